@@ -1,0 +1,47 @@
+"""Array types, and the grouping arithmetic that every stage shares."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+
+def group_rows(codes: list[Ints], rows: int) -> tuple[Ints, Ints]:
+    """Number the distinct combinations of non-negative `codes`, in sorted order.
+
+    Returns each row's group, shape (rows,), and one row of each group, shape (groups,).
+    """
+    group: Ints = np.zeros(rows, dtype=np.int64)
+    count = min(rows, 1)
+    for code in codes if rows else []:
+        width = int(code.max()) + 1
+        group, count = _renumber(group * width + code, count * width)
+    member = np.empty(count, dtype=np.int64)
+    member[group] = np.arange(rows)
+    return group, member
+
+
+def _renumber(key: Ints, bound: int) -> tuple[Ints, int]:
+    if bound > 4 * len(key) + 1024:
+        distinct, group = np.unique(key, return_inverse=True)
+        return group, len(distinct)
+    # A look-up table is linear in the rows, where sorting is not.
+    seen = np.zeros(bound, dtype=bool)
+    seen[key] = True
+    number = np.cumsum(seen) - 1
+    return number[key], int(number[-1]) + 1
+
+
+def group_means(group: Ints, values: Floats, count: int, weights: Floats | None = None) -> Floats:
+    """Return each group's (weighted) mean, NaN for an empty group."""
+    total = np.bincount(group, values if weights is None else values * weights, count)
+    size = np.bincount(group, weights, count)
+    return np.divide(total, size, out=np.full(count, np.nan), where=size > 0)
+
+
+def root_mean_square(values: Floats) -> float:
+    return float(np.sqrt(np.mean(np.square(values))))

@@ -1,0 +1,1 @@
+"""What an experiment can identify, from its layout alone."""

@@ -1,0 +1,131 @@
+"""The design's diagnostics, and the measurement that would repair it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchpost.arrays import Floats
+from benchpost.caveats import Caveat
+from benchpost.design.conditioning import singular_values
+from benchpost.design.estimability import RowSpace
+from benchpost.errors import count_of, listing
+from benchpost.model.priors import Prior, median
+from benchpost.model.problem import Problem
+from benchpost.model.resolve import Resolved
+
+
+@dataclass(frozen=True)
+class Design:
+    """`rank` of `columns` is for the coefficients, `latent_rank` of `latent_columns` for all effects.
+
+    `local` tells whether the gap on the one machine measured is estimable.
+    """
+
+    scope: str
+    rank: int
+    columns: int
+    singular_values: list[float]
+    condition_number: float | None
+    aliased_with: list[str]
+    local: bool
+    latent_rank: int
+    latent_columns: int
+    reference: dict[str, float]
+    caveats: tuple[Caveat, ...]
+
+
+def diagnose(resolved: Resolved, scales: Floats | None = None) -> Design:
+    """Diagnose the design, whitened at `scales` or else at typical values of their priors."""
+    problem = resolved.problem
+    coefficients = problem.coefficients
+    space = RowSpace.of(problem.columns)
+    aliased = [coefficients[at].name for at in space.aliases(np.eye(len(coefficients))[0]) if at]
+    scope = _scope(resolved)
+    singular = singular_values(problem, typical_scales(problem) if scales is None else scales)
+    singular[space.rank :] = 0
+    effects = [f for f in problem.factors if f.codes is not None and f.name not in ("noise", "run")]
+    saturated = any(factor.levels == len(problem.gaps) for factor in effects)
+    return Design(
+        scope=scope,
+        rank=space.rank,
+        columns=len(coefficients),
+        singular_values=singular.tolist(),
+        condition_number=float(singular[0] / singular[-1]) if singular[-1] > 0 else None,
+        aliased_with=aliased,
+        local=scope == "this-hardware" and not space.aliases(local_contrast(problem)),
+        latent_rank=len(problem.gaps) - (0 if saturated else resolved.residual.dof),
+        latent_columns=len(coefficients) + sum(factor.levels for factor in effects),
+        reference={c.name: c.reference for c in coefficients if c.reference is not None},
+        caveats=tuple(_remedies(resolved, aliased, space) + _few_levels(problem, aliased)),
+    )
+
+
+def local_contrast(problem: Problem) -> Floats:
+    return np.array([coefficient.local for coefficient in problem.coefficients], dtype=float)
+
+
+def typical_scales(problem: Problem) -> Floats:
+    """Return each scale's prior median, or an equal share of the gaps' spread."""
+    share = problem.spread / np.sqrt(max(len(problem.shared), 1))
+    priors = [problem.factors[k].scale for k in problem.unknown]
+    return problem.all_scales(np.array([median(p) if isinstance(p, Prior) else share for p in priors]))
+
+
+def _scope(resolved: Resolved) -> str:
+    gaps = resolved.gaps
+    if "hardware" in gaps.confounded:
+        return "general"
+    if "hardware" not in gaps.labels:
+        return "unrecorded"
+    return "this-hardware" if gaps.labels["hardware"].nunique() == 1 else "general"
+
+
+def _remedies(resolved: Resolved, aliased: list[str], space: RowSpace) -> list[Caveat]:
+    coefficients = [c for c in resolved.problem.coefficients if c.name in aliased]
+    caveats = [_confounded(resolved, c.name) for c in coefficients if c.kind == "confounded"]
+    caveats += [_one_level(c.name) for c in coefficients if c.kind == "one-level"]
+    descriptors = [c for c in coefficients if c.kind == "descriptor"]
+    if descriptors:
+        free = sum(c.kind in ("algorithm", "descriptor") for c in resolved.problem.coefficients)
+        point = listing(f"{c.name} = {c.reference:g}" for c in descriptors)
+        message = (
+            f"The cells cannot separate the algorithm from {listing(c.name for c in descriptors)}. "
+            f"Measure a cell at {point}, or {count_of(free - space.rank, 'more cell')} whose "
+            "descriptors are not a linear combination of those measured."
+        )
+        caveats.append(Caveat("too-few-rows", message))
+    return caveats
+
+
+def _confounded(resolved: Resolved, name: str) -> Caveat:
+    (baseline, candidate), levels = resolved.gaps.pair.names, resolved.gaps.confounded[name]
+    message = (
+        f"{baseline} ran only on {listing(levels[0], 3)}, and {candidate} only on "
+        f"{listing(levels[1], 3)}. Run {baseline} on {levels[1][0]}, or {candidate} on "
+        f"{levels[0][0]}, to compare them there; do both to compare them in general."
+    )
+    return Caveat(f"confounded-{name}", message)
+
+
+def _one_level(name: str) -> Caveat:
+    if name == "noise":
+        message = "One measurement cannot be told from its own noise. Repeat the runs, or give an se."
+    else:
+        other = {"hardware": "machine"}.get(name, name)
+        message = (
+            f"With one {other}, the algorithm's effect cannot be told from that {other}'s. To learn "
+            f"about others, run both methods on a second {other}; three or more are better."
+        )
+    return Caveat(f"one-{name}", message)
+
+
+def _few_levels(problem: Problem, aliased: list[str]) -> list[Caveat]:
+    few = [f for f in problem.factors if f.scale is None and f.levels <= 3 and f.name != "noise"]
+    few = [f for f in few if len(f.keys) == 1 and not (aliased and f.name == "hardware")]
+    if not few:
+        return []
+    message = (
+        f"With only {listing(count_of(f.levels, f.name) for f in few)}, how much the gap varies "
+        f"by {' or '.join(f.name for f in few)} rests partly on its prior. More would settle it."
+    )
+    return [Caveat("few-levels", message)]

@@ -1,0 +1,1 @@
+"""Two independent ways to the posterior of a problem, and the check between them."""

@@ -1,0 +1,90 @@
+"""Integrate out the largest factor, block by block.
+
+For the columns A = [border, X, y] and the covariance V of noise, cells and blocks, both classes
+return A'V⁻¹A and log|V|. A block with total precision t and weighted mean row ā contributes its
+scatter about ā, plus ā ā' / (s² + 1/t). Nothing large is subtracted, so small noise is safe.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from benchpost.arrays import Floats, Ints
+from benchpost.model.problem import indicators
+
+_CHUNK = 1 << 19
+
+
+class EqualBlocks:
+    """Every cell has the same noise, so blocks of one size share one matrix.
+
+    The cost of a call does not depend on the number of blocks.
+    """
+
+    def __init__(self, columns: Floats, block: Ints, noise: float) -> None:
+        sizes = np.bincount(block)
+        means = indicators(block).T @ columns / sizes[:, None]
+        within = columns - means[block]
+        self._noise, self._spare = noise, len(block) - len(sizes)
+        self._sizes, self._counts = np.unique(sizes, return_counts=True)
+        parts = [within, *(means[sizes == size] for size in self._sizes)]
+        self._scatter = np.array([part.T @ part for part in parts])
+        self.cost = self._scatter.size
+
+    def __call__(self, cell_variance: Floats, block_variance: Floats) -> tuple[Floats, Floats]:
+        within = self._noise + cell_variance
+        between = block_variance[:, None] + within[:, None] / self._sizes
+        gram = np.tensordot(1 / np.column_stack([within, between]), self._scatter, axes=1)
+        return gram, self._spare * np.log(within) + np.log(between * self._sizes) @ self._counts
+
+
+class WeightedBlocks:
+    """Every cell has its own noise. The cost of a call grows with the cells."""
+
+    def __init__(self, columns: Floats, block: Ints, noise: Floats) -> None:
+        order = np.lexsort((noise, block))
+        columns, block, self._noise = columns[order], block[order], noise[order]
+        # Measuring from each block's most precise row keeps the scatter from cancelling.
+        self._anchor = columns[np.flatnonzero(np.diff(block, prepend=-1))]
+        offsets = sparse.csr_array(columns - self._anchor[block])
+        blocks, width = self._anchor.shape
+        self._totals = indicators(block).T.tocsr()
+        entries = offsets.tocoo()
+        self._sums = sparse.csr_array(
+            (entries.data, (block[entries.row] * width + entries.col, entries.row)),
+            shape=(blocks * width, len(block)),
+        )
+        self._products = _row_products(offsets)
+        self.cost = 20 * len(block) + self._anchor.size * width
+
+    def __call__(self, cell_variance: Floats, block_variance: Floats) -> tuple[Floats, Floats]:
+        step = max(1, _CHUNK // max(self._anchor.size, len(self._noise)))
+        parts = [
+            self._chunk(cell_variance[at : at + step], block_variance[at : at + step])
+            for at in range(0, len(cell_variance), step)
+        ]
+        return np.concatenate([p[0] for p in parts]), np.concatenate([p[1] for p in parts])
+
+    def _chunk(self, cell_variance: Floats, block_variance: Floats) -> tuple[Floats, Floats]:
+        blocks, width = self._anchor.shape
+        weights = 1 / np.add.outer(self._noise, cell_variance)
+        total = (self._totals @ weights).T[:, None, :]
+        sums = np.ascontiguousarray((self._sums @ weights).reshape(blocks, width, -1).T)
+        shift = sums / total
+        means = shift + self._anchor.T
+        between = block_variance[:, None, None] + 1 / total
+        gram = (self._products @ weights).T.reshape(-1, width, width) - shift @ sums.mT
+        gram += (means / between) @ means.mT
+        return gram, np.log(between * total).sum(axis=(1, 2)) - np.log(weights).sum(axis=0)
+
+
+def _row_products(matrix: sparse.csr_array) -> sparse.csc_array:
+    """Return each row's outer product with itself as a column: shape (width², rows)."""
+    rows, width = matrix.shape
+    counts = np.diff(matrix.indptr).astype(np.int64)
+    row = np.repeat(np.arange(rows), counts**2)
+    starts = np.r_[0, np.cumsum(counts**2)]
+    first, second = np.divmod(np.arange(len(row)) - starts[row], counts[row])
+    first, second = first + matrix.indptr[row], second + matrix.indptr[row]
+    position = matrix.indices[first] * width + matrix.indices[second]
+    values = matrix.data[first] * matrix.data[second]
+    return sparse.csc_array((values, position, starts), shape=(width**2, rows))

@@ -1,0 +1,133 @@
+"""Integrate the closed form over the unknown scales, by adaptive importance sampling."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from benchpost.arrays import Floats
+from benchpost.design.design import local_contrast, typical_scales
+from benchpost.engines.analytic.proposal import BATCHES, Proposal, laplace
+from benchpost.engines.analytic.solver import Likelihood, Solver
+from benchpost.engines.posterior import Posterior
+from benchpost.errors import InputError
+from benchpost.model.problem import Problem
+from benchpost.model.scale_prior import ScalePrior
+
+# Points are doubled until the interval's ends have this standard error, in posterior sds.
+TARGET_ERROR = 0.0075
+_MOST_PER_BATCH = 4096
+# Beyond e^±35 spreads a scale has no weight, and its square would lose all precision.
+_REACH = 35.0
+
+
+@dataclass(frozen=True, eq=False)
+class Integral:
+    """The posterior, with what is needed to weigh its points again under other priors."""
+
+    posterior: Posterior
+    _solver: Solver
+    _likelihood: Likelihood
+    _log_proposal: Floats
+
+    def stretched(self, stretch: float) -> Posterior:
+        """Return the posterior with every prior `stretch` times as wide."""
+        prior = ScalePrior(self._solver.problem, stretch)
+        if np.array_equal(prior.bounds(), ScalePrior(prior.problem).bounds()):
+            scales = self.posterior.scales
+            posterior = _weigh(self._solver, prior, scales, self._likelihood, self._log_proposal)
+            if posterior.effective_points >= self.posterior.effective_points / 3:
+                return posterior
+        return _integrate(self._solver, prior).posterior
+
+
+def integrate(problem: Problem) -> Integral:
+    if others := problem.non_normal:
+        raise InputError(
+            f"The analytic engine needs a Normal prior on {others[0].name}, not {others[0].prior}."
+            "\nUse --engine mcmc."
+        )
+    return _integrate(Solver(problem), ScalePrior(problem))
+
+
+def _integrate(solver: Solver, prior: ScalePrior) -> Integral:
+    problem = solver.problem
+    if not problem.unknown:
+        scales = problem.all_scales(np.empty((1, 0)))
+        return _integral(solver, prior, scales, solver.likelihood(scales), np.zeros(1))
+
+    space = _Space(solver, prior)
+    # Costly problems have many cells, hence nearly normal posteriors that few points can cover.
+    size = 256 if solver.cost < 20_000 else 32
+    proposal = _adapt(space, laplace(space.log_density, space.start), max(size // 4, 16))
+    scales, likelihood, log_proposal = space.evaluate(*proposal.points(0, size))
+    while True:
+        integral = _integral(solver, prior, scales, likelihood, log_proposal)
+        if size >= _MOST_PER_BATCH or _error(problem, integral.posterior) < TARGET_ERROR:
+            return integral
+        more = space.evaluate(*proposal.points(size, 2 * size))
+        order = np.arange(2 * len(scales)).reshape(2, BATCHES, -1).swapaxes(0, 1).ravel()
+        scales, log_proposal = np.r_[scales, more[0]][order], np.r_[log_proposal, more[2]][order]
+        likelihood = likelihood.join(more[1])
+        likelihood = Likelihood(likelihood.gram[order], likelihood.log_det[order])
+        size *= 2
+
+
+def _error(problem: Problem, posterior: Posterior) -> float:
+    mixtures = [posterior.coefficient(0)]
+    if (local := local_contrast(problem))[1:].any():
+        mixtures.append(posterior.combination(local))
+    return max(posterior.interval_error(mixture) for mixture in mixtures)
+
+
+def _adapt(space: "_Space", proposal: Proposal, size: int) -> Proposal:
+    for _ in range(12):
+        points, log_proposal = proposal.points(0, size)
+        weights = special.softmax(space.log_density(points) - log_proposal)
+        proposal = proposal.matched(points, weights)
+        if 1 / (weights**2).sum() > 0.4 * len(weights):
+            break
+    return proposal
+
+
+def _integral(
+    solver: Solver, prior: ScalePrior, scales: Floats, likelihood: Likelihood, log_proposal: Floats
+) -> Integral:
+    posterior = _weigh(solver, prior, scales, likelihood, log_proposal)
+    return Integral(posterior, solver, likelihood, log_proposal)
+
+
+def _weigh(
+    solver: Solver, prior: ScalePrior, scales: Floats, likelihood: Likelihood, log_proposal: Floats
+) -> Posterior:
+    given = solver.condition(likelihood, scales, prior.stretch)
+    weights = special.softmax(given.log_evidence + prior.logpdf(scales) - log_proposal)
+    batches = BATCHES if len(weights) > 1 else 1
+    return Posterior("analytic", weights, scales, given.means, given.roots, batches)
+
+
+class _Space:
+    """Unconstrained coordinates for the scales: logs, or logits where a prior is bounded above."""
+
+    def __init__(self, solver: Solver, prior: ScalePrior) -> None:
+        self._solver, self._prior = solver, prior
+        problem = solver.problem
+        self._lower, upper = prior.bounds()
+        self._bounded = np.isfinite(upper)
+        typical = typical_scales(problem)[problem.unknown] * prior.stretch
+        self._unit = np.where(self._bounded, upper, typical) - self._lower
+        self.start = np.zeros(len(problem.unknown))
+
+    def evaluate(self, points: Floats, log_proposal: Floats) -> tuple[Floats, Likelihood, Floats]:
+        """Return the scales at `points`, their likelihood, and the proposal's density of scales."""
+        inside = points.clip(-_REACH, _REACH)
+        above = np.where(self._bounded, special.log_expit(inside), inside)
+        log_jacobian = (above + self._bounded * special.log_expit(-inside)).sum(axis=1)
+        scales = self._solver.problem.all_scales(self._lower + self._unit * np.exp(above))
+        log_proposal = np.where((inside == points).all(axis=1), log_proposal - log_jacobian, np.inf)
+        return scales, self._solver.likelihood(scales), log_proposal
+
+    def log_density(self, points: Floats) -> Floats:
+        scales, likelihood, log_volume = self.evaluate(points, np.zeros(len(points)))
+        evidence = self._solver.condition(likelihood, scales, self._prior.stretch).log_evidence
+        return np.maximum(evidence + self._prior.logpdf(scales) - log_volume, -1e100)

@@ -1,0 +1,132 @@
+"""The closed form at given scales: the evidence for them, and the coefficients' posterior."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchpost.arrays import Floats
+from benchpost.engines.analytic.blocks import EqualBlocks, WeightedBlocks
+from benchpost.model.problem import Problem
+
+_CHUNK = 1 << 22
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    """All that the gaps say about the coefficients, for each of a batch of scales.
+
+    With Σ the covariance of noise and exchangeable effects, `gram` is [X y]'Σ⁻¹[X y] in the
+    solver's units, and `log_det` is log|Σ|.
+    """
+
+    gram: Floats
+    log_det: Floats
+
+    def join(self, other: "Likelihood") -> "Likelihood":
+        return Likelihood(np.r_[self.gram, other.gram], np.r_[self.log_det, other.log_det])
+
+
+@dataclass(frozen=True)
+class Conditional:
+    """log p(y | scales), and the mean and covariance root of θ | y, scales."""
+
+    log_evidence: Floats
+    means: Floats
+    roots: Floats
+
+
+class Solver:
+    """Works in units of the problem's spread, with the gaps measured from a first estimate."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        spread = problem.spread
+        mean, sd, _ = problem.normal_priors
+        self._units = np.where(sd > 0, sd, spread)
+        design = problem.columns * self._units / spread
+        # Removing most of the fit first keeps a large mean from drowning small residuals.
+        offset = (problem.gaps - problem.columns @ mean) / spread
+        ridge = np.vstack([design, np.eye(len(mean))])
+        self._first = np.linalg.lstsq(ridge, np.pad(offset, (0, len(mean))))[0]
+        self.residual = offset - design @ self._first
+        self.origin = mean + self._first * self._units
+        columns = np.column_stack([problem.border_columns.toarray(), design, self.residual])
+        cells = len(problem.gaps)
+        block = np.arange(cells) if problem.block is None else problem.codes(problem.block)
+        noise = problem.noise / spread**2
+        self._blocks: EqualBlocks | WeightedBlocks
+        if np.ptp(noise) == 0:
+            self._blocks = EqualBlocks(columns, block, float(noise[0]))
+        else:
+            self._blocks = WeightedBlocks(columns, block, noise)
+        self._width = columns.shape[1]
+        self.cost = self._blocks.cost + self._width**3 // 3
+
+    def factorise(self, scales: Floats) -> tuple[Floats, Floats]:
+        """Return the Cholesky factor of I + S A'V⁻¹A S and log|V|. S holds the border's scales."""
+        problem = self.problem
+        scales = scales / problem.spread
+        cell = (scales[:, problem.per_cell] ** 2).sum(axis=1)
+        block = 0 * cell if problem.block is None else scales[:, problem.block] ** 2
+        gram, log_det = self._blocks(cell, block)
+        stretch = np.ones((len(scales), self._width))
+        stretch[:, : len(problem.border_factor)] = scales[:, problem.border_factor]
+        gram *= stretch[:, :, None]
+        gram *= stretch[:, None, :]
+        return _cholesky(gram, np.ones(self._width)), log_det
+
+    def likelihood(self, scales: Floats) -> Likelihood:
+        """Integrate out every exchangeable effect, at `scales` of shape (points, factors)."""
+        levels, step = len(self.problem.border_factor), max(1, _CHUNK // self._width**2)
+        grams, log_dets = [], []
+        for at in range(0, len(scales), step):
+            factor, log_det = self.factorise(scales[at : at + step])
+            corner = factor[:, levels:, levels:]
+            grams.append(corner @ corner.mT - np.eye(self._width - levels))
+            log_dets.append(log_det + 2 * np.log(_diagonal(factor)[:, :levels]).sum(axis=1))
+        units = 2 * len(self.residual) * np.log(self.problem.spread)
+        return Likelihood(np.concatenate(grams), np.concatenate(log_dets) + units)
+
+    def condition(self, likelihood: Likelihood, scales: Floats, stretch: float = 1.0) -> Conditional:
+        """Apply the coefficients' Normal priors, each `stretch` times as wide as declared."""
+        fixed = self.problem.normal_priors[2] < 0
+        sds = self.problem.coefficient_sds(scales) / self._units * np.where(fixed, stretch, 1.0)
+        count = sds.shape[1]
+        # The prior is one more observation of each coefficient. Its precision joins the diagonal.
+        gram = likelihood.gram.copy()
+        pull = -self._first / sds**2
+        gram[:, :count, count] += pull
+        gram[:, count, :count] += pull
+        gram[:, count, count] -= pull @ self._first
+        factor = _cholesky(gram, np.column_stack([sds**-2, np.ones(len(sds))]))
+        diagonal = _diagonal(factor)
+        misfit = diagonal[:, count] ** 2 - 1
+        log_det = likelihood.log_det + 2 * np.log(diagonal[:, :count] * sds).sum(axis=1)
+        corner = factor[:, :count, :count].mT
+        roots = (1 / corner if count == 1 else np.linalg.inv(corner)) * self._units[:, None]
+        return Conditional(
+            -0.5 * (len(self.residual) * np.log(2 * np.pi) + log_det + misfit),
+            self.origin + (roots * factor[:, None, count, :count]).sum(axis=-1),
+            roots,
+        )
+
+
+def _diagonal(matrices: Floats) -> Floats:
+    return np.diagonal(matrices, axis1=-2, axis2=-1)
+
+
+def _cholesky(gram: Floats, ridge: Floats) -> Floats:
+    """Return the Cholesky factors of `gram` + diag(`ridge`), for positive semi-definite `gram`."""
+    at = np.arange(gram.shape[-1])
+    total = gram.copy()
+    total[:, at, at] += ridge
+    try:
+        return np.linalg.cholesky(total)
+    except np.linalg.LinAlgError:
+        # At extreme scales, rounding can give `gram` a negative eigenvalue. The exact one is 0.
+        norms = np.sqrt(np.abs(_diagonal(total)))[:, None, :]
+        values, vectors = np.linalg.eigh(gram / norms / norms.mT)
+        root = np.sqrt(np.maximum(values, 0))[:, :, None] * vectors.mT * norms
+        extra = np.sqrt(np.broadcast_to(ridge, values.shape))[:, :, None] * np.eye(len(at))
+        upper = np.linalg.qr(np.concatenate([root, extra], axis=1), mode="r")
+        return (upper * np.sign(_diagonal(upper))[:, :, None]).mT

@@ -1,0 +1,6 @@
+"""NUTS on a PyMC model. This is the only package that imports PyMC, which is slow to load."""
+
+from benchpost.engines.mcmc.graph import build_model
+from benchpost.engines.mcmc.sampling import sample
+
+__all__ = ["build_model", "sample"]

@@ -1,0 +1,142 @@
+"""The PyMC model of a problem.
+
+Sampled one by one, the algorithm and the means of the other effects trade off along a funnel that
+NUTS cannot follow. So the exchangeable effects are integrated out, and the coefficients are
+sampled in units of their sd given the scales. Every number is `pm.Data`, so one compiled graph
+serves every problem of the same `Structure`.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+
+from benchpost.design.design import typical_scales
+from benchpost.engines.mcmc.marginal import Marginal, kernel_arrays
+from benchpost.model.priors import Prior, density
+from benchpost.model.problem import Problem
+
+
+@dataclass(frozen=True)
+class Family:
+    """A prior without its numbers."""
+
+    name: str
+    params: tuple[str, ...]
+    bounded: bool
+
+    @classmethod
+    def of(cls, prior: Prior) -> "Family":
+        return cls(prior.name, tuple(prior.params), bool(np.isfinite(density(prior).support()).any()))
+
+    def variable(self, name: str, data: dict[str, Any], **keywords: Any) -> Any:
+        return getattr(pm, self.name)(name, **self._arguments(name, data), **keywords)
+
+    def logp(self, name: str, data: dict[str, Any], value: Any) -> Any:
+        return pm.logp(getattr(pm, self.name).dist(**self._arguments(name, data)), value)
+
+    def _arguments(self, name: str, data: dict[str, Any]) -> dict[str, Any]:
+        return {param: data[f"{name}_{param}"] for param in self.params}
+
+
+@dataclass(frozen=True)
+class Structure:
+    """All that the graph depends on. None is a shared scale, or a coefficient's Normal prior."""
+
+    scales: tuple[tuple[str, Family | None], ...]
+    coefficients: tuple[tuple[str, Family | None], ...]
+    total: Family
+    known_scales: bool
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Structure":
+        factors = [problem.factors[k] for k in problem.unknown]
+        special = {c.name: Family.of(c.prior) for c in problem.non_normal if isinstance(c.prior, Prior)}
+        return cls(
+            tuple(
+                (scale_name(f.name), Family.of(f.scale) if isinstance(f.scale, Prior) else None)
+                for f in factors
+            ),
+            tuple((c.name, special.get(c.name)) for c in problem.coefficients),
+            Family.of(problem.total),
+            len(factors) < len(problem.factors),
+        )
+
+
+def scale_name(factor: str) -> str:
+    return f"{factor}_scale"
+
+
+def graph_data(problem: Problem) -> dict[str, Any]:
+    """Return the value of every `pm.Data` in the problem's graph."""
+    known = [k for k in range(len(problem.factors)) if k not in problem.unknown]
+    mean, sd, _ = problem.normal_priors
+    units = np.where(sd > 0, sd, problem.spread)
+    data = kernel_arrays(problem, problem.unknown + known, units)
+    data |= {"spread": problem.spread, "prior_means": mean, "prior_sds": units}
+    data["known_scales"] = np.array([problem.factors[k].scale for k in known], dtype=float)
+    priors: dict[str, Any] = {"total_scale": problem.total}
+    priors |= {scale_name(factor.name): factor.scale for factor in problem.factors}
+    priors |= {coefficient.name: coefficient.prior for coefficient in problem.non_normal}
+    for name, prior in priors.items():
+        if isinstance(prior, Prior):
+            data |= {f"{name}_{param}": value for param, value in prior.params.items()}
+    return data
+
+
+def starting_values(problem: Problem) -> dict[str, float]:
+    typical = typical_scales(problem)
+    values = {scale_name(problem.factors[k].name): float(typical[k]) for k in problem.unknown}
+    return values | {c.name: m for c, m in zip(problem.coefficients, problem.normal_priors[0], strict=True)}
+
+
+def build_model(problem: Problem) -> pm.Model:
+    structure, start = Structure.of(problem), starting_values(problem)
+    with pm.Model() as model:
+        data = {name: pm.Data(name, value) for name, value in graph_data(problem).items()}
+        scales = _scales(structure, data, start)
+        arrays = [data[name] for name in ("roles", "owners", "rows", "blocks")]
+        log_evidence, _, moments, _ = Marginal()(scales / data["spread"], *arrays)
+        pm.Potential("marginal_likelihood", log_evidence.sum())
+        _coefficients(structure, data, moments)
+    return model
+
+
+def _scales(structure: Structure, data: dict[str, Any], start: dict[str, float]) -> Any:
+    scales = {
+        name: family.variable(name, data) if family else pm.HalfFlat(name, initval=start[name])
+        for name, family in structure.scales
+    }
+    if shared := [scales[name] for name, family in structure.scales if family is None]:
+        total = pt.sqrt(sum(scale**2 for scale in shared))
+        on_sphere = (len(shared) - 1) * pt.log(total)
+        pm.Potential("scales_prior", structure.total.logp("total_scale", data, total) - on_sphere)
+    if not scales:
+        return data["known_scales"]
+    unknown = pt.stack(list(scales.values()))
+    return pt.concatenate([unknown, data["known_scales"]]) if structure.known_scales else unknown
+
+
+def _coefficients(structure: Structure, data: dict[str, Any], moments: Any) -> None:
+    """Add the coefficients, each given the scales and the coefficients after it.
+
+    The kernel takes every prior to be Normal. Any other is put right by its ratio to that Normal.
+    """
+    innovations: dict[int, Any] = {}
+    for j, (name, family) in reversed(list(enumerate(structure.coefficients))):
+        prior_mean, prior_sd = data["prior_means"][j], data["prior_sds"][j]
+        centre = moments[j, -1] + sum(moments[j, i] * z for i, z in innovations.items())
+        if family and family.bounded:
+            # A whitened value would run into the prior's edge, so PyMC's own transform is used.
+            standard = (family.variable(name, data) - prior_mean) / prior_sd
+            innovations[j] = (standard - centre) / moments[j, j]
+            ratio = (standard**2 - innovations[j] ** 2) / 2 - pt.log(moments[j, j])
+            pm.Potential(f"{name}_likelihood", ratio)
+            continue
+        innovations[j] = pm.Normal(f"{name}_z")
+        standard = centre + moments[j, j] * innovations[j]
+        value = pm.Deterministic(name, prior_mean + prior_sd * standard)
+        if family:
+            pm.Potential(f"{name}_prior", family.logp(name, data, value) + standard**2 / 2)

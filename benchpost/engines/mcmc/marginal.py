@@ -1,0 +1,100 @@
+"""The kernel as a differentiable PyTensor operation, and the arrays that it reads."""
+
+import hashlib
+import inspect
+from typing import Any
+
+import numpy as np
+import pytensor.tensor as pt
+from pytensor.gradient import DisconnectedType
+from pytensor.graph import Apply, Op
+from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_default_op_cache_key
+
+from benchpost.arrays import Floats, Ints
+from benchpost.engines.mcmc import kernel
+from benchpost.model.problem import Problem
+
+_MOST_SVD_WORK = 2e10
+
+
+class Marginal(Op):
+    """See `kernel.marginal`. Only the scales have a gradient, and only a first one."""
+
+    __props__ = ()
+
+    def make_node(self, *inputs: Any) -> Apply:
+        outputs = [pt.tensor(shape=(1,), dtype="float64"), pt.dvector(), pt.dmatrix(), pt.dtensor3()]
+        return Apply(self, [pt.as_tensor_variable(value) for value in inputs], outputs)
+
+    def perform(self, node: Apply, inputs: list[Any], outputs: list[list[Any]]) -> None:
+        for storage, value in zip(outputs, kernel.marginal(*inputs), strict=True):
+            storage[0] = value
+
+    def connection_pattern(self, node: Apply) -> list[list[bool]]:
+        return [[True, False, True, False], *[[False] * 4] * 4]
+
+    def pullback(self, inputs: Any, outputs: Any, cotangents: Any) -> list[Any]:
+        parts = []
+        if not isinstance(cotangents[0].type, DisconnectedType):
+            parts.append(outputs[1] * cotangents[0])
+        if not isinstance(cotangents[2].type, DisconnectedType):
+            parts.append((outputs[3] * cotangents[2]).sum(axis=(1, 2)))
+        return [sum(parts[1:], parts[0]), *(DisconnectedType()() for _ in inputs[1:])]
+
+    L_op = pullback  # its name in PyTensor 2
+
+
+@register_funcify_default_op_cache_key(Marginal)
+def _numba_marginal(op: Marginal, **kwargs: Any) -> tuple[Any, int]:
+    compiled = kernel.marginal
+
+    @numba_njit
+    def marginal(scales: Floats, roles: Ints, owners: Ints, rows: Floats, blocks: Floats) -> Any:
+        return compiled(scales, roles, owners, rows, blocks)
+
+    # PyTensor's disk cache must not outlive a change to the kernel.
+    return marginal, int(hashlib.sha256(inspect.getsource(kernel).encode()).hexdigest(), 16)
+
+
+def kernel_arrays(problem: Problem, order: list[int], units: Floats) -> dict[str, Any]:
+    """Return the kernel's inputs, for scales in `order` and coefficients in `units`.
+
+    Gaps and scales are in units of the problem's spread.
+    """
+    mean, _, owner = problem.normal_priors
+    rows = np.column_stack(
+        [
+            problem.border_columns.toarray(),
+            problem.columns * units / problem.spread,
+            (problem.gaps - problem.columns @ mean) / problem.spread,
+            problem.noise / problem.spread**2,
+        ]
+    )
+    block = np.arange(len(rows)) if problem.block is None else problem.codes(problem.block)
+    rows, blocks = _compress(rows[np.argsort(block, kind="stable")], np.bincount(block))
+    owners = [order.index(k) if k >= 0 else -1 for k in [*problem.border_factor, *owner]]
+    roles = [kernel.CELL * (k in problem.per_cell) + kernel.BLOCK * (k == problem.block) for k in order]
+    return {
+        "roles": np.array(roles, dtype=np.int32),
+        "owners": np.array([*owners, len(mean)], dtype=np.int32),
+        "rows": np.ascontiguousarray(rows),
+        "blocks": blocks,
+    }
+
+
+def _compress(rows: Floats, sizes: Ints) -> tuple[Floats, Floats]:
+    """Replace blocks of equal size and noise by a few with the same sums of products."""
+    if np.ptp(rows[:, -1]) > 0:
+        return rows, np.column_stack([sizes, np.ones(len(sizes))])
+    kept, blocks = [], []
+    size_of_row = np.repeat(sizes, sizes)
+    for size in np.unique(sizes):
+        flat = rows[size_of_row == size, :-1].reshape(-1, size * (rows.shape[1] - 1))
+        count = len(flat)
+        if flat.size * min(flat.shape) < _MOST_SVD_WORK:
+            _, singular, directions = np.linalg.svd(flat, full_matrices=False)
+            flat = (singular[:, None] * directions)[singular > 1e-13 * singular[0]]
+        kept.append(flat.reshape(len(flat) * size, -1))
+        blocks += [(size, count / len(flat))] * len(flat)
+    stacked = np.concatenate(kept)
+    return np.column_stack([stacked, np.full(len(stacked), rows[0, -1])]), np.array(blocks, float)

@@ -1,0 +1,121 @@
+"""Compile a PyMC model once, and run nutpie's NUTS on it."""
+
+import sys
+import threading
+import warnings
+from typing import Any
+
+import numpy as np
+import nutpie
+import pymc as pm
+import pytensor
+from nutpie.compiled_pyfunc import from_pyfunc
+from pymc.initial_point import make_initial_point_fn
+from pymc.pytensorf import compile as compile_graph
+from pymc.pytensorf import join_nonshared_inputs, rewrite_pregrad
+
+from benchpost.arrays import Floats
+from benchpost.engines.mcmc.graph import (
+    Structure,
+    build_model,
+    graph_data,
+    scale_name,
+    starting_values,
+)
+from benchpost.engines.posterior import Posterior
+from benchpost.engines.sampler import Sampler
+from benchpost.model.problem import Problem
+
+_STATS = ("diverging", "energy", "logp", "n_steps", "step_size", "depth", "mean_tree_accept")
+_compiled: dict[Structure, "Compiled"] = {}
+# A compiled graph holds its data and its work arrays, so it serves one fit at a time.
+_lock = threading.Lock()
+
+
+class Compiled:
+    """One function from a flat point to the log density, its gradient and the named variables.
+
+    nutpie's own PyMC compiler builds two such functions and cannot cache them on disk, which costs
+    many times a whole run here.
+    """
+
+    def __init__(self, model: pm.Model, names: list[str]) -> None:
+        self.model, self.names = model, names
+        point = self._initial_point({})
+        outputs = [model.logp(), *model.replace_rvs_by_values([model[name] for name in names])]
+        (logp, *values), flat = join_nonshared_inputs(point, outputs, model.value_vars)
+        logp = rewrite_pregrad(logp)
+        self._function = compile_graph([flat], [logp, pytensor.grad(logp, flat), *values], mode="NUMBA")
+        self._function.trust_input = True
+
+    def _initial_point(self, values: dict[str, float]) -> dict[str, Floats]:
+        overrides = {rv: values[rv.name] for rv in self.model.free_RVs if rv.name in values}
+        with pytensor.config.change_flags(mode="FAST_COMPILE", cxx=""):
+            return make_initial_point_fn(model=self.model, overrides=overrides, jitter_rvs=set())(0)
+
+    def run(self, start: dict[str, float], sampler: Sampler) -> tuple[dict[str, Floats], dict[str, Floats]]:
+        """Return the variables' draws and the sampler's statistics, each (chains, draws, ...)."""
+        point = self._initial_point(start)
+        centre = np.concatenate([np.ravel(point[value.name]) for value in self.model.value_vars])
+        function = self._function
+        function(centre)
+
+        def logp(x: Floats) -> tuple[float, Floats]:
+            value, gradient, *_ = function(x)
+            return float(value), gradient
+
+        def jitter(seed: int) -> Floats:
+            return centre + np.random.default_rng(seed).uniform(-1, 1, len(centre))
+
+        target = from_pyfunc(
+            len(centre),
+            lambda: logp,
+            lambda *seeds: lambda x: {"point": x.copy()},
+            [np.dtype("float64")],
+            [centre.shape],
+            ["point"],
+            make_initial_point_fn=jitter,
+        )
+        trace = nutpie.sample(
+            target,
+            draws=sampler.draws,
+            tune=sampler.tune,
+            chains=sampler.chains,
+            cores=1,
+            seed=sampler.seed + 1,
+            target_accept=sampler.target_accept,
+            save_warmup=False,
+            progress_bar=sampler.progress,
+        )
+        points = np.ascontiguousarray(trace["posterior"]["point"].to_numpy())
+        values = zip(*(function(x)[2:] for x in points.reshape(-1, len(centre))), strict=True)
+        draws = {
+            name: np.reshape(value, (*points.shape[:2], *np.shape(value[0])))
+            for name, value in zip(self.names, values, strict=True)
+        }
+        return draws, {name: trace["sample_stats"][name].to_numpy() for name in _STATS}
+
+
+def sample(problem: Problem, sampler: Sampler) -> Posterior:
+    scales = [scale_name(problem.factors[k].name) for k in problem.unknown]
+    coefficients = [coefficient.name for coefficient in problem.coefficients]
+    with _lock, warnings.catch_warnings():
+        # Numba does the linear algebra, so PyTensor's missing BLAS costs nothing.
+        warnings.filterwarnings("ignore", "PyTensor could not link to a BLAS")
+        structure = Structure.of(problem)
+        if structure not in _compiled:
+            if sampler.progress:
+                print("Compiling the model (slow only the first time) ...", file=sys.stderr)
+            _compiled[structure] = Compiled(build_model(problem), scales + coefficients)
+        compiled = _compiled[structure]
+        pm.set_data(graph_data(problem), model=compiled.model)
+        draws, stats = compiled.run(starting_values(problem), sampler)
+
+    count = sampler.chains * sampler.draws
+
+    def table(names: list[str]) -> Any:
+        return np.array([draws[name].ravel() for name in names]).reshape(len(names), count).T
+
+    weights = np.full(count, 1 / count)
+    all_scales = problem.all_scales(table(scales))
+    return Posterior("mcmc", weights, all_scales, table(coefficients), None, sampler.chains, stats)

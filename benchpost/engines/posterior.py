@@ -1,0 +1,116 @@
+"""What either engine returns."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from scipy import optimize, special
+
+from benchpost.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """A weighted mixture of normals. Without `sds` it is a weighted sample."""
+
+    weights: Floats
+    means: Floats
+    sds: Floats | None = None
+
+    @cached_property
+    def mean(self) -> float:
+        return float(self.weights @ self.means)
+
+    @cached_property
+    def sd(self) -> float:
+        return float(np.sqrt(self.weights @ self.second_moments))
+
+    @property
+    def second_moments(self) -> Floats:
+        return (self.means - self.mean) ** 2 + (0 if self.sds is None else self.sds**2)
+
+    @property
+    def kurtosis(self) -> float:
+        offset = ((self.means - self.mean) / self.sd) ** 2
+        within = 0 if self.sds is None else (self.sds / self.sd) ** 2
+        return float(self.weights @ (offset**2 + 6 * offset * within + 3 * within**2))
+
+    def shares_below(self, x: float) -> Floats:
+        """Return each component's probability below `x`."""
+        if self.sds is None:
+            return (self.means < x).astype(float)
+        return special.ndtr((x - self.means) / self.sds)
+
+    def cdf(self, x: float) -> float:
+        return float(np.clip(self.weights @ self.shares_below(x), 0, 1))
+
+    def pdf(self, x: float) -> float:
+        assert self.sds is not None
+        heights = np.exp(-0.5 * ((x - self.means) / self.sds) ** 2) / self.sds
+        return float(self.weights @ heights / np.sqrt(2 * np.pi))
+
+    def quantile(self, share: float) -> float:
+        if self.sds is None:
+            return float(np.interp(share, *self._steps))
+        # By Cantelli's inequality the quantile is within this many sds of the mean.
+        reach = min(share, 1 - share) ** -0.5
+        standard = optimize.brentq(
+            lambda z: self.cdf(self.mean + z * self.sd) - share, -reach, reach, xtol=1e-9
+        )
+        return self.mean + standard * self.sd
+
+    @cached_property
+    def _steps(self) -> tuple[Floats, Floats]:
+        order = np.argsort(self.means)
+        return np.cumsum(self.weights[order]) - self.weights[order] / 2, self.means[order]
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """Weighted values of the scales, and the coefficients' distribution given each.
+
+    Shapes: `weights` (points,), `scales` (points, factors), `means` (points, coefficients) and
+    `roots` (points, coefficients, coefficients), where a root times its transpose is a covariance.
+    MCMC's points are draws, so it has no `roots`. The points fall into `batches` equal and
+    independent runs: chains, or scrambled Sobol sequences.
+    """
+
+    engine: str
+    weights: Floats
+    scales: Floats
+    means: Floats
+    roots: Floats | None
+    batches: int
+    sample_stats: dict[str, Floats] = field(default_factory=dict)
+
+    def combination(self, contrast: Floats, extra_variance: Floats | None = None) -> Mixture:
+        """Return the distribution of `contrast`·θ, plus independent normal variation."""
+        variance = extra_variance
+        if self.roots is not None:
+            own = ((contrast @ self.roots) ** 2).sum(axis=-1)
+            variance = own if variance is None else own + variance
+        return Mixture(self.weights, self.means @ contrast, None if variance is None else variance**0.5)
+
+    def coefficient(self, at: int) -> Mixture:
+        return self.combination(np.eye(self.means.shape[1])[at])
+
+    def scale(self, at: int) -> Mixture:
+        return Mixture(self.weights, self.scales[:, at])
+
+    def batch_error(self, values: Floats) -> float:
+        """Return the standard error of the weighted mean of `values`, from its batches."""
+        if self.batches < 2:
+            return 0.0
+        deviations = self.weights * (values - self.weights @ values)
+        parts = deviations.reshape(self.batches, -1).sum(axis=1)
+        return float(np.sqrt(self.batches / (self.batches - 1) * (parts**2).sum()))
+
+    def interval_error(self, mixture: Mixture, interval: float = 0.95) -> float:
+        """Return the larger numerical error of an analytic interval's ends, in posterior sds."""
+        ends = [mixture.quantile((1 + side * interval) / 2) for side in (-1, 1)]
+        errors = [self.batch_error(mixture.shares_below(x)) / mixture.pdf(x) for x in ends]
+        return max(errors) / mixture.sd
+
+    @property
+    def effective_points(self) -> float:
+        return float(1 / (self.weights**2).sum())

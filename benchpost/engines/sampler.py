@@ -1,0 +1,24 @@
+"""The sampler's settings, checked without loading PyMC."""
+
+from dataclasses import dataclass
+
+from benchpost.errors import check_count, check_number
+
+
+@dataclass(frozen=True)
+class Sampler:
+    seed: int = 0
+    draws: int = 1000
+    tune: int = 500
+    chains: int = 4
+    target_accept: float = 0.9
+    progress: bool = True
+
+    def __post_init__(self) -> None:
+        vars(self).update(
+            seed=check_count("seed", self.seed, 0, 2**32 - 1),
+            draws=check_count("draws", self.draws, 10, 100_000),
+            tune=check_count("tune", self.tune, 10, 100_000),
+            chains=check_count("chains", self.chains, 2, 64),
+            target_accept=check_number("target_accept", self.target_accept, 0, 1),
+        )

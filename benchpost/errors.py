@@ -1,0 +1,65 @@
+"""The one error that users see, and the wording that its messages share."""
+
+import difflib
+import math
+from collections.abc import Iterable, Sequence
+from numbers import Real
+
+
+class InputError(ValueError):
+    """Data, a model or an argument that benchpost cannot use. The message says how to fix it."""
+
+
+def quote(name: object) -> str:
+    text = str(name)
+    return f'"{text}"' if len(text) <= 120 else f'"{text[:117]}..."'
+
+
+def listing(names: Iterable[object], most: int = 5, total: int | None = None) -> str:
+    """Join names for a sentence, cutting a long list short: `a, b and 7 more`."""
+    names = [str(name) for name in names]
+    shown = names[:most]
+    hidden = (len(names) if total is None else total) - len(shown)
+    if hidden > 0:
+        shown.append(f"{hidden:,} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def count_of(count: int, noun: str) -> str:
+    """Return `1 cell` or `1,200 cells`."""
+    return f"{count:,} {noun}" + ("" if count == 1 or noun == "hardware" else "s")
+
+
+def unknown(kind: str, name: object, choices: Sequence[str], place: str = "") -> InputError:
+    """Return the error for a name that is not among `choices`."""
+    by_lower = {choice.lower(): choice for choice in choices[:5000]}
+    close = difflib.get_close_matches(str(name).lower(), by_lower, n=1)
+    hint = f" Did you mean {quote(by_lower[close[0]])}?" if close else ""
+    start = f"{place}: unknown" if place else "Unknown"
+    valid = listing(map(quote, choices[:50]), 50, len(choices)) or "none"
+    return InputError(f"{start} {kind} {quote(name)}.{hint}\nValid choices: {valid}.")
+
+
+def check_choice(kind: str, name: object, choices: Sequence[str], place: str = "") -> None:
+    if name not in choices:
+        raise unknown(kind, name, choices, place)
+
+
+def check_number(
+    name: str, value: object, above: float = -math.inf, below: float = math.inf
+) -> float:
+    """Return `value` as a float, if it is a number strictly between the bounds."""
+    if isinstance(value, Real) and not isinstance(value, bool) and above < float(value) < below:
+        return float(value)
+    bounds = [f"{word} {at:g}" for word, at in (("above", above), ("below", below)) if abs(at) < 1e300]
+    wanted = f"a number {' and '.join(bounds)}" if bounds else "a finite number"
+    raise InputError(f"{name} must be {wanted}, not {value!r}.")
+
+
+def check_count(name: str, value: object, least: int, most: int) -> int:
+    """Return `value` as an int, if it is a whole number within the bounds."""
+    if isinstance(value, Real) and not isinstance(value, bool):
+        number = float(value)
+        if least <= number <= most and number.is_integer():
+            return int(number)
+    raise InputError(f"{name} must be a whole number from {least:,} to {most:,}, not {value!r}.")

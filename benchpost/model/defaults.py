@@ -1,0 +1,51 @@
+"""Default priors. They follow the data's units, so seconds and milliseconds give one answer."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchpost.arrays import Floats, root_mean_square
+from benchpost.model.least_squares import EXACT
+from benchpost.model.priors import Prior
+from benchpost.scores.gaps import Gaps
+
+# The calibration study in docs/ gives the evidence for these.
+_TOTAL_DOF = 3.0
+_TOTAL_WIDTH = 2.5
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """`width` is the sd of a wide prior on a gap; `spread` is how much the gaps vary."""
+
+    width: float
+    spread: float
+
+    @classmethod
+    def of(cls, gaps: Gaps, noise: Floats) -> "Defaults":
+        size = root_mean_square(gaps.values)
+        # Gaps can be small by luck. A prior narrower than their noise would turn that into
+        # certainty.
+        noise_sd = float(np.sqrt(noise.mean() + gaps.run_sd**2))
+        spread = float(np.std(gaps.values, ddof=1)) if len(gaps.values) > 1 else 0.0
+        spread = max(spread if spread > EXACT * size else 0.0, noise_sd) or size
+        spread = spread or float(np.sqrt(gaps.rounding_variance().mean()))
+        pair = gaps.pair
+        if pair.gap_scale == "log-ratio":
+            least = 1.0
+        else:
+            least = 0.0 if pair.side is None else float(np.std(pair.values, ddof=1))
+        return cls(max(2.5 * (max(size, noise_sd) or spread), least), spread)
+
+    @property
+    def gap_prior(self) -> Prior:
+        return Prior("Normal", mu=0, sigma=self.width)
+
+    def slope_prior(self, column: Floats) -> Prior:
+        """Return a prior that lets a descriptor explain a whole gap across its range."""
+        size = float(np.std(column)) if np.ptp(column) > 0 else abs(float(column[0]))
+        return Prior("Normal", mu=0, sigma=self.width / (size or 1.0))
+
+    @property
+    def total_prior(self) -> Prior:
+        return Prior("HalfStudentT", nu=_TOTAL_DOF, sigma=_TOTAL_WIDTH * self.spread)

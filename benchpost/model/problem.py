@@ -1,0 +1,150 @@
+"""The linear-Gaussian problem that a declaration makes with a table's gaps.
+
+    y = Xθ + Σ_k Z_k u_k + ε,   u_k ~ Normal(0, s_k² I),   ε ~ Normal(0, diag(d))
+
+X holds the coefficients' columns, and Z_k says which level of factor k each cell has.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from benchpost.arrays import Floats, Ints
+from benchpost.model.priors import Prior, normal_form
+from benchpost.model.terms import Scale
+
+
+@dataclass(frozen=True, eq=False)
+class Coefficient:
+    """One column of X: the algorithm, a descriptor's slope, or a factor with a single level.
+
+    `prior` is a prior, or the name of the factor whose scale is this coefficient's sd. `local` is
+    its weight in the gap on the one machine measured.
+    """
+
+    name: str
+    kind: str
+    column: Floats
+    prior: Prior | str
+    local: float = 0.0
+    reference: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """Exchangeable effects. `codes` gives each cell's level, and `keys` the labels behind it.
+
+    `scale` is known, has its own prior, or is None to share the problem's `total` prior. A factor
+    without `codes` only lends its scale to a coefficient.
+    """
+
+    name: str
+    codes: Ints | None
+    levels: int
+    scale: Scale
+    keys: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """`gaps` is y and `noise` is d. `spread` is a typical size for the scales.
+
+    The scales that share `total` have that prior on their root sum of squares, and no preference
+    among the ways to divide it.
+    """
+
+    gaps: Floats
+    noise: Floats
+    coefficients: tuple[Coefficient, ...]
+    factors: tuple[Factor, ...]
+    total: Prior
+    spread: float
+
+    @cached_property
+    def columns(self) -> Floats:
+        """X, of shape (cells, coefficients)."""
+        return np.column_stack([coefficient.column for coefficient in self.coefficients])
+
+    @cached_property
+    def unknown(self) -> list[int]:
+        """The factors whose scale is inferred."""
+        return [k for k, factor in enumerate(self.factors) if not isinstance(factor.scale, float)]
+
+    @cached_property
+    def shared(self) -> list[int]:
+        return [k for k, factor in enumerate(self.factors) if factor.scale is None]
+
+    @cached_property
+    def per_cell(self) -> list[int]:
+        """The factors with a level for each cell, which only add to its variance."""
+        return [k for k in self._laid_out if self.factors[k].levels == len(self.gaps)]
+
+    @cached_property
+    def block(self) -> int | None:
+        """The largest other factor. Its levels divide the cells into independent blocks."""
+        rest = [k for k in self._laid_out if k not in self.per_cell]
+        return max(rest, key=lambda k: self.factors[k].levels, default=None)
+
+    @cached_property
+    def border(self) -> list[int]:
+        """The remaining factors, which tie the blocks together."""
+        return [k for k in self._laid_out if k not in self.per_cell and k != self.block]
+
+    @property
+    def _laid_out(self) -> list[int]:
+        return [k for k, factor in enumerate(self.factors) if factor.codes is not None]
+
+    @cached_property
+    def border_factor(self) -> Ints:
+        """The factor of each column of `border_columns`."""
+        return np.repeat(self.border, [self.factors[k].levels for k in self.border]).astype(int)
+
+    @cached_property
+    def border_columns(self) -> sparse.csr_array:
+        """The border factors' Z side by side, of shape (cells, their levels)."""
+        parts = [indicators(self.codes(k)) for k in self.border]
+        return sparse.hstack(parts or [sparse.csr_array((len(self.gaps), 0))], format="csr")
+
+    @cached_property
+    def normal_priors(self) -> tuple[Floats, Floats, Ints]:
+        """Each coefficient's prior mean and sd, and the factor that sets its sd instead, or -1."""
+        names = [factor.name for factor in self.factors]
+        rows = [
+            (0.0, 0.0, names.index(c.prior)) if isinstance(c.prior, str) else (*normal_form(c.prior), -1)
+            for c in self.coefficients
+        ]
+        mean, sd, factor = np.array(rows).T
+        return mean, sd, factor.astype(int)
+
+    @property
+    def non_normal(self) -> list[Coefficient]:
+        """The coefficients whose prior rules out a closed form."""
+        return [c for c in self.coefficients if isinstance(c.prior, Prior) and c.prior.name != "Normal"]
+
+    def codes(self, factor: int) -> Ints:
+        codes = self.factors[factor].codes
+        assert codes is not None
+        return codes
+
+    def all_scales(self, unknown: Floats) -> Floats:
+        """Put the known scales beside `unknown`: (..., unknown) to (..., factors)."""
+        known = [f.scale if isinstance(f.scale, float) else np.nan for f in self.factors]
+        scales = np.tile(np.array(known, dtype=float), (*unknown.shape[:-1], 1))
+        scales[..., self.unknown] = unknown
+        return scales
+
+    def coefficient_sds(self, scales: Floats) -> Floats:
+        """Return the coefficients' prior sds, (..., coefficients), at `scales`."""
+        _, sd, factor = self.normal_priors
+        sds = np.tile(sd, (*scales.shape[:-1], 1))
+        sds[..., factor >= 0] = scales[..., factor[factor >= 0]]
+        return sds
+
+
+def indicators(codes: Ints) -> sparse.csr_array:
+    """Return the 0/1 matrix of shape (rows, levels) that has one 1 in each row."""
+    rows = len(codes)
+    shape = (rows, int(codes.max()) + 1)
+    return sparse.csr_array((np.ones(rows), codes, np.arange(rows + 1)), shape=shape)

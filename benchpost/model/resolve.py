@@ -1,0 +1,245 @@
+"""Apply a declaration to a table's gaps: which terms it can hold, and with which priors."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy import special
+
+from benchpost.arrays import Ints, group_rows
+from benchpost.caveats import Caveat
+from benchpost.errors import InputError
+from benchpost.model.cell_noise import CellNoise, cell_noise, no_spread, rounding_floor
+from benchpost.model.declaration import Declaration
+from benchpost.model.defaults import Defaults
+from benchpost.model.least_squares import Residual, fits_exactly, least_squares
+from benchpost.model.priors import Prior
+from benchpost.model.problem import Coefficient, Factor, Problem
+from benchpost.model.terms import Algorithm, DescribedTerm, Interaction, Noise, Scale
+from benchpost.scores.gaps import Gaps
+
+MAX_BORDER_LEVELS = 500
+MAX_CELLS_TIMES_COLUMNS = 100_000_000
+
+
+@dataclass(frozen=True)
+class Latent:
+    """A line of the inventory.
+
+    `state` is `measured`, `merged` (with `merged_with`), `one-level`, `confounded`, `assumed`,
+    `not-recorded` or `not-modelled`. `from_data` marks a default prior, which the data's size sets.
+    """
+
+    term: str
+    levels: int
+    state: str
+    prior: str | None = None
+    from_data: bool = False
+    merged_with: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Resolved:
+    """A declaration and gaps, ready for an engine."""
+
+    gaps: Gaps
+    problem: Problem
+    inventory: tuple[Latent, ...]
+    noise: CellNoise
+    residual: Residual
+    exact: bool
+    caveats: tuple[Caveat, ...]
+
+
+def resolve(declaration: Declaration, gaps: Gaps) -> Resolved:
+    caveats = list(gaps.caveats)
+    declared = next((term.scale for term in declaration.terms if isinstance(term, Noise)), None)
+    noise = cell_noise(gaps, declared, caveats)
+    parts = _Parts(gaps, Defaults.of(gaps, noise.variance), caveats)
+    for term in declaration.terms:
+        if isinstance(term, Algorithm):
+            parts.add_algorithm(term.prior)
+        elif isinstance(term, DescribedTerm):
+            parts.add_descriptors(term)
+            parts.add_factor(term.name, (term.name,), term.scale)
+        elif isinstance(term, Interaction):
+            parts.add_factor(term.name, term.factors, term.scale)
+    parts.add_undeclared()
+    parts.add_noise(noise, declared)
+
+    defaults = parts.defaults
+    problem = Problem(
+        gaps.values,
+        noise.variance,
+        tuple(parts.coefficients),
+        tuple(parts.factors),
+        defaults.total_prior,
+        defaults.spread,
+    )
+    _check_size(problem)
+    residual = least_squares(problem)
+    exact = noise.source is None and fits_exactly(problem, residual)
+    if exact:
+        same = np.allclose(gaps.values, gaps.values[0], rtol=1e-4, atol=0)
+        caveats.append(no_spread("Every gap is the same" if same else "The effects fit exactly"))
+        problem = replace(problem, noise=rounding_floor(gaps))
+    caveats += _misfit(problem)
+    return Resolved(gaps, problem, tuple(parts.inventory), noise, residual, exact, tuple(caveats))
+
+
+@dataclass
+class _Parts:
+    """The problem's coefficients and factors, gathered term by term."""
+
+    gaps: Gaps
+    defaults: Defaults
+    caveats: list[Caveat]
+    coefficients: list[Coefficient] = field(default_factory=list)
+    factors: list[Factor] = field(default_factory=list)
+    inventory: list[Latent] = field(default_factory=list)
+
+    @property
+    def cells(self) -> int:
+        return len(self.gaps.values)
+
+    def add_algorithm(self, declared: Prior | None) -> None:
+        prior = declared or self.defaults.gap_prior
+        self.coefficients.append(Coefficient("algorithm", "algorithm", np.ones(self.cells), prior, 1))
+        self.inventory.append(Latent("algorithm", 1, "measured", str(prior), declared is None))
+
+    def add_descriptors(self, term: DescribedTerm) -> None:
+        for name, reference in term.descriptors:
+            values = self.gaps.descriptors[name]
+            column = values - reference
+            prior = term.descriptor_prior or self.defaults.slope_prior(column)
+            of_machine = term.name == "hardware" and np.ptp(column) == 0
+            local = float(column[0]) if of_machine else 0.0
+            self.coefficients.append(Coefficient(name, "descriptor", column, prior, local, reference))
+            self.inventory.append(Latent(name, 1, "measured", str(prior), not term.descriptor_prior))
+            if not values.min() <= reference <= values.max():
+                message = (
+                    f"The algorithm effect is stated at {name} = {reference:g}, outside the "
+                    f"measured {values.min():g} to {values.max():g}, so it is an extrapolation. "
+                    "Give a reference value in that range, or measure near this one."
+                )
+                self.caveats.append(Caveat("reference-outside-range", message))
+
+    def add_factor(self, name: str, keys: tuple[str, ...], scale: Scale) -> None:
+        if name in self.gaps.confounded:
+            self._add_confounded(name)
+        elif not all(key in self.gaps.labels for key in keys):
+            self.inventory.append(Latent(name, 0, "not-recorded"))
+        elif scale == 0:
+            self.inventory.append(Latent(name, self._levels(keys)[1], "not-modelled"))
+        else:
+            self._add_levels(Factor(name, *self._levels(keys), scale, keys))
+
+    def add_undeclared(self) -> None:
+        """Account for what the table records but the declaration leaves out."""
+        listed = {latent.term for latent in self.inventory}
+        for name in (name for name in ("workload", "hardware") if name not in listed):
+            self.add_factor(name, (name,), 0.0)
+            if self.inventory[-1].state == "not-modelled":
+                message = (
+                    f"The table records {name}, but the model has no {name} effect, so it assumes "
+                    f"that the gap is the same on any {name}. Add {name.title()}() to test that."
+                )
+                self.caveats.append(Caveat("effect-not-modelled", message))
+
+    def add_noise(self, noise: CellNoise, declared: Scale) -> None:
+        if noise.source is None:
+            self._add_levels(Factor("noise", np.arange(self.cells), self.cells, declared))
+        else:
+            state = "assumed" if noise.source in ("the model", "rounding") else "measured"
+            self.inventory.append(Latent("noise", self.cells, state, f"from {noise.source}"))
+        if sd := self.gaps.run_sd:
+            keys = ("hardware",) if "hardware" in self.gaps.labels else ()
+            self.factors.append(Factor("run", *self._levels(keys), sd, keys))
+            self.inventory.append(Latent("run", self.factors[-1].levels, "assumed", _describe(sd)))
+
+    def _levels(self, keys: tuple[str, ...]) -> tuple[Ints, int]:
+        labels = [self.gaps.labels[key].cat.codes.to_numpy() for key in keys]
+        codes, member = group_rows(labels, self.cells)
+        return codes, len(member)
+
+    def _add_confounded(self, name: str) -> None:
+        # The level's own speed is in the gap, and nothing says that it is small.
+        prior = self.defaults.gap_prior
+        self.coefficients.append(Coefficient(name, "confounded", np.ones(self.cells), prior))
+        levels = sum(map(len, self.gaps.confounded[name]))
+        self.inventory.append(Latent(name, levels, "confounded", str(prior), True))
+
+    def _add_levels(self, factor: Factor) -> None:
+        twin = self._twin(factor)
+        if twin and factor.scale is None:
+            self.inventory.append(Latent(factor.name, factor.levels, "merged", merged_with=twin))
+        elif factor.levels == 1:
+            self._add_one_level(factor)
+        else:
+            self.factors.append(factor)
+            state, prior = "merged" if twin else "measured", _describe(factor.scale)
+            self.inventory.append(
+                Latent(factor.name, factor.levels, state, prior, factor.scale is None, twin)
+            )
+
+    def _twin(self, factor: Factor) -> str | None:
+        """Return an earlier term that divides the cells as `factor` does."""
+        if factor.levels == 1:
+            single = [c.name for c in self.coefficients if c.kind in ("one-level", "confounded")]
+            return single[0] if single and len(factor.keys) != 1 else None
+        for other in self.factors:
+            if other.levels == factor.levels and other.codes is not None:
+                assert factor.codes is not None
+                if len(group_rows([other.codes, factor.codes], self.cells)[1]) == factor.levels:
+                    return other.name
+        return None
+
+    def _add_one_level(self, factor: Factor) -> None:
+        prior: Prior | str
+        if factor.scale is None:
+            # One level says nothing about the others, so it may hold as much as the algorithm.
+            prior = self.defaults.gap_prior
+        else:
+            prior = factor.name
+            self.factors.append(replace(factor, codes=None))
+        local = float(factor.name == "hardware")
+        ones = np.ones(self.cells)
+        self.coefficients.append(Coefficient(factor.name, "one-level", ones, prior, local))
+        text = str(prior) if factor.scale is None else _describe(factor.scale)
+        self.inventory.append(Latent(factor.name, 1, "one-level", text, factor.scale is None))
+
+
+def _describe(scale: Scale) -> str:
+    if isinstance(scale, float):
+        return f"Normal(mu=0, sigma={scale:.3g})"
+    return f"Normal(mu=0, sigma ~ {scale or 'a share of the total scale'})"
+
+
+def _check_size(problem: Problem) -> None:
+    levels = len(problem.border_factor)
+    columns = levels + len(problem.coefficients)
+    if levels > MAX_BORDER_LEVELS or columns * len(problem.gaps) > MAX_CELLS_TIMES_COLUMNS:
+        name = max((problem.factors[k] for k in problem.border), key=lambda f: f.levels, default=None)
+        raise InputError(
+            f"The design is too large: {len(problem.gaps):,} cells and {levels:,} levels outside "
+            f"its largest factor. The limits are {MAX_BORDER_LEVELS} such levels, and "
+            f"{MAX_CELLS_TIMES_COLUMNS:,} for their product with the cells.\n"
+            f"Use a coarser label for {name.name if name else 'workload'}, or a part of the table "
+            "with --where."
+        )
+
+
+def _misfit(problem: Problem) -> list[Caveat]:
+    """Test a model that has no unknown per-cell scale to absorb what it leaves out."""
+    if set(problem.per_cell) & set(problem.unknown):
+        return []
+    variance = problem.noise + sum(problem.all_scales(np.ones(len(problem.unknown)))[problem.per_cell] ** 2)
+    residual = least_squares(problem, 1 / variance)
+    squares = float((residual.values**2 / variance).sum())
+    if residual.dof == 0 or special.chdtrc(residual.dof, squares) > 1e-3:
+        return []
+    message = (
+        f"The gaps scatter {np.sqrt(squares / residual.dof):.2g}× as much as the model's noise "
+        "allows, so its intervals are too narrow. Leave the workload or cell scale unknown, as "
+        "the default model does."
+    )
+    return [Caveat("model-misfit", message)]

@@ -1,0 +1,139 @@
+"""The terms that a model is declared with."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+
+from benchpost.errors import InputError, check_number
+from benchpost.model.priors import Prior, as_prior, as_scale
+
+Scale = Prior | float | None
+
+
+@dataclass(frozen=True, repr=False)
+class Term:
+    """A part of the gap."""
+
+    @property
+    def name(self) -> str:
+        return type(self).__name__.lower()
+
+    def __repr__(self) -> str:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        names = [repr(name) for name in values.pop("factors", ())]
+        if values.get("descriptors"):
+            values["descriptors"] = dict(values["descriptors"])
+        keywords = [f"{key}={value!r}" for key, value in values.items() if value not in (None, ())]
+        return f"{type(self).__name__}({', '.join(names + keywords)})"
+
+
+@dataclass(frozen=True, repr=False)
+class Algorithm(Term):
+    """The gap expected over workloads and hardware like those measured.
+
+    Parameters
+    ----------
+    prior
+        On the gap's scale. The default is a wide Normal around 0 that follows the data's units.
+    """
+
+    prior: Prior | None = None
+
+    def __post_init__(self) -> None:
+        if self.prior is not None:
+            vars(self)["prior"] = as_prior(self.prior, "The algorithm's prior")
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class DescribedTerm(Term):
+    scale: Scale
+    descriptors: tuple[tuple[str, float], ...]
+    descriptor_prior: Prior | None
+
+    def __init__(
+        self,
+        *,
+        scale: Scale = None,
+        descriptors: Mapping[str, float] | Sequence[str] = (),
+        descriptor_prior: Prior | None = None,
+    ) -> None:
+        if isinstance(descriptors, str):
+            descriptors = [descriptors]
+        if isinstance(descriptors, list | tuple) and all(isinstance(n, str) for n in descriptors):
+            descriptors = dict.fromkeys(descriptors, 0.0)
+        if not isinstance(descriptors, Mapping):
+            raise InputError(
+                f"descriptors must map column names to reference values, not {descriptors!r}."
+            )
+        if descriptor_prior is not None:
+            descriptor_prior = as_prior(descriptor_prior, "descriptor_prior")
+        vars(self).update(
+            scale=as_scale(scale, f"The {self.name} scale"),
+            descriptors=tuple(
+                (str(column), check_number(f"The reference value of {column}", reference))
+                for column, reference in descriptors.items()
+            ),
+            descriptor_prior=descriptor_prior,
+        )
+
+
+class Workload(DescribedTerm):
+    """How the gap varies from workload to workload.
+
+    Parameters
+    ----------
+    scale
+        The sd of the workloads' effects: a prior, or a number if it is known. 0 leaves only the
+        descriptors. By default it shares one prior with the other scales.
+    descriptors
+        Numeric columns that describe a workload, each with the reference value at which
+        `algorithm` is stated. A list of columns takes 0 as the reference.
+    descriptor_prior
+        The prior of each descriptor's slope.
+    """
+
+
+class Hardware(DescribedTerm):
+    """How the gap varies from machine to machine. It takes the parameters of `Workload`."""
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Interaction(Term):
+    """How the gap varies between combinations of factors, beyond their separate effects.
+
+    `Interaction("workload", "hardware")` is called `cell` in reports.
+    """
+
+    factors: tuple[str, ...]
+    scale: Scale
+
+    def __init__(self, *factors: str, scale: Scale = None) -> None:
+        if not all(isinstance(name, str) for name in factors) or len(set(factors)) < 2:
+            raise InputError(
+                'An interaction needs two or more factors, as in Interaction("workload", '
+                f'"hardware"), not {factors!r}.'
+            )
+        vars(self)["factors"] = tuple(dict.fromkeys(factors))
+        vars(self)["scale"] = as_scale(scale, f"The {self.name} scale")
+
+    @property
+    def name(self) -> str:
+        return "cell" if set(self.factors) == {"workload", "hardware"} else ":".join(self.factors)
+
+
+@dataclass(frozen=True, repr=False)
+class Noise(Term):
+    """Measurement noise. Without this term it comes from `se`, replicates or items.
+
+    Parameters
+    ----------
+    scale
+        A number is the known sd of one measured gap, and overrides the table. A prior is for
+        tables with one measurement a cell.
+    """
+
+    scale: Scale = None
+
+    def __post_init__(self) -> None:
+        vars(self)["scale"] = as_scale(self.scale, "The noise scale")
+        if self.scale == 0:
+            raise InputError("The noise scale cannot be 0: no measurement is exact. Leave it out.")

@@ -1,0 +1,62 @@
+"""Choose the reader for whatever the user passed as data."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from benchpost.errors import InputError, check_choice, quote
+from benchpost.readers.delimited import read_csv
+from benchpost.readers.table import MAX_ROWS, IsLabel, Table
+
+Source = str | os.PathLike[str] | pd.DataFrame
+Data = Source | Sequence[Source]
+
+EXAMPLES = ("sorting",)
+
+
+def example_path(name: str) -> Path:
+    check_choice("example", name, EXAMPLES)
+    return Path(__file__).parent.parent / "examples" / f"{name}.csv"
+
+
+def read_tables(data: Data, is_label: IsLabel) -> list[Table]:
+    sources = list(data) if isinstance(data, list | tuple) else [data]
+    if not sources:
+        raise InputError("No data given. Pass a CSV file or a data frame.")
+    tables = []
+    for number, source in enumerate(sources, start=1):
+        if isinstance(source, pd.DataFrame):
+            table = _read_frame(source, f"data frame {number}" if sources[1:] else "data frame")
+        elif isinstance(source, str | os.PathLike):
+            table = _read_file(Path(source), is_label)
+        else:
+            raise InputError(
+                f"Cannot read a {type(source).__name__}. Pass a path, a list of paths or a "
+                "pandas data frame."
+            )
+        tables.append(table)
+        if sum(len(table.frame) for table in tables) > MAX_ROWS:
+            raise InputError(
+                f"{table.source}: more than {MAX_ROWS:,} rows. Average the replicates of each "
+                "cell first, and give the standard error in an `se` column."
+            )
+    return tables
+
+
+def _read_file(path: Path, is_label: IsLabel) -> Table:
+    try:
+        return read_csv(path, is_label)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+def _read_frame(frame: pd.DataFrame, source: str) -> Table:
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    frame = frame.reset_index(level=named) if named else frame
+    frame = frame.reset_index(drop=True).rename(columns=lambda name: str(name).strip())
+    if frame.columns.has_duplicates:
+        name = frame.columns[frame.columns.duplicated()][0]
+        raise InputError(f"{source}: column {quote(name)} appears twice. Rename one.")
+    return Table(frame, source, position="row")

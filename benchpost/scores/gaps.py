@@ -1,0 +1,165 @@
+"""Reduce a pair's rows to one gap for each cell, with its measurement noise."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from benchpost.arrays import Floats, Ints, group_rows
+from benchpost.caveats import Caveat
+from benchpost.errors import InputError, check_number, count_of, listing
+from benchpost.scores.cells import Cells, lay_out
+from benchpost.scores.measurement import Measurement, measure
+from benchpost.scores.noise import resolution
+from benchpost.scores.pair import Pair
+from benchpost.scores.scores import column_of, place, source_name
+from benchpost.scores.settings import setting_caveats
+from benchpost.scores.values import to_numbers
+
+DEFAULT_RUN_NOISE = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Gaps:
+    """Candidate minus baseline on each cell that has both.
+
+    `labels` and `descriptors` have one row a cell. `confounded` gives, for a factor of which the
+    methods share no level, the baseline's levels and the candidate's. `run_sd` is the assumed sd
+    of a shift between the methods' runs that all of a machine's cells share.
+    """
+
+    pair: Pair
+    labels: pd.DataFrame
+    descriptors: dict[str, Floats]
+    measurement: Measurement
+    confounded: dict[str, tuple[list[str], list[str]]]
+    run_sd: float
+    caveats: tuple[Caveat, ...]
+
+    @property
+    def values(self) -> Floats:
+        return self.measurement.gap
+
+    @property
+    def baseline_level(self) -> float | None:
+        """The baseline's mean score over cells, on the gap's scale."""
+        levels = self.measurement.levels
+        return None if levels is None else float(levels[0].mean())
+
+    def rounding_variance(self) -> Floats:
+        """Return the variance that rounding the scores to their resolution adds to each gap."""
+        levels = self.measurement.levels
+        step = resolution(self.pair.scores.frame["gap" if levels is None else "score"].to_numpy())
+        if levels is not None and self.pair.gap_scale == "log-ratio":
+            return step**2 / 12 * np.exp(-2 * levels).sum(axis=0)
+        return np.full(len(self.values), step**2 / (12 if levels is None else 6))
+
+
+def cell_gaps(
+    pair: Pair,
+    groups: Sequence[str] = (),
+    descriptors: Sequence[str] = (),
+    run_noise: float | str | None = None,
+) -> Gaps:
+    """Return the gaps on cells defined by workload, hardware and any further `groups`."""
+    caveats = list(pair.caveats)
+    cells = lay_out(pair, groups)
+    measurement = measure(pair, cells, caveats)
+    if not len(measurement.cells):
+        raise InputError(
+            f"{source_name(pair.scores)}: {pair.baseline} and {pair.candidate} have no "
+            f"{'item' if cells.item is not None else 'cell'} in common, so there is no gap to "
+            "analyse.\nRun both methods on the same ones, and check that their labels are spelt "
+            "alike."
+        )
+    caveats += _unpaired_cells(pair, cells, measurement.cells)
+    caveats += setting_caveats(pair, cells, used=[*groups, *descriptors])
+    return Gaps(
+        pair,
+        cells.labels.iloc[measurement.cells].reset_index(drop=True),
+        {name: _descriptor(pair, cells, name)[measurement.cells] for name in descriptors},
+        measurement,
+        cells.confounded,
+        _run_sd(pair, measurement, run_noise, caveats),
+        tuple(caveats),
+    )
+
+
+def _unpaired_cells(pair: Pair, cells: Cells, paired: Ints) -> list[Caveat]:
+    unpaired = np.setdiff1d(np.arange(len(cells.labels)), paired, assume_unique=True)
+    names, total = cells.names(unpaired[:3]), len(unpaired)
+    if len(pair.failed) and not cells.confounded and len(cells.labels.columns):
+        lost = _cells_with_only_failures(pair, cells)
+        names, total = names + lost, total + len(lost)
+    if not total:
+        return []
+    message = (
+        f"Used {count_of(len(paired), 'cell')}. Left out {total:,} that "
+        f"{'lacks' if total == 1 else 'lack'} a score from one method or both: "
+        f"{listing(names, 3, total)}. If a method fails on its hardest cells, this flatters it."
+    )
+    return [Caveat("unpaired-cells", message)]
+
+
+def _cells_with_only_failures(pair: Pair, cells: Cells) -> list[str]:
+    roles = [role for role in cells.labels if role in pair.failed.frame]
+    if not roles:
+        return []
+    failed = pair.failed.frame[roles].drop_duplicates()
+    codes = [np.r_[cells.labels[role].cat.codes, failed[role].cat.codes] for role in roles]
+    group, _ = group_rows(codes, len(cells.labels) + len(failed))
+    lost = failed[~np.isin(group[len(cells.labels) :], group[: len(cells.labels)])]
+    return [" on ".join(row) for row in lost.itertuples(index=False)]
+
+
+def _descriptor(pair: Pair, cells: Cells, name: str) -> Floats:
+    column = column_of(pair.scores, name)
+    numbers = to_numbers(column)
+    if (bad := numbers.invalid | np.isnan(numbers.values)).any() or numbers.units is not None:
+        row = int(np.argmax(bad))
+        raise InputError(
+            f'{place(pair.scores, row)}: descriptor {name} is "{column.iloc[row]}", not a plain '
+            "number.\nGive every row a value, or remove the descriptor from the model."
+        )
+    values = numbers.values[cells.member]
+    if (differs := values[cells.cell] != numbers.values).any():
+        row = int(np.argmax(differs))
+        raise InputError(
+            f"{place(pair.scores, row)}: descriptor {name} is {numbers.values[row]:g} here but "
+            f"{values[cells.cell[row]]:g} elsewhere in the same cell.\nIf it tells workloads "
+            f"apart, add {name} to --workload."
+        )
+    return values
+
+
+def _run_sd(
+    pair: Pair, measurement: Measurement, run_noise: float | str | None, caveats: list[Caveat]
+) -> float:
+    share = DEFAULT_RUN_NOISE if run_noise is None else parse_share("run noise", run_noise)
+    if run_noise is None and not measurement.single_process:
+        return 0.0
+    if share:
+        cause = "A method's timings come from one process, so the noise between runs is unmeasured. "
+        message = (
+            f"{cause if measurement.single_process else ''}Assumed that the gap shifts by "
+            f"{100 * share:g}% (sd) from run to run (--run-noise). To measure it, run each method "
+            "in three or more processes, interleaved."
+        )
+        caveats.append(Caveat("run-noise-assumed", message))
+    if pair.gap_scale == "log-ratio":
+        return share
+    if measurement.levels is None:
+        raise InputError("Run noise is relative to the scores, and ready differences have none.")
+    return share * float(np.abs(measurement.levels).mean())
+
+
+def parse_share(name: str, value: float | str) -> float:
+    """Return `0.02` or `"2%"` as a number from 0 up to, but not including, 1."""
+    number: object = value
+    if isinstance(value, str):
+        try:
+            number = float(value.removesuffix("%")) / (100 if value.endswith("%") else 1)
+        except ValueError:
+            raise InputError(f"The {name} must look like 0.02 or 2%, not {value!r}.") from None
+    return 0.0 if number == 0 else check_number(f"The {name}", number, 0, 1)

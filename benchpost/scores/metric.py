@@ -1,0 +1,92 @@
+"""What a metric's name and unit say about its direction and its natural scale."""
+
+import re
+from dataclasses import dataclass
+
+BETTER = ("higher", "lower")
+GAP_SCALES = ("difference", "log-ratio")
+
+# unit: (quantity, size in that quantity's base unit)
+_UNITS: dict[str, tuple[str, float]] = {
+    **dict.fromkeys(["ns", "nsec", "nanosecond", "nanoseconds"], ("time", 1e-9)),
+    **dict.fromkeys(["us", "µs", "μs", "usec", "microsecond", "microseconds"], ("time", 1e-6)),
+    **dict.fromkeys(["ms", "msec", "millisecond", "milliseconds"], ("time", 1e-3)),
+    **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], ("time", 1.0)),
+    **dict.fromkeys(["min", "minute", "minutes"], ("time", 60.0)),
+    **dict.fromkeys(["h", "hour", "hours"], ("time", 3600.0)),
+    **dict.fromkeys(["b", "byte", "bytes"], ("size", 1.0)),
+    **{f"{prefix}b": ("size", 1000.0**power) for power, prefix in enumerate("kmgt", start=1)},
+    **{f"{prefix}ib": ("size", 1024.0**power) for power, prefix in enumerate("kmgt", start=1)},
+}
+# As a word of a column's name these are too often something else: `min`, `model_b`.
+_AMBIGUOUS_UNITS = {"min", "h", "b"}
+
+_WORDS = {
+    "rate": "throughput qps rps fps tps iops flops gflops tflops bandwidth speed",
+    "time": "time times latency duration runtime elapsed walltime timing",
+    "size": "memory mem rss allocs allocations instructions cycles",
+    "loss": "loss error errors err perplexity ppl wer cer mse rmse mae nll regret",
+    "quality": "accuracy acc f1 auc auroc bleu rouge precision recall ndcg mrr map ap rr "
+    "reciprocal correct pass passed success reward em hit hits",
+}
+_BETTER = {"rate": "higher", "quality": "higher", "time": "lower", "size": "lower", "loss": "lower"}
+
+
+@dataclass(frozen=True)
+class Metric:
+    """What the scores measure. `better` is None where neither the user nor the name tells."""
+
+    name: str
+    unit: str | None
+    quantity: str | None
+    better: str | None
+
+    @classmethod
+    def infer(cls, name: str, unit: str | None = None, better: str | None = None) -> "Metric":
+        quantity = (unit and unit_size(unit)[0]) or None
+        if quantity not in _BETTER:
+            quantity = _quantity_of_name(name)
+        return cls(name, unit, quantity, better or _BETTER.get(quantity or ""))
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.unit})" if self.unit not in (None, self.name) else self.name
+
+    @property
+    def is_multiplicative(self) -> bool:
+        return self.quantity in ("time", "rate", "size")
+
+
+def unit_size(unit: str) -> tuple[str, float]:
+    """Return a unit's quantity and its size in the base unit. An unknown unit is its own."""
+    top, _, bottom = (part.strip() for part in unit.lower().partition("/"))
+    quantity, size = _UNITS.get(top, (top, 1.0))
+    per_quantity, per_size = _UNITS.get(bottom, ("", 1.0))
+    if per_quantity == "time" and quantity != "time":
+        return "rate", size / per_size
+    return (quantity, size) if top in _UNITS else (unit.strip(), 1.0)
+
+
+def unit_dimension(unit: str) -> str:
+    """Return a key that two units share when one converts to the other."""
+    parts = (part.strip() for part in unit.lower().split("/"))
+    return "/".join(_UNITS.get(part, (part,))[0] for part in parts)
+
+
+def words_of(name: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name).replace("/", " per ")
+    return re.findall(r"[^\W_]+", spaced.lower())
+
+
+def _quantity_of_name(name: str) -> str | None:
+    """Return the quantity that a name tells, or None if it tells none or two opposite ones."""
+    words = words_of(name)
+    if "per" in words[:-1] and _UNITS.get(words[words.index("per") + 1], ("",))[0] == "time":
+        return "rate" if not set(words) & set(_WORDS["loss"].split()) else "loss"
+    if set(words) & {"speedup", "reduction", "saved", "savings", "gain", "improvement", "free"}:
+        return None
+    found = [quantity for quantity, known in _WORDS.items() if set(words) & set(known.split())]
+    # A bare `s` after a noun may mean "per second", as in `tokens_s`.
+    units = [word for word in words if word not in _AMBIGUOUS_UNITS and (word != "s" or found)]
+    found += [_UNITS[word][0] for word in units if word in _UNITS]
+    return found[0] if len({_BETTER[quantity] for quantity in found}) == 1 else None

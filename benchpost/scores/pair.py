@@ -1,0 +1,196 @@
+"""Choose the two methods to compare, the direction and the gap's scale."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from benchpost.arrays import Floats, Ints, Mask
+from benchpost.caveats import Caveat
+from benchpost.errors import InputError, check_choice, count_of, listing, quote
+from benchpost.scores.metric import GAP_SCALES, Metric
+from benchpost.scores.scores import Scores, place, places, select, source_name
+
+# Names that mark the baseline of a two-method table, and their usual opposites.
+_BASELINES = {"baseline", "base", "old", "before", "off", "control", "main", "master", "a"}
+_CANDIDATES = {"candidate", "new", "after", "on", "treatment", "b"}
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """The measured rows of a baseline and a candidate.
+
+    `side` is 0 on the baseline's rows and 1 on the candidate's; None if the table holds ready
+    gaps. `values` and `se` are on the gap's scale, so logarithms for a log-ratio. `failed` holds
+    the rows without a score.
+    """
+
+    scores: Scores
+    failed: Scores
+    baseline: str
+    candidate: str
+    metric: Metric
+    better: str
+    gap_scale: str
+    side: Ints | None
+    values: Floats
+    se: Floats | None
+    caveats: tuple[Caveat, ...]
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.baseline, self.candidate
+
+    def codes(self, role: str) -> Ints:
+        return self.scores.frame[role].cat.codes.to_numpy()
+
+
+def pair_methods(
+    scores: Scores,
+    baseline: str | None = None,
+    candidate: str | None = None,
+    gap_scale: str | None = None,
+) -> Pair:
+    if gap_scale is not None:
+        check_choice("scale", gap_scale, GAP_SCALES)
+    caveats = list(scores._caveats)
+    ready = "gap" in scores.frame
+    if ready:
+        names = _name_ready_gaps(scores, baseline, candidate)
+    else:
+        scores = _name_files(scores, baseline, candidate)
+        names = _choose_methods(scores, baseline, candidate, caveats)
+        scores = select(scores, scores.frame["method"].isin(names).to_numpy())
+
+    failed = _failed_rows(scores, caveats)
+    scores, failures = select(scores, ~failed), select(scores, failed)
+    side = None if ready else (scores.frame["method"] == names[1]).to_numpy().astype(np.int8)
+    _check_measured(scores, side, names)
+    values = scores.frame["gap" if ready else "score"].to_numpy()
+    se = scores.frame["se"].to_numpy() if "se" in scores.frame else None
+    gap_scale = gap_scale or _natural_scale(scores._metric, values, ready, caveats)
+    if gap_scale == "log-ratio" and not ready:
+        _check_positive(scores, values)
+        values, se = np.log(values), None if se is None else se / values
+    better = scores.better or _assume_higher(scores, caveats)
+    return Pair(
+        scores, failures, *names, scores._metric, better, gap_scale, side, values, se, (*caveats,)
+    )
+
+
+def _name_ready_gaps(scores: Scores, baseline: str | None, candidate: str | None) -> tuple[str, str]:
+    if len(scores.methods) > 1:
+        raise InputError(
+            f"{source_name(scores)} holds ready gaps for several methods: "
+            f"{listing(map(quote, scores.methods), 20)}.\nChoose one with --where method=NAME."
+        )
+    return baseline or "baseline", candidate or (*scores.methods, "candidate")[0]
+
+
+def _name_files(scores: Scores, baseline: str | None, candidate: str | None) -> Scores:
+    """Let `baseline` and `candidate` rename two files that have no method column."""
+    methods = scores.methods
+    if "method" in scores.columns or len(methods) != 2 or {baseline, candidate} & set(methods):
+        return scores
+    names = {methods[0]: baseline or methods[0], methods[1]: candidate or methods[1]}
+    if baseline is not None and baseline == candidate:
+        return scores
+    renamed = scores.frame["method"].cat.rename_categories(names)
+    return replace(scores, frame=scores.frame.assign(method=renamed))
+
+
+def _choose_methods(
+    scores: Scores, baseline: str | None, candidate: str | None, caveats: list[Caveat]
+) -> tuple[str, str]:
+    methods, source = scores.methods, source_name(scores)
+    if not methods:
+        raise InputError(
+            f"{source}: no method column. Its columns are "
+            f"{listing(map(quote, [*sum(scores.columns.values(), ()), *scores._others]), 20)}.\n"
+            "Choose one with --method, give one file for each method, or name ready gaps with --gap."
+        )
+    given = [None if name is None else str(name) for name in (baseline, candidate)]
+    for name in filter(None, given):
+        check_choice("method", name, methods, source)
+    if len(methods) == 1 or (given[0] and given[0] == given[1]):
+        raise InputError(
+            f"{source}: a comparison needs two methods, but has only {quote(given[0] or methods[0])}."
+            "\nAdd the other method's rows, or choose it with --baseline or --candidate."
+        )
+    if len(methods) > 2 and not all(given):
+        raise InputError(
+            f"{source} has {len(methods)} methods: {listing(map(quote, methods), 30)}.\n"
+            "Choose two with --baseline and --candidate."
+        )
+    rest = [name for name in methods if name not in given]
+    if not any(given) and "method" in scores.columns:
+        first, second = (name.lower() for name in rest)
+        votes = (first in _BASELINES) + (second in _CANDIDATES)
+        votes -= (second in _BASELINES) + (first in _CANDIDATES)
+        rest = rest[::-1] if votes < 0 else rest
+        if votes == 0:
+            message = f"Took {rest[0]} as the baseline because it comes first. Pass --baseline."
+            caveats.append(Caveat("baseline-assumed", message))
+    return given[0] or rest[0], given[1] or rest[-1]
+
+
+def _failed_rows(scores: Scores, caveats: list[Caveat]) -> Mask:
+    ready = "gap" in scores.frame
+    values = scores.frame["gap" if ready else "score"].to_numpy()
+    blank = np.isnan(values)
+    skipped = (values == 0) & (scores._metric.quantity == "time" and not ready)
+    for rows, code, what in (
+        (blank, "failed-runs", "without a score"),
+        (skipped, "skipped-runs", "with time 0, which marks a skipped run"),
+    ):
+        if rows.any():
+            counts = {} if ready else scores.frame["method"][rows].value_counts(sort=False)
+            by_method = listing(f"{count:,} of {name}" for name, count in counts.items() if count)
+            message = (
+                f"Left out {count_of(int(rows.sum()), 'row')} {what} "
+                f"({'; '.join(filter(None, [by_method, places(scores, rows)]))})."
+            )
+            caveats.append(Caveat(code, message))
+    return blank | skipped
+
+
+def _check_measured(scores: Scores, side: Ints | None, names: tuple[str, str]) -> None:
+    for at, name in enumerate(names):
+        if not (len(scores) if side is None else (side == at).any()):
+            whose = "gap" if side is None else f"score of {quote(name)}"
+            raise InputError(
+                f"{source_name(scores)}: every {whose} is blank or a failed run, so there is "
+                "nothing to compare. Check that the benchmark ran."
+            )
+
+
+def _natural_scale(metric: Metric, values: Floats, ready: bool, caveats: list[Caveat]) -> str:
+    if ready:
+        return "difference"
+    if metric.is_multiplicative and (values.min() > 0 or metric.quantity != "size"):
+        return "log-ratio"
+    if metric.quantity is None and values.max() > max(100 * values.min(), 1) > 0 < values.min():
+        message = (
+            "The scores span more than a factor of 100, so the largest dominate their "
+            "differences. For times or rates, pass --scale log-ratio."
+        )
+        caveats.append(Caveat("wide-range", message))
+    return "difference"
+
+
+def _check_positive(scores: Scores, values: Floats) -> None:
+    if values.min() <= 0:
+        row = int(np.argmax(values <= 0))
+        raise InputError(
+            f"{place(scores, row)}: score {values[row]:g} has no logarithm, and a log-ratio "
+            f"needs one.\nIf it marks a skipped run, pass --missing {values[row]:g}. If it is a "
+            "real score, pass --scale difference."
+        )
+
+
+def _assume_higher(scores: Scores, caveats: list[Caveat]) -> str:
+    message = (
+        f"Assumed that higher is better, because the name {quote(scores._metric.name)} does not "
+        "tell. If lower is, the verdict is reversed: pass --better lower."
+    )
+    caveats.append(Caveat("direction-assumed", message))
+    return "higher"

@@ -1,0 +1,85 @@
+"""Scores: benchmark results with their roles understood."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from benchpost.arrays import Mask
+from benchpost.caveats import Caveat
+from benchpost.errors import count_of, listing
+from benchpost.scores.columns import Columns, find_column
+from benchpost.scores.metric import Metric
+
+# A row's index is its source's number times this, plus its position in that source.
+SOURCE_STRIDE = 1 << 32
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scores:
+    """Benchmark results in one long table. `benchpost.read` makes them.
+
+    Attributes
+    ----------
+    frame
+        One row for each measurement, under the standard column names. Labels are categorical
+        text. A failed run's `score` is NaN.
+    columns
+        For each standard column, the source columns that it came from.
+    """
+
+    frame: pd.DataFrame
+    columns: Columns
+    _others: pd.DataFrame
+    _metric: Metric
+    _sources: tuple[tuple[str, str], ...]
+    _caveats: tuple[Caveat, ...] = ()
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        """The methods' names, in order of first appearance."""
+        return tuple(self.frame["method"].unique()) if "method" in self.frame else ()
+
+    @property
+    def better(self) -> str | None:
+        """`"higher"`, `"lower"`, or None where neither you nor the metric's name has said."""
+        return self._metric.better
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def __repr__(self) -> str:
+        roles = [role for role in ("method", "workload", "hardware", "item") if role in self.frame]
+        counts = [count_of(self.frame[role].nunique(), role) for role in roles]
+        return f"<Scores: {', '.join([count_of(len(self), 'row'), *counts])}; {self._metric.label}>"
+
+
+def source_name(scores: Scores) -> str:
+    return listing([name for name, _ in scores._sources], 3)
+
+
+def place(scores: Scores, row: int) -> str:
+    """Return where the `row`th row came from, as in `results.csv, line 14`."""
+    source, position = divmod(int(scores.frame.index[row]), SOURCE_STRIDE)
+    name, word = scores._sources[source]
+    return f"{name}, {word} {position}"
+
+
+def places(scores: Scores, rows: Mask) -> str:
+    """Return where the first of `rows` came from, and how many more there are."""
+    more = int(rows.sum()) - 1
+    return place(scores, int(np.argmax(rows))) + (f" and {more:,} more" if more else "")
+
+
+def column_of(scores: Scores, name: str) -> pd.Series:
+    """Return any column, by its standard name or its name in the source."""
+    alone = {found[0]: role for role, found in scores.columns.items() if len(found) == 1}
+    names = list(dict.fromkeys([*scores._others, *alone, *scores.frame]))
+    name = find_column(name, names, source_name(scores))
+    return scores._others[name] if name in scores._others else scores.frame[alone.get(name, name)]
+
+
+def select(scores: Scores, rows: Mask) -> Scores:
+    if rows.all():
+        return scores
+    return replace(scores, frame=scores.frame[rows], _others=scores._others[rows])

@@ -1,0 +1,64 @@
+"""Read a TOML file that a user wrote, with errors that name the place."""
+
+import tomllib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from benchpost.errors import InputError, check_choice
+
+_MAX_BYTES = 1_000_000
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(_MAX_BYTES + 1)
+        if len(content) > _MAX_BYTES:
+            raise InputError(f"{path} is over 1 MB, so it is not a settings file. Check the path.")
+        return content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def parse(text: str, source: str, newest_format: int) -> dict[str, Any]:
+    """Return the document without its `format` key, having checked that."""
+    try:
+        document = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{source} is not valid TOML: {error}.") from None
+    version = document.pop("format", 1)
+    if version not in range(1, newest_format + 1):
+        raise InputError(
+            f"{source} has format {version!r}, and this benchpost reads up to format "
+            f"{newest_format}. Upgrade benchpost."
+        )
+    return document
+
+
+def check_table(value: object, keys: Sequence[str] | None, place: str) -> dict[str, Any]:
+    """Return `value` if it is a table with no key outside `keys`."""
+    if not isinstance(value, dict):
+        raise InputError(f"{place}: expected a table of keys and values, not {value!r}.")
+    for key in value if keys is not None else ():
+        check_choice("key", key, keys or (), place)
+    return value
+
+
+def check_tables(value: object, place: str) -> list[object]:
+    """Return the entries of `[[name]]`, or the one of `[name]`."""
+    if not isinstance(value, list | dict):
+        raise InputError(f"{place}: expected a table of keys and values, not {value!r}.")
+    return value if isinstance(value, list) else [value]
+
+
+@contextmanager
+def at(place: str) -> Iterator[None]:
+    """Put `place` in front of any input error raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
