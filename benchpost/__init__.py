@@ -1,0 +1,49 @@
+"""Does a benchmark comparison mean what you think? Start with `compare`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from benchpost._version import __version__
+
+if TYPE_CHECKING:
+    from benchpost.api.compare import compare as compare
+    from benchpost.api.fit import Fit as Fit
+    from benchpost.api.model import Model as Model
+    from benchpost.errors import InputError as InputError
+    from benchpost.model.priors import Prior as Prior
+    from benchpost.model.terms import Algorithm as Algorithm
+    from benchpost.model.terms import Hardware as Hardware
+    from benchpost.model.terms import Interaction as Interaction
+    from benchpost.model.terms import Noise as Noise
+    from benchpost.model.terms import Workload as Workload
+    from benchpost.reports.report import Report as Report
+    from benchpost.scores.read import read as read
+    from benchpost.scores.scores import Scores as Scores
+
+_HOMES = {
+    "Algorithm": "model.terms",
+    "Fit": "api.fit",
+    "Hardware": "model.terms",
+    "InputError": "errors",
+    "Interaction": "model.terms",
+    "Model": "api.model",
+    "Noise": "model.terms",
+    "Prior": "model.priors",
+    "Report": "reports.report",
+    "Scores": "scores.scores",
+    "Workload": "model.terms",
+    "compare": "api.compare",
+    "read": "scores.read",
+}
+__all__ = ["__version__", *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    # Loading on first use keeps `--help` instant, and SciPy's slow parts out of a gate.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'benchpost' has no attribute {name!r}")
+    return getattr(import_module(f"benchpost.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -27,7 +27,8 @@ def listing(names: Iterable[object], most: int = 5, total: int | None = None) ->
 
 def count_of(count: int, noun: str) -> str:
     """Return `1 cell` or `1,200 cells`."""
-    return f"{count:,} {noun}" + ("" if count == 1 or noun == "hardware" else "s")
+    noun = "machine" if noun == "hardware" else noun
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
 def unknown(kind: str, name: object, choices: Sequence[str], place: str = "") -> InputError:
@@ -51,7 +52,9 @@ def check_number(
     """Return `value` as a float, if it is a number strictly between the bounds."""
     if isinstance(value, Real) and not isinstance(value, bool) and above < float(value) < below:
         return float(value)
-    bounds = [f"{word} {at:g}" for word, at in (("above", above), ("below", below)) if abs(at) < 1e300]
+    bounds = [
+        f"{word} {at:g}" for word, at in (("above", above), ("below", below)) if abs(at) < 1e300
+    ]
     wanted = f"a number {' and '.join(bounds)}" if bounds else "a finite number"
     raise InputError(f"{name} must be {wanted}, not {value!r}.")
 

@@ -16,9 +16,9 @@ from benchpost.model.resolve import Resolved
 
 @dataclass(frozen=True)
 class Design:
-    """`rank` of `columns` is for the coefficients, `latent_rank` of `latent_columns` for all effects.
+    """`rank` and `columns` count the coefficients, and their `latent_` twins every effect.
 
-    `local` tells whether the gap on the one machine measured is estimable.
+    `local_estimable` tells whether the gap on the one machine measured is estimable.
     """
 
     scope: str
@@ -27,7 +27,7 @@ class Design:
     singular_values: list[float]
     condition_number: float | None
     aliased_with: list[str]
-    local: bool
+    local_estimable: bool
     latent_rank: int
     latent_columns: int
     reference: dict[str, float]
@@ -52,7 +52,7 @@ def diagnose(resolved: Resolved, scales: Floats | None = None) -> Design:
         singular_values=singular.tolist(),
         condition_number=float(singular[0] / singular[-1]) if singular[-1] > 0 else None,
         aliased_with=aliased,
-        local=scope == "this-hardware" and not space.aliases(local_contrast(problem)),
+        local_estimable=scope == "this-hardware" and not space.aliases(local_contrast(problem)),
         latent_rank=len(problem.gaps) - (0 if saturated else resolved.residual.dof),
         latent_columns=len(coefficients) + sum(factor.levels for factor in effects),
         reference={c.name: c.reference for c in coefficients if c.reference is not None},
@@ -68,7 +68,9 @@ def typical_scales(problem: Problem) -> Floats:
     """Return each scale's prior median, or an equal share of the gaps' spread."""
     share = problem.spread / np.sqrt(max(len(problem.shared), 1))
     priors = [problem.factors[k].scale for k in problem.unknown]
-    return problem.all_scales(np.array([median(p) if isinstance(p, Prior) else share for p in priors]))
+    return problem.all_scales(
+        np.array([median(p) if isinstance(p, Prior) else share for p in priors])
+    )
 
 
 def _scope(resolved: Resolved) -> str:
@@ -109,12 +111,14 @@ def _confounded(resolved: Resolved, name: str) -> Caveat:
 
 def _one_level(name: str) -> Caveat:
     if name == "noise":
-        message = "One measurement cannot be told from its own noise. Repeat the runs, or give an se."
+        message = (
+            "One measurement cannot be told from its own noise. Repeat the runs, or give an se."
+        )
     else:
         other = {"hardware": "machine"}.get(name, name)
         message = (
-            f"With one {other}, the algorithm's effect cannot be told from that {other}'s. To learn "
-            f"about others, run both methods on a second {other}; three or more are better."
+            f"With one {other}, the algorithm's effect cannot be told from that {other}'s. To "
+            f"learn about others, run both methods on a second {other}; three or more are better."
         )
     return Caveat(f"one-{name}", message)
 

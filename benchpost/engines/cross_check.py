@@ -44,7 +44,10 @@ def cross_check(problem: Problem, mcmc: Posterior, analytic: Posterior) -> Cross
         found += [pair.quantile(f"{name} lower", 0.025), pair.quantile(f"{name} upper", 0.975)]
     for k in problem.unknown:
         # A scale's mean and sd can hang on a few far draws. Its quantiles cannot.
-        pair, name = _Pair(mcmc, analytic, mcmc.scale(k), analytic.scale(k)), problem.factors[k].name
+        pair, name = (
+            _Pair(mcmc, analytic, mcmc.scale(k), analytic.scale(k)),
+            problem.factors[k].name,
+        )
         found += [pair.quantile(f"{name} scale {p:.0%}", p) for p in (0.1, 0.5, 0.9)]
     return CrossCheck(all(one.errors <= MAX_ERRORS for one in found), None, tuple(found))
 
@@ -98,6 +101,8 @@ class _Pair:
         below = self.drawn.shares_below(at)
         # The arcsine makes that error the same at every share, and nearly normal in the tails.
         distance = abs(np.arcsin(np.sqrt(below.mean())) - np.arcsin(np.sqrt(share)))
-        numerical = self.analytic.batch_error(self.exact.shares_below(at)) ** 2 / (share * (1 - share))
+        numerical = self.analytic.batch_error(self.exact.shares_below(at)) ** 2 / (
+            share * (1 - share)
+        )
         error = np.sqrt(1 / self._ess(below) + numerical) / 2
         return Agreement(name, self.drawn.quantile(share), at, float(distance / error))

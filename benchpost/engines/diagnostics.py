@@ -78,10 +78,12 @@ def failures(found: Diagnostics) -> list[Caveat]:
     other = "or use --engine analytic"
     caveats = []
     if found.rhat is not None and found.rhat > MAX_RHAT:
-        message = f"The chains disagree (R-hat {found.rhat:.3f}). Raise --draws and --tune, {other}."
+        message = (
+            f"The chains disagree (R-hat {found.rhat:.3f}). Raise --draws and --tune, {other}."
+        )
         caveats.append(Caveat("high-rhat", message))
     if found.min_ess is not None and found.min_ess < MIN_ESS:
-        message = f"Only {found.min_ess:.0f} effective draws, of {MIN_ESS} needed. Raise --draws, {other}."
+        message = f"Only {found.min_ess:.0f} effective draws, of {MIN_ESS}. Raise --draws, {other}."
         caveats.append(Caveat("low-ess", message))
     if found.draws and (found.divergences or 0) >= MAX_DIVERGENT_SHARE * found.draws:
         message = (

@@ -89,7 +89,9 @@ class Posterior:
         if self.roots is not None:
             own = ((contrast @ self.roots) ** 2).sum(axis=-1)
             variance = own if variance is None else own + variance
-        return Mixture(self.weights, self.means @ contrast, None if variance is None else variance**0.5)
+        return Mixture(
+            self.weights, self.means @ contrast, None if variance is None else variance**0.5
+        )
 
     def coefficient(self, at: int) -> Mixture:
         return self.combination(np.eye(self.means.shape[1])[at])

@@ -47,5 +47,7 @@ def fits_exactly(problem: Problem, residual: Residual) -> bool:
     if residual.dof > 0:
         return root_mean_square(residual.values) <= EXACT * root_mean_square(problem.gaps)
     crossed = [k for k in [problem.block, *problem.border] if k is not None]
-    smaller = [replace(problem, factors=problem.factors[:k] + problem.factors[k + 1 :]) for k in crossed]
+    smaller = [
+        replace(problem, factors=problem.factors[:k] + problem.factors[k + 1 :]) for k in crossed
+    ]
     return any(fits_exactly(fewer, least_squares(fewer)) for fewer in smaller)

@@ -112,7 +112,9 @@ class Problem:
         """Each coefficient's prior mean and sd, and the factor that sets its sd instead, or -1."""
         names = [factor.name for factor in self.factors]
         rows = [
-            (0.0, 0.0, names.index(c.prior)) if isinstance(c.prior, str) else (*normal_form(c.prior), -1)
+            (0.0, 0.0, names.index(c.prior))
+            if isinstance(c.prior, str)
+            else (*normal_form(c.prior), -1)
             for c in self.coefficients
         ]
         mean, sd, factor = np.array(rows).T
@@ -121,7 +123,9 @@ class Problem:
     @property
     def non_normal(self) -> list[Coefficient]:
         """The coefficients whose prior rules out a closed form."""
-        return [c for c in self.coefficients if isinstance(c.prior, Prior) and c.prior.name != "Normal"]
+        return [
+            c for c in self.coefficients if isinstance(c.prior, Prior) and c.prior.name != "Normal"
+        ]
 
     def codes(self, factor: int) -> Ints:
         codes = self.factors[factor].codes

@@ -103,7 +103,9 @@ class _Parts:
 
     def add_algorithm(self, declared: Prior | None) -> None:
         prior = declared or self.defaults.gap_prior
-        self.coefficients.append(Coefficient("algorithm", "algorithm", np.ones(self.cells), prior, 1))
+        self.coefficients.append(
+            Coefficient("algorithm", "algorithm", np.ones(self.cells), prior, 1)
+        )
         self.inventory.append(Latent("algorithm", 1, "measured", str(prior), declared is None))
 
     def add_descriptors(self, term: DescribedTerm) -> None:
@@ -113,13 +115,18 @@ class _Parts:
             prior = term.descriptor_prior or self.defaults.slope_prior(column)
             of_machine = term.name == "hardware" and np.ptp(column) == 0
             local = float(column[0]) if of_machine else 0.0
-            self.coefficients.append(Coefficient(name, "descriptor", column, prior, local, reference))
-            self.inventory.append(Latent(name, 1, "measured", str(prior), not term.descriptor_prior))
+            self.coefficients.append(
+                Coefficient(name, "descriptor", column, prior, local, reference)
+            )
+            self.inventory.append(
+                Latent(name, 1, "measured", str(prior), not term.descriptor_prior)
+            )
             if not values.min() <= reference <= values.max():
+                measured = " to ".join(dict.fromkeys([f"{values.min():g}", f"{values.max():g}"]))
                 message = (
-                    f"The algorithm effect is stated at {name} = {reference:g}, outside the "
-                    f"measured {values.min():g} to {values.max():g}, so it is an extrapolation. "
-                    "Give a reference value in that range, or measure near this one."
+                    f"The algorithm effect is stated at {name} = {reference:g}, outside what was "
+                    f"measured ({measured}), so it is an extrapolation. "
+                    "Move the reference value, or measure near it."
                 )
                 self.caveats.append(Caveat("reference-outside-range", message))
 
@@ -218,7 +225,9 @@ def _check_size(problem: Problem) -> None:
     levels = len(problem.border_factor)
     columns = levels + len(problem.coefficients)
     if levels > MAX_BORDER_LEVELS or columns * len(problem.gaps) > MAX_CELLS_TIMES_COLUMNS:
-        name = max((problem.factors[k] for k in problem.border), key=lambda f: f.levels, default=None)
+        name = max(
+            (problem.factors[k] for k in problem.border), key=lambda f: f.levels, default=None
+        )
         raise InputError(
             f"The design is too large: {len(problem.gaps):,} cells and {levels:,} levels outside "
             f"its largest factor. The limits are {MAX_BORDER_LEVELS} such levels, and "
@@ -232,7 +241,9 @@ def _misfit(problem: Problem) -> list[Caveat]:
     """Test a model that has no unknown per-cell scale to absorb what it leaves out."""
     if set(problem.per_cell) & set(problem.unknown):
         return []
-    variance = problem.noise + sum(problem.all_scales(np.ones(len(problem.unknown)))[problem.per_cell] ** 2)
+    variance = problem.noise + sum(
+        problem.all_scales(np.ones(len(problem.unknown)))[problem.per_cell] ** 2
+    )
     residual = least_squares(problem, 1 / variance)
     squares = float((residual.values**2 / variance).sum())
     if residual.dof == 0 or special.chdtrc(residual.dof, squares) > 1e-3:

@@ -26,7 +26,9 @@ class ScalePrior:
     def bounds(self) -> Floats:
         """Return the support of each unknown scale, shape (2, unknown)."""
         own = self.own
-        ends = [density(own[k]).support() if k in own else (0, np.inf) for k in self.problem.unknown]
+        ends = [
+            density(own[k]).support() if k in own else (0, np.inf) for k in self.problem.unknown
+        ]
         return np.array(ends, dtype=float).reshape(-1, 2).T * self.stretch
 
     def logpdf(self, scales: Floats) -> Floats:
@@ -50,12 +52,16 @@ class ScalePrior:
         if problem.shared:
             direction = np.abs(rng.standard_normal((count, len(problem.shared))))
             radius = density(problem.total).ppf(rng.random(count))
-            scales[:, problem.shared] = direction * (radius / np.linalg.norm(direction, axis=1))[:, None]
+            scales[:, problem.shared] = (
+                direction * (radius / np.linalg.norm(direction, axis=1))[:, None]
+            )
         return scales
 
     def shared_sd(self) -> float:
         """Return the prior sd of each scale that shares the total."""
         count, total = len(self.problem.shared), density(self.problem.total)
         mean, variance = total.stats("mv")  # type: ignore[attr-defined]
-        share = np.exp(special.gammaln(count / 2) - special.gammaln((count + 1) / 2)) / np.sqrt(np.pi)
+        share = np.exp(special.gammaln(count / 2) - special.gammaln((count + 1) / 2)) / np.sqrt(
+            np.pi
+        )
         return float(np.sqrt((variance + mean**2) / count - (mean * share) ** 2))

@@ -37,7 +37,11 @@ def lay_out(pair: Pair, groups: Sequence[str] = ()) -> Cells:
     frame = pair.scores.frame
     factors = {role: frame[role].array for role in ("workload", "hardware") if role in frame}
     item = pair.codes("item") if "item" in frame else None
-    if item is not None and "workload" not in frame and frame.get("hardware", pd.Series()).nunique() > 1:
+    if (
+        item is not None
+        and "workload" not in frame
+        and frame.get("hardware", pd.Series()).nunique() > 1
+    ):
         # The same items recur on every machine, so they are what was sampled.
         factors, item = {"workload": frame["item"].array, **factors}, None
     factors |= {name: _group_labels(pair, name) for name in groups}
@@ -51,7 +55,9 @@ def lay_out(pair: Pair, groups: Sequence[str] = ()) -> Cells:
         {name: labels[member] for name, labels in factors.items()}, index=range(len(member))
     )
     pooled = group_rows(apart, len(frame))[0] if apart else None
-    return Cells(cell, member, labels, None if "workload" in confounded else item, confounded, pooled)
+    return Cells(
+        cell, member, labels, None if "workload" in confounded else item, confounded, pooled
+    )
 
 
 def _group_labels(pair: Pair, name: str) -> pd.Categorical:

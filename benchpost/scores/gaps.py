@@ -8,7 +8,8 @@ import pandas as pd
 
 from benchpost.arrays import Floats, Ints, group_rows
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, check_number, count_of, listing
+from benchpost.errors import InputError, count_of, listing
+from benchpost.scores.amounts import Amount
 from benchpost.scores.cells import Cells, lay_out
 from benchpost.scores.measurement import Measurement, measure
 from benchpost.scores.noise import resolution
@@ -136,11 +137,13 @@ def _descriptor(pair: Pair, cells: Cells, name: str) -> Floats:
 def _run_sd(
     pair: Pair, measurement: Measurement, run_noise: float | str | None, caveats: list[Caveat]
 ) -> float:
-    share = DEFAULT_RUN_NOISE if run_noise is None else parse_share("run noise", run_noise)
+    share = run_noise_share(run_noise)
     if run_noise is None and not measurement.single_process:
         return 0.0
     if share:
-        cause = "A method's timings come from one process, so the noise between runs is unmeasured. "
+        cause = (
+            "A method's timings come from one process, so the noise between runs is unmeasured. "
+        )
         message = (
             f"{cause if measurement.single_process else ''}Assumed that the gap shifts by "
             f"{100 * share:g}% (sd) from run to run (--run-noise). To measure it, run each method "
@@ -154,12 +157,8 @@ def _run_sd(
     return share * float(np.abs(measurement.levels).mean())
 
 
-def parse_share(name: str, value: float | str) -> float:
-    """Return `0.02` or `"2%"` as a number from 0 up to, but not including, 1."""
-    number: object = value
-    if isinstance(value, str):
-        try:
-            number = float(value.removesuffix("%")) / (100 if value.endswith("%") else 1)
-        except ValueError:
-            raise InputError(f"The {name} must look like 0.02 or 2%, not {value!r}.") from None
-    return 0.0 if number == 0 else check_number(f"The {name}", number, 0, 1)
+def run_noise_share(given: float | str | None) -> float:
+    share = Amount.parse("run noise", DEFAULT_RUN_NOISE if given is None else given, zero=True).size
+    if share >= 1:
+        raise InputError(f"The run noise is a share such as 0.02 or 2%, so {given} is too large.")
+    return share

@@ -33,6 +33,7 @@ class Measurement:
     levels: Floats | None = None
     covariance: float = 0.0
     single_process: bool = False
+    items: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +99,7 @@ def _from_items(pair: Pair, cells: Cells, item: Ints, caveats: list[Caveat]) -> 
     measurement = _with_repeats(
         cells.cell[items.member[member]], repeats.mean, [repeats], "items", levels, caveats
     )
+    measurement = replace(measurement, items=len(items.gap))
     if measurement.source is None or not {"workload", "hardware"} <= set(cells.labels):
         return measurement
     # An item's luck follows it from machine to machine.
@@ -167,7 +169,11 @@ def _process_means(slot: Ints, values: Floats, process: Ints) -> tuple[Ints, Flo
     slots, means = _average_within(slot, values, process)
     alone = np.bincount(slots) == 1
     kept, averaged = alone[slot], ~alone[slots]
-    return np.r_[slot[kept], slots[averaged]], np.r_[values[kept], means[averaged]], bool(alone.any())
+    return (
+        np.r_[slot[kept], slots[averaged]],
+        np.r_[values[kept], means[averaged]],
+        bool(alone.any()),
+    )
 
 
 def _with_repeats(
@@ -188,7 +194,9 @@ def _with_repeats(
     if not known.all():
         # A lone run borrows the other method's noise on its cell, or else the table's mean.
         other = known[::-1]
-        variance = np.where(known, variance, np.where(other, variance[::-1], variance[known].mean()))
+        variance = np.where(
+            known, variance, np.where(other, variance[::-1], variance[known].mean())
+        )
         dof = np.where(known, dof, np.where(other, dof[::-1], dof.sum()))
         # Borrowed estimates are not new evidence, so they share the lenders' degrees of freedom.
         dof = dof * known.mean()

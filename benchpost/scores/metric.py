@@ -50,11 +50,15 @@ class Metric:
 
     @property
     def label(self) -> str:
-        return f"{self.name} ({self.unit})" if self.unit not in (None, self.name) else self.name
+        return metric_label(self.name, self.unit)
 
     @property
     def is_multiplicative(self) -> bool:
         return self.quantity in ("time", "rate", "size")
+
+
+def metric_label(name: str, unit: str | None) -> str:
+    return name if unit in (None, name) else f"{name} ({unit})"
 
 
 def unit_size(unit: str) -> tuple[str, float]:

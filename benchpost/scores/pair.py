@@ -1,6 +1,7 @@
 """Choose the two methods to compare, the direction and the gap's scale."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -8,10 +9,21 @@ from benchpost.arrays import Floats, Ints, Mask
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, check_choice, count_of, listing, quote
 from benchpost.scores.metric import GAP_SCALES, Metric
-from benchpost.scores.scores import Scores, place, places, select, source_name
+from benchpost.scores.scores import Scores, describe_scores, place, places, select, source_name
 
 # Names that mark the baseline of a two-method table, and their usual opposites.
-_BASELINES = {"baseline", "base", "old", "before", "off", "control", "main", "master", "a"}
+_BASELINES = {
+    "baseline",
+    "base",
+    "old",
+    "before",
+    "off",
+    "control",
+    "main",
+    "master",
+    "a",
+    "stable",
+}
 _CANDIDATES = {"candidate", "new", "after", "on", "treatment", "b"}
 
 
@@ -77,7 +89,20 @@ def pair_methods(
     )
 
 
-def _name_ready_gaps(scores: Scores, baseline: str | None, candidate: str | None) -> tuple[str, str]:
+def describe_pair(pair: Pair) -> dict[str, Any]:
+    """Return what every report on a pair starts with."""
+    return {
+        "baseline": pair.baseline,
+        "candidate": pair.candidate,
+        "better": pair.better,
+        "scale": pair.gap_scale,
+        **describe_scores(pair.scores),
+    }
+
+
+def _name_ready_gaps(
+    scores: Scores, baseline: str | None, candidate: str | None
+) -> tuple[str, str]:
     if len(scores.methods) > 1:
         raise InputError(
             f"{source_name(scores)} holds ready gaps for several methods: "
@@ -106,15 +131,17 @@ def _choose_methods(
         raise InputError(
             f"{source}: no method column. Its columns are "
             f"{listing(map(quote, [*sum(scores.columns.values(), ()), *scores._others]), 20)}.\n"
-            "Choose one with --method, give one file for each method, or name ready gaps with --gap."
+            "Choose one with --method, give one file for each method, or name ready gaps with "
+            "--gap."
         )
     given = [None if name is None else str(name) for name in (baseline, candidate)]
     for name in filter(None, given):
         check_choice("method", name, methods, source)
     if len(methods) == 1 or (given[0] and given[0] == given[1]):
         raise InputError(
-            f"{source}: a comparison needs two methods, but has only {quote(given[0] or methods[0])}."
-            "\nAdd the other method's rows, or choose it with --baseline or --candidate."
+            f"{source}: a comparison needs two methods, but has only "
+            f"{quote(given[0] or methods[0])}.\n"
+            "Add the other method's rows, or choose it with --baseline or --candidate."
         )
     if len(methods) > 2 and not all(given):
         raise InputError(

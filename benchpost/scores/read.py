@@ -230,7 +230,9 @@ def _stack(frames: list[pd.DataFrame]) -> pd.DataFrame:
 
 
 def _check_labels(scores: Scores) -> None:
-    for role in scores.frame.columns.intersection(["method", "workload", "hardware", "item", "process"]):
+    for role in scores.frame.columns.intersection(
+        ["method", "workload", "hardware", "item", "process"]
+    ):
         if (blank := scores.frame[role].isna().to_numpy()).any():
             raise InputError(
                 f"{places(scores, blank)}: the {role} is blank.\nFill it in, or remove the row."

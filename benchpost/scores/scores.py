@@ -1,6 +1,7 @@
 """Scores: benchmark results with their roles understood."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -52,6 +53,14 @@ class Scores:
         roles = [role for role in ("method", "workload", "hardware", "item") if role in self.frame]
         counts = [count_of(self.frame[role].nunique(), role) for role in roles]
         return f"<Scores: {', '.join([count_of(len(self), 'row'), *counts])}; {self._metric.label}>"
+
+
+def describe_scores(scores: Scores) -> dict[str, Any]:
+    metric = scores._metric
+    return {
+        "metric": {"name": metric.name, "unit": metric.unit, "quantity": metric.quantity},
+        "columns": {role: list(names) for role, names in scores.columns.items()},
+    }
 
 
 def source_name(scores: Scores) -> str:

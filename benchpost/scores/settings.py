@@ -24,7 +24,9 @@ _MOST_NUMERIC_LEVELS = 64
 def setting_caveats(pair: Pair, cells: Cells, used: Sequence[str]) -> list[Caveat]:
     in_roles = {name for found in pair.scores.columns.values() for name in found}
     # Items may differ in their own properties; only one item's rows must agree.
-    unit, _ = group_rows([cells.cell, *([] if cells.item is None else [cells.item])], len(cells.cell))
+    unit, _ = group_rows(
+        [cells.cell, *([] if cells.item is None else [cells.item])], len(cells.cell)
+    )
     caveats = []
     for name, column in pair.scores._others.items():
         if name in used or name in in_roles or not _is_setting(name, column):
@@ -83,11 +85,14 @@ def _differences(pair: Pair, name: str, labels: pd.Categorical, unit: Ints) -> l
         )
         caveats.append(Caveat("setting-varies", message))
     if (unlike := counts.all(axis=0) & (union > counts.min(axis=0))).any():
+        remedy = f"add {name} to --workload"
+        if not (union < counts.sum(axis=0)).any():
+            remedy = f"run both methods with one {name}"
         message = (
             f"{name} differs between the methods on {count_of(int(unlike.sum()), 'cell')} (such "
             f"as {values(unlike, (0,))} for {pair.baseline}, {values(unlike, (1,))} for "
             f"{pair.candidate}). Its effect is counted as the algorithm's. To compare like with "
-            f"like, add {name} to --workload."
+            f"like, {remedy}."
         )
         caveats.append(Caveat("setting-differs", message))
     return caveats

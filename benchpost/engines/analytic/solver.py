@@ -87,7 +87,9 @@ class Solver:
         units = 2 * len(self.residual) * np.log(self.problem.spread)
         return Likelihood(np.concatenate(grams), np.concatenate(log_dets) + units)
 
-    def condition(self, likelihood: Likelihood, scales: Floats, stretch: float = 1.0) -> Conditional:
+    def condition(
+        self, likelihood: Likelihood, scales: Floats, stretch: float = 1.0
+    ) -> Conditional:
         """Apply the coefficients' Normal priors, each `stretch` times as wide as declared."""
         fixed = self.problem.normal_priors[2] < 0
         sds = self.problem.coefficient_sds(scales) / self._units * np.where(fixed, stretch, 1.0)

@@ -29,7 +29,9 @@ class Family:
 
     @classmethod
     def of(cls, prior: Prior) -> "Family":
-        return cls(prior.name, tuple(prior.params), bool(np.isfinite(density(prior).support()).any()))
+        return cls(
+            prior.name, tuple(prior.params), bool(np.isfinite(density(prior).support()).any())
+        )
 
     def variable(self, name: str, data: dict[str, Any], **keywords: Any) -> Any:
         return getattr(pm, self.name)(name, **self._arguments(name, data), **keywords)
@@ -53,7 +55,9 @@ class Structure:
     @classmethod
     def of(cls, problem: Problem) -> "Structure":
         factors = [problem.factors[k] for k in problem.unknown]
-        special = {c.name: Family.of(c.prior) for c in problem.non_normal if isinstance(c.prior, Prior)}
+        special = {
+            c.name: Family.of(c.prior) for c in problem.non_normal if isinstance(c.prior, Prior)
+        }
         return cls(
             tuple(
                 (scale_name(f.name), Family.of(f.scale) if isinstance(f.scale, Prior) else None)
@@ -89,7 +93,9 @@ def graph_data(problem: Problem) -> dict[str, Any]:
 def starting_values(problem: Problem) -> dict[str, float]:
     typical = typical_scales(problem)
     values = {scale_name(problem.factors[k].name): float(typical[k]) for k in problem.unknown}
-    return values | {c.name: m for c, m in zip(problem.coefficients, problem.normal_priors[0], strict=True)}
+    return values | {
+        c.name: m for c, m in zip(problem.coefficients, problem.normal_priors[0], strict=True)
+    }
 
 
 def build_model(problem: Problem) -> pm.Model:

@@ -23,7 +23,12 @@ class Marginal(Op):
     __props__ = ()
 
     def make_node(self, *inputs: Any) -> Apply:
-        outputs = [pt.tensor(shape=(1,), dtype="float64"), pt.dvector(), pt.dmatrix(), pt.dtensor3()]
+        outputs = [
+            pt.tensor(shape=(1,), dtype="float64"),
+            pt.dvector(),
+            pt.dmatrix(),
+            pt.dtensor3(),
+        ]
         return Apply(self, [pt.as_tensor_variable(value) for value in inputs], outputs)
 
     def perform(self, node: Apply, inputs: list[Any], outputs: list[list[Any]]) -> None:
@@ -73,7 +78,9 @@ def kernel_arrays(problem: Problem, order: list[int], units: Floats) -> dict[str
     block = np.arange(len(rows)) if problem.block is None else problem.codes(problem.block)
     rows, blocks = _compress(rows[np.argsort(block, kind="stable")], np.bincount(block))
     owners = [order.index(k) if k >= 0 else -1 for k in [*problem.border_factor, *owner]]
-    roles = [kernel.CELL * (k in problem.per_cell) + kernel.BLOCK * (k == problem.block) for k in order]
+    roles = [
+        kernel.CELL * (k in problem.per_cell) + kernel.BLOCK * (k == problem.block) for k in order
+    ]
     return {
         "roles": np.array(roles, dtype=np.int32),
         "owners": np.array([*owners, len(mean)], dtype=np.int32),

@@ -45,7 +45,9 @@ class Compiled:
         outputs = [model.logp(), *model.replace_rvs_by_values([model[name] for name in names])]
         (logp, *values), flat = join_nonshared_inputs(point, outputs, model.value_vars)
         logp = rewrite_pregrad(logp)
-        self._function = compile_graph([flat], [logp, pytensor.grad(logp, flat), *values], mode="NUMBA")
+        self._function = compile_graph(
+            [flat], [logp, pytensor.grad(logp, flat), *values], mode="NUMBA"
+        )
         self._function.trust_input = True
 
     def _initial_point(self, values: dict[str, float]) -> dict[str, Floats]:
@@ -53,7 +55,9 @@ class Compiled:
         with pytensor.config.change_flags(mode="FAST_COMPILE", cxx=""):
             return make_initial_point_fn(model=self.model, overrides=overrides, jitter_rvs=set())(0)
 
-    def run(self, start: dict[str, float], sampler: Sampler) -> tuple[dict[str, Floats], dict[str, Floats]]:
+    def run(
+        self, start: dict[str, float], sampler: Sampler
+    ) -> tuple[dict[str, Floats], dict[str, Floats]]:
         """Return the variables' draws and the sampler's statistics, each (chains, draws, ...)."""
         point = self._initial_point(start)
         centre = np.concatenate([np.ravel(point[value.name]) for value in self.model.value_vars])

@@ -1,0 +1,3 @@
+from benchpost.cli import main
+
+main()

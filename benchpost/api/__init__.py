@@ -1,0 +1,1 @@
+"""The public functions and classes. Each only joins the stages beneath it."""

@@ -1,0 +1,48 @@
+"""benchpost compare"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import benchpost
+from benchpost.cli import exits, options
+from benchpost.cli.emit import emit
+
+
+@click.command(cls=options.Command)
+@options.data_argument
+@options.section(
+    "The question",
+    *options.PAIR,
+    options.flag(
+        "--equivalence", "SIZE", "A gap too small to matter: 2%, or a number on the gap's scale."
+    ),
+    options.INTERVAL,
+)
+@options.reading
+@options.fitting
+@options.output
+def compare(data: tuple[str, ...], as_json: bool, output: tuple[Path, ...], **flags: Any) -> int:
+    """Is one method better, and is the algorithm the cause?
+
+    DATA is a table with one row for each measurement and the columns method and score, and any
+    of workload, hardware, item, replicate and se. Two files without a method column are the
+    baseline, then the candidate.
+
+    \b
+    Examples:
+      benchpost compare --example sorting
+      benchpost compare results.csv --baseline eager --candidate compile --better lower
+      benchpost compare old.csv new.csv --engine analytic --json
+
+    Exit code: 0 for any verdict, 2 for bad input, 3 if the verdict is withheld because the
+    computation failed its checks.
+    """
+    report = emit(
+        lambda: benchpost.compare(list(data) or None, **options.given(flags)).report(),
+        data,
+        as_json,
+        output,
+    )
+    return exits.UNDECIDED if report["verdict"] == "withheld" else exits.OK

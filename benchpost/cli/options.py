@@ -1,0 +1,148 @@
+"""Flags that several commands share. Each is a keyword of the function with the command's name."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+Decorator = Callable[[Any], Any]
+
+
+class Command(click.Command):
+    """Lists its options under the headings that `section` gave them."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for param in self.get_params(ctx):
+            if record := param.get_help_record(ctx):
+                sections.setdefault(getattr(param, "heading", "Other"), []).append(record)
+        for heading, records in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(records)
+
+
+class _Option(click.Option):
+    def __init__(self, *args: Any, heading: str, **keywords: Any) -> None:
+        super().__init__(*args, **keywords)
+        self.heading = heading
+
+
+Flag = tuple[tuple[str, ...], dict[str, Any]]
+
+
+def flag(names: str, metavar: str | None, text: str, **keywords: Any) -> Flag:
+    return tuple(names.split()), {"metavar": metavar, "help": text, **keywords}
+
+
+def section(heading: str, *flags: Flag) -> Decorator:
+    def decorate(function: Any) -> Any:
+        for names, keywords in reversed(flags):
+            function = click.option(*names, cls=_Option, heading=heading, **keywords)(function)
+        return function
+
+    return decorate
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """Return the flags that the user gave, so that the function's own defaults apply."""
+    return {
+        name: list(value) if isinstance(value, tuple) else value
+        for name, value in options.items()
+        if value not in (None, ())
+    }
+
+
+data_argument = click.argument("data", nargs=-1)
+
+BETTER = flag(
+    "--better",
+    None,
+    "Which scores are better. Default: from the metric's name or unit.",
+    type=click.Choice(["higher", "lower"]),
+)
+SCALE = flag(
+    "--scale",
+    None,
+    "How to compare two scores. Default: ratios for times, rates and sizes.",
+    type=click.Choice(["difference", "log-ratio"]),
+)
+PAIR = (
+    flag("--baseline", "NAME", "The method to compare against."),
+    flag("--candidate", "NAME", "The method under test. A gap is candidate minus baseline."),
+    BETTER,
+    SCALE,
+)
+INTERVAL = flag(
+    "--interval", "P", "The probability inside each interval. Default: 0.95.", type=float
+)
+RUN_NOISE = flag(
+    "--run-noise",
+    "SHARE",
+    "The sd of the gap between runs, for timings from one process. Default: 2%.",
+)
+SEED = flag("--seed", "N", "The same input and seed give the same result. Default: 0.", type=int)
+
+reading = section(
+    "Reading the data",
+    flag("--example", "NAME", "Use built-in data in place of DATA: sorting."),
+    flag("--method", "COLUMN", "The column that names the method."),
+    flag(
+        "--workload",
+        "COLUMN",
+        "The column that names the workload. Repeat it to combine columns.",
+        multiple=True,
+    ),
+    flag(
+        "--hardware",
+        "COLUMN",
+        "The column that names the machine. Repeat it likewise.",
+        multiple=True,
+    ),
+    flag("--item", "COLUMN", "The query or question, which both methods share.", multiple=True),
+    flag("--process", "COLUMN", "The process or fork that an iteration ran in.", multiple=True),
+    flag("--replicate", "COLUMN", "The number of a repeated run.", multiple=True),
+    flag("--score", "COLUMN", "The column of scores."),
+    flag("--gap", "COLUMN", "A column of ready gaps, in place of methods and scores."),
+    flag("--se", "COLUMN", 'The standard error of each row. --se "" ignores such a column.'),
+    flag("--metric", "NAME", "Which metric to read, where there are several."),
+    flag("--unit", "UNIT", "The scores' unit, such as ms."),
+    flag("--where", "COLUMN=VALUE", "Keep only matching rows. May be repeated.", multiple=True),
+    flag(
+        "--missing",
+        "VALUE",
+        "A value that marks a failed run, such as OOM. May be repeated.",
+        multiple=True,
+    ),
+)
+
+fitting = section(
+    "Fitting",
+    flag("--model", "FILE", "A model file, or a ready-made model's name. Default: hierarchical."),
+    flag(
+        "--engine",
+        None,
+        "mcmc (the default) samples with PyMC and checks that against the analytic posterior. "
+        "analytic alone is much faster.",
+        type=click.Choice(["mcmc", "analytic"]),
+    ),
+    RUN_NOISE,
+    SEED,
+    flag("--draws", "N", "Draws for each chain. Default: 1000.", type=int),
+    flag("--tune", "N", "Warm-up steps for each chain. Default: 500.", type=int),
+    flag("--chains", "N", "Default: 4.", type=int),
+    flag("--target-accept", "P", "Raise it if draws diverge. Default: 0.9.", type=float),
+    flag("--progress/--no-progress", None, "Show progress on stderr. Default: on.", default=None),
+)
+
+output = section(
+    "Output",
+    flag("--json as_json", None, "Print JSON in place of text.", is_flag=True),
+    flag(
+        "--output",
+        "FILE",
+        "Also write the report to FILE, by its ending: .txt or .json. May be repeated.",
+        multiple=True,
+        type=click.Path(path_type=Path, readable=False),
+    ),
+)

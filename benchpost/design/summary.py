@@ -1,0 +1,34 @@
+"""A design and its data, as the plain data that reports start from."""
+
+from dataclasses import asdict
+from typing import Any
+
+from benchpost.design.design import Design
+from benchpost.model.resolve import Resolved
+from benchpost.scores.gaps import Gaps
+from benchpost.scores.pair import describe_pair
+
+
+def describe_gaps(gaps: Gaps) -> dict[str, Any]:
+    levels = {name: labels.unique() for name, labels in gaps.labels.items()}
+    return describe_pair(gaps.pair) | {
+        "cells": len(gaps.values),
+        "items": gaps.measurement.items,
+        "levels": {name: len(found) for name, found in levels.items()},
+        "only": {name: found[0] for name, found in levels.items() if len(found) == 1},
+    }
+
+
+def describe_design(resolved: Resolved, design: Design) -> dict[str, Any]:
+    numbers = {k: v for k, v in asdict(design).items() if k not in ("scope", "caveats")}
+    return {"inventory": [asdict(latent) for latent in resolved.inventory], "design": numbers}
+
+
+def summarise_design(resolved: Resolved, design: Design) -> dict[str, Any]:
+    """Return what can be said before any fit."""
+    return {
+        **describe_gaps(resolved.gaps),
+        "scope": design.scope,
+        **describe_design(resolved, design),
+        "caveats": [asdict(caveat) for caveat in (*design.caveats, *resolved.caveats)],
+    }

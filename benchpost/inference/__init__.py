@@ -1,0 +1,1 @@
+"""Run the engines, and turn their posterior into estimates and a verdict."""

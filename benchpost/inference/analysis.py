@@ -1,0 +1,42 @@
+"""Run an engine on a resolved model, and check it against the other."""
+
+from dataclasses import dataclass
+
+from benchpost.engines.analytic import Integral, integrate
+from benchpost.engines.cross_check import CrossCheck, cross_check
+from benchpost.engines.posterior import Posterior
+from benchpost.engines.sampler import Sampler
+from benchpost.errors import check_choice
+from benchpost.model.resolve import Resolved
+
+ENGINES = ("mcmc", "analytic")
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """`integral` is the analytic solution, or None where the model has none."""
+
+    resolved: Resolved
+    sampler: Sampler
+    posterior: Posterior
+    integral: Integral | None
+    check: CrossCheck
+
+
+def analyse(resolved: Resolved, engine: str, sampler: Sampler) -> Analysis:
+    check_choice("engine", engine, ENGINES)
+    problem = resolved.problem
+    if engine == "analytic":
+        integral = integrate(problem)
+        check = CrossCheck(None, "only the analytic engine ran")
+        return Analysis(resolved, sampler, integral.posterior, integral, check)
+
+    from benchpost.engines import mcmc  # PyMC takes seconds to import
+
+    posterior = mcmc.sample(problem, sampler)
+    if others := problem.non_normal:
+        reason = f"the prior on {others[0].name} is not Normal, so there is no closed form"
+        return Analysis(resolved, sampler, posterior, None, CrossCheck(None, reason))
+    integral = integrate(problem)
+    check = cross_check(problem, posterior, integral.posterior)
+    return Analysis(resolved, sampler, posterior, integral, check)

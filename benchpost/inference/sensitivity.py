@@ -1,0 +1,51 @@
+"""Would the verdict stand if every prior were half, or twice, as wide?"""
+
+from dataclasses import dataclass, replace
+
+from scipy import special
+
+from benchpost.arrays import Floats
+from benchpost.engines.posterior import Posterior
+from benchpost.inference.analysis import Analysis
+from benchpost.inference.estimates import Estimate
+from benchpost.inference.verdict import Question
+from benchpost.model.priors import Prior, density, median
+from benchpost.model.problem import Problem
+from benchpost.model.scale_prior import ScalePrior
+
+STRETCHES = {"halved": 0.5, "declared": 1.0, "doubled": 2.0}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    estimate: Estimate
+    verdict: str
+
+
+def sensitivity(analysis: Analysis, contrast: Floats, question: Question) -> dict[str, Outcome]:
+    """Return the answer for `contrast` under each stretch of the priors."""
+    outcomes = {}
+    for name, stretch in STRETCHES.items():
+        estimate = Estimate.of(
+            _stretched(analysis, stretch).combination(contrast), question.interval
+        )
+        outcomes[name] = Outcome(estimate, question.verdict(estimate))
+    return outcomes
+
+
+def _stretched(analysis: Analysis, stretch: float) -> Posterior:
+    # The analytic answer has no Monte Carlo noise to flip a verdict, so both engines use it.
+    if integral := analysis.integral:
+        return integral.posterior if stretch == 1 else integral.stretched(stretch)
+    problem, posterior = analysis.resolved.problem, analysis.posterior
+    change = _log_prior(problem, posterior, stretch) - _log_prior(problem, posterior, 1.0)
+    # A narrower bounded prior may exclude every draw. They then count alike.
+    return replace(posterior, weights=special.softmax(change.clip(min=-1e6)))
+
+
+def _log_prior(problem: Problem, draws: Posterior, stretch: float) -> Floats:
+    total = ScalePrior(problem, stretch).logpdf(draws.scales)
+    for values, coefficient in zip(draws.means.T, problem.coefficients, strict=True):
+        if isinstance(prior := coefficient.prior, Prior):
+            total += density(prior).logpdf(median(prior) + (values - median(prior)) / stretch)
+    return total

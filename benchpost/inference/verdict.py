@@ -1,0 +1,58 @@
+"""Read an interval as a verdict."""
+
+import math
+from dataclasses import dataclass
+
+from benchpost.engines.posterior import Mixture
+from benchpost.errors import InputError, check_number
+from benchpost.inference.estimates import Estimate
+from benchpost.scores.amounts import Amount
+from benchpost.scores.gaps import Gaps
+
+
+@dataclass(frozen=True)
+class Question:
+    """The interval's level, the sign of a better gap, and the gap that is too small to matter."""
+
+    interval: float
+    sign: int
+    equivalence: float | None
+
+    @classmethod
+    def of(cls, gaps: Gaps, interval: float, equivalence: float | str | None) -> "Question":
+        sign = 1 if gaps.pair.better == "higher" else -1
+        return cls(check_interval(interval), sign, _equivalence(gaps, equivalence))
+
+    def verdict(self, estimate: Estimate) -> str:
+        if estimate.lower is None or estimate.upper is None:
+            return "inconclusive"
+        if self.equivalence and max(-estimate.lower, estimate.upper) < self.equivalence:
+            return "equivalent"
+        if estimate.lower <= 0 <= estimate.upper:
+            return "inconclusive"
+        return "better" if estimate.lower * self.sign > 0 else "worse"
+
+    def probability(self, mixture: Mixture) -> dict[str, float]:
+        below, within = (mixture.cdf(side * (self.equivalence or 0.0)) for side in (-1, 1))
+        worse, better = (below, 1 - within)[:: self.sign]
+        return {"better": better, "equivalent": within - below, "worse": worse}
+
+
+def check_interval(interval: float) -> float:
+    return check_number("interval (0.95 for 95%)", interval, 0.01, 0.99999)
+
+
+def _equivalence(gaps: Gaps, given: float | str | None) -> float | None:
+    if given is None:
+        return None
+    amount = Amount.parse("equivalence", given)
+    if not amount.relative:
+        return amount.size
+    if gaps.pair.gap_scale == "log-ratio":
+        return math.log1p(amount.size)
+    if not gaps.baseline_level:
+        raise InputError(
+            f"An equivalence of {given} is relative to the baseline's mean score, which is "
+            "unknown or 0 here.\nGive a number in the score's units."
+        )
+    return amount.size * abs(gaps.baseline_level)

@@ -1,0 +1,72 @@
+"""What every command returns."""
+
+import copy
+import json
+import math
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchpost.errors import check_choice
+from benchpost.reports.document import Document
+from benchpost.reports.text import to_text
+from benchpost.storage import replacing
+
+SCHEMA = 1
+
+Data = dict[str, Any]
+
+
+class Report:
+    """An answer with its evidence. It prints as text, and `report["verdict"]` reads its data."""
+
+    def __init__(self, kind: str, data: Data, lay_out: Callable[[Data], Document]) -> None:
+        self._data: Data = plain({"schema": SCHEMA, "report": kind, **data})
+        self._lay_out = lay_out
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the report's data: text, finite numbers, None, lists and dictionaries."""
+        return copy.deepcopy(self._data)
+
+    def to_json(self) -> str:
+        """Return `to_dict()` as strict JSON."""
+        return json.dumps(self._data, indent=2, allow_nan=False)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the report in the format that the name's ending asks for."""
+        text = getattr(self, writer_for(path))()
+        with replacing(Path(path)) as draft:
+            draft.write_text(text + "\n", encoding="utf-8")
+
+    def __getitem__(self, key: str) -> Any:
+        return copy.deepcopy(self._data[key])
+
+    def __repr__(self) -> str:
+        return to_text(document_of(self))
+
+
+_WRITERS = {".txt": "__repr__", ".json": "to_json"}
+
+
+def writer_for(path: str | os.PathLike[str]) -> str:
+    suffix = Path(path).suffix.lower()
+    check_choice("ending for a report", suffix, list(_WRITERS), str(path))
+    return _WRITERS[suffix]
+
+
+def document_of(report: Report) -> Document:
+    return report._lay_out(report._data)
+
+
+def plain(value: Any) -> Any:
+    """Return `value` in JSON's types, with None for what is not a finite number."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): plain(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(entry) for entry in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
