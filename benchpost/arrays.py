@@ -43,5 +43,10 @@ def group_means(group: Ints, values: Floats, count: int, weights: Floats | None 
     return np.divide(total, size, out=np.full(count, np.nan), where=size > 0)
 
 
+def qr_upper(matrices: Floats) -> Floats:
+    """Return R of the QR decomposition: a root of M'M that never forms the product."""
+    return np.asarray(np.linalg.qr(matrices, mode="r"))
+
+
 def root_mean_square(values: Floats) -> float:
     return float(np.sqrt(np.mean(np.square(values))))

@@ -1,7 +1,7 @@
 """Keywords that several public functions share."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 from benchpost.errors import check_choice
 from benchpost.readers import Data
@@ -9,7 +9,7 @@ from benchpost.scores.pair import Pair, pair_methods
 from benchpost.scores.read import ReadOptions, read
 from benchpost.scores.scores import Scores
 
-Results = Data | Scores | None
+Results: TypeAlias = Data | Scores | None
 
 
 class PairOptions(ReadOptions, total=False):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchpost.arrays import Floats
+from benchpost.arrays import Floats, qr_upper
 from benchpost.model.problem import Problem, indicators
 
 
@@ -36,5 +36,5 @@ def singular_values(problem: Problem, scales: Floats) -> Floats:
     levels = border.shape[1]
     stacked = np.vstack([whiten_blocks(problem, scales, columns), np.eye(levels, columns.shape[1])])
     # The rows under the border's in a QR factor are what is left once the border is integrated out.
-    found = np.linalg.svd(np.linalg.qr(stacked, mode="r")[levels:, levels:], compute_uv=False)
+    found = np.linalg.svd(qr_upper(stacked)[levels:, levels:], compute_uv=False)
     return np.pad(found, (0, len(problem.coefficients) - len(found)))

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import linalg
 
-from benchpost.arrays import Floats
+from benchpost.arrays import Floats, qr_upper
 from benchpost.design.conditioning import cell_precision, whiten_blocks
 from benchpost.model.problem import Problem, indicators
 
@@ -18,7 +18,7 @@ def effect_sds(problem: Problem, scales: Floats) -> dict[int, Floats]:
         ]
     )
     identity = np.eye(columns.shape[1])
-    upper = np.linalg.qr(np.vstack([whiten_blocks(problem, scales, columns), identity]), mode="r")
+    upper = qr_upper(np.vstack([whiten_blocks(problem, scales, columns), identity]))
     root = linalg.solve_triangular(upper, identity)
     border = np.linalg.norm(root[: len(border_scales)], axis=1) * border_scales
     sds = {k: border[problem.border_factor == k] for k in problem.border}

@@ -38,7 +38,7 @@ def summarise(analysis: Analysis, question: Question) -> dict[str, Any]:
     doubts = _doubts(design, contractions["algorithm"], outcomes)
     caveats = [*faults, *design.caveats, *doubts, *resolved.caveats]
 
-    summary = describe_gaps(resolved.gaps) | {
+    summary: dict[str, Any] = describe_gaps(resolved.gaps) | {
         "interval": question.interval,
         "equivalence": question.equivalence,
         "status": "not-identified" if design.aliased_with else "weak" if doubts else "identified",
@@ -72,8 +72,10 @@ def _answers(
         return None if mixture is None else asdict(Estimate.of(mixture, question.interval))
 
     def verdict(found: dict[str, Any] | None, identified: bool) -> str | None:
-        if found is None or withheld:
-            return found and "withheld"
+        if found is None:
+            return None
+        if withheld:
+            return "withheld"
         return question.verdict(Estimate(**found)) if identified else "not-identified"
 
     algorithm, one_machine = posterior.coefficient(0), design.scope == "this-hardware"

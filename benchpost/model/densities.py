@@ -3,7 +3,6 @@
 Each entry takes PyMC's parameter names. A family lists one entry for each way to give them.
 """
 
-from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
@@ -54,7 +53,7 @@ def _beta_from_moments(mu: float, sigma: float) -> Density:
     return stats.beta(mu * size, (1 - mu) * size)
 
 
-FAMILIES: dict[str, list[Callable[..., Density]]] = {
+FAMILIES: dict[str, list[Any]] = {
     "AsymmetricLaplace": [lambda kappa, mu, b: stats.laplace_asymmetric(kappa, mu, 1 / b)],
     "Beta": [lambda alpha, beta: stats.beta(alpha, beta), _beta_from_moments],
     "Cauchy": [lambda alpha, beta: stats.cauchy(alpha, beta)],

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -10,8 +11,8 @@ from benchpost.errors import InputError, check_choice, quote
 from benchpost.readers.delimited import read_csv
 from benchpost.readers.table import MAX_ROWS, IsLabel, Table
 
-Source = str | os.PathLike[str] | pd.DataFrame
-Data = Source | Sequence[Source]
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+Data: TypeAlias = Source | Sequence[Source]
 
 EXAMPLES = ("sorting",)
 
@@ -22,7 +23,7 @@ def example_path(name: str) -> Path:
 
 
 def read_tables(data: Data, is_label: IsLabel) -> list[Table]:
-    sources = list(data) if isinstance(data, list | tuple) else [data]
+    sources: list[object] = list(data) if isinstance(data, list | tuple) else [data]
     if not sources:
         raise InputError("No data given. Pass a CSV file or a data frame.")
     tables = []

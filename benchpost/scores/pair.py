@@ -12,18 +12,7 @@ from benchpost.scores.metric import GAP_SCALES, Metric
 from benchpost.scores.scores import Scores, describe_scores, place, places, select, source_name
 
 # Names that mark the baseline of a two-method table, and their usual opposites.
-_BASELINES = {
-    "baseline",
-    "base",
-    "old",
-    "before",
-    "off",
-    "control",
-    "main",
-    "master",
-    "a",
-    "stable",
-}
+_BASELINES = set("baseline base old before off control main master a stable".split())
 _CANDIDATES = {"candidate", "new", "after", "on", "treatment", "b"}
 
 

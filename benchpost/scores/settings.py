@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Ints, group_rows
+from benchpost.arrays import Ints, Mask, group_rows
 from benchpost.caveats import Caveat
 from benchpost.errors import count_of, listing
 from benchpost.scores.cells import Cells
@@ -72,7 +72,7 @@ def _differences(pair: Pair, name: str, labels: pd.Categorical, unit: Ints) -> l
     np.add.at(counts, (side, unit), 1)
     union = np.bincount(unit[group_rows([unit, codes], len(unit))[1]])
 
-    def values(where: Ints, sides: tuple[int, ...]) -> str:
+    def values(where: Mask, sides: tuple[int, ...]) -> str:
         shown = np.unique(codes[(unit == np.argmax(where)) & np.isin(side, sides)])
         return listing(labels.categories[shown], 4)
 

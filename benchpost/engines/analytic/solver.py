@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchpost.arrays import Floats
+from benchpost.arrays import Floats, qr_upper
 from benchpost.engines.analytic.blocks import EqualBlocks, WeightedBlocks
 from benchpost.model.problem import Problem
 
@@ -130,5 +130,5 @@ def _cholesky(gram: Floats, ridge: Floats) -> Floats:
         values, vectors = np.linalg.eigh(gram / norms / norms.mT)
         root = np.sqrt(np.maximum(values, 0))[:, :, None] * vectors.mT * norms
         extra = np.sqrt(np.broadcast_to(ridge, values.shape))[:, :, None] * np.eye(len(at))
-        upper = np.linalg.qr(np.concatenate([root, extra], axis=1), mode="r")
+        upper = qr_upper(np.concatenate([root, extra], axis=1))
         return (upper * np.sign(_diagonal(upper))[:, :, None]).mT
