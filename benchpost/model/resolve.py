@@ -81,6 +81,7 @@ def resolve(declaration: Declaration, gaps: Gaps) -> Resolved:
     if exact:
         same = np.allclose(gaps.values, gaps.values[0], rtol=1e-4, atol=0)
         caveats.append(no_spread("Every gap is the same" if same else "The effects fit exactly"))
+    if exact or not (problem.noise.any() or problem.per_cell):
         problem = replace(problem, noise=rounding_floor(gaps))
     caveats += _misfit(problem)
     return Resolved(gaps, problem, tuple(parts.inventory), noise, residual, exact, tuple(caveats))

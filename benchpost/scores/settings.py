@@ -77,14 +77,14 @@ def _differences(pair: Pair, name: str, labels: pd.Categorical, unit: Ints) -> l
         return listing(labels.categories[shown], 4)
 
     caveats = []
-    if (mixed := (counts > 1).any(axis=0)).any():
+    if (mixed := counts.max(axis=0) > 1).any():
         message = (
             f"{name} varies within {count_of(int(mixed.sum()), 'cell')} (such as "
             f"{values(mixed, (0, 1))}), and those rows were averaged. Keep one value with "
             f"--where {name}=VALUE, or add {name} to --workload or --hardware."
         )
         caveats.append(Caveat("setting-varies", message))
-    if (unlike := counts.all(axis=0) & (union > counts.min(axis=0))).any():
+    if (unlike := (counts.min(axis=0) > 0) & (union > counts.min(axis=0))).any():
         remedy = f"add {name} to --workload"
         if not (union < counts.sum(axis=0)).any():
             remedy = f"run both methods with one {name}"

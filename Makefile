@@ -1,0 +1,30 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.installed
+
+.PHONY: demo test lint docs env
+
+demo: $(READY)
+	@$(BIN)/benchpost compare --example sorting
+
+test: $(READY)
+	$(BIN)/python -m pytest -n 2 --dist loadfile
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Runs the manual's examples again and rewrites their printed output.
+docs: $(READY)
+	$(BIN)/python -m tests.docs.examples
+
+env: $(READY)
+
+$(READY): pyproject.toml
+	@echo "Installing benchpost into $(VENV). This takes a few minutes, once." >&2
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	@touch $@
