@@ -1,0 +1,47 @@
+"""The MCMC engine's compiled likelihood against the dense Gaussian density."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from numpy.testing import assert_allclose
+
+from benchpost.engines.mcmc import kernel
+from benchpost.engines.mcmc.graph import graph_data
+from tests.engines.cases import cases
+
+
+def evaluate(data, scales):
+    arrays = [data[name] for name in ("roles", "owners", "rows", "blocks")]
+    return kernel.marginal(scales / data["spread"], *arrays)
+
+
+@settings(max_examples=100)
+@given(cases())
+def test_log_density_and_moments_are_the_dense_ones(case):
+    problem, scales, dense = case.internals()
+    data = graph_data(problem)
+    log_evidence, _, moments, _ = evaluate(data, scales)
+    # The kernel measures gaps in spreads, and leaves out the Gaussian's constant.
+    constant = len(dense.gaps) * np.log(np.sqrt(2 * np.pi) * data["spread"])
+    assert log_evidence[0] - constant == pytest.approx(dense.log_evidence, rel=1e-7, abs=1e-6)
+
+    mean, covariance = dense.posterior(*(c.name for c in problem.coefficients))
+    sds, moments = np.sqrt(np.diag(covariance)), moments * data["prior_sds"][:, None]
+    assert_allclose((data["prior_means"] + moments[:, -1] - mean) / sds, 0, atol=1e-5)
+    error = moments[:, :-1] @ moments[:, :-1].T - covariance
+    assert_allclose(error / np.outer(sds, sds), 0, atol=1e-6)
+
+
+@settings(max_examples=100)
+@given(cases())
+def test_gradients_match_finite_differences(case):
+    problem, scales, _ = case.internals()
+    data, step = graph_data(problem), 1e-3
+    _, gradient, _, moment_gradients = evaluate(data, scales)
+    for k, move in enumerate(np.exp(step * np.eye(len(scales)))):
+        ahead, behind = evaluate(data, scales * move), evaluate(data, scales / move)
+        # The steps are in log scale, so that one size suits every scale.
+        chain = scales[k] / data["spread"]
+        for found, at in ((gradient[k], 0), (moment_gradients[k], 2)):
+            expected = (ahead[at] - behind[at]) / (2 * step)
+            assert_allclose(found * chain, expected, rtol=1e-4, atol=1e-5)

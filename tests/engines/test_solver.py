@@ -1,0 +1,40 @@
+"""The analytic engine's block solver against the dense one."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from numpy.testing import assert_allclose
+
+from benchpost.engines.analytic.solver import Solver
+from benchpost.engines.effects import effect_sds
+from tests.engines.cases import cases
+
+
+@settings(max_examples=100)
+@given(cases())
+def test_evidence_means_and_covariances_match_for_a_batch_of_scales(case):
+    problem, scales, dense = case.internals()
+    batch = np.array([scales, scales[::-1] / 3, scales * 2])
+    solver = Solver(problem)
+    found = solver.condition(solver.likelihood(batch), batch)
+    for at, point in enumerate(batch):
+        expected = dense.at(**{f.name: s for f, s in zip(problem.factors, point, strict=True)})
+        mean, covariance = expected.posterior(*(c.name for c in problem.coefficients))
+        sds = np.sqrt(np.diag(covariance))
+        assert found.log_evidence[at] == pytest.approx(expected.log_evidence, rel=1e-7, abs=1e-6)
+        assert_allclose((found.means[at] - mean) / sds, 0, atol=1e-5)
+        error = found.roots[at] @ found.roots[at].T - covariance
+        assert_allclose(error / np.outer(sds, sds), 0, atol=1e-6)
+
+
+@settings(max_examples=100)
+@given(cases())
+def test_every_level_of_every_factor_has_the_dense_sd(case):
+    problem, scales, dense = case.internals()
+    found = effect_sds(problem, scales)
+    assert set(found) == {k for k, factor in enumerate(problem.factors) if factor.levels > 1}
+    for k, sds in found.items():
+        name = problem.factors[k].name
+        # The two number their levels differently, so each cell's level is compared.
+        expected = dense.terms[name].columns @ dense.sds(name)
+        assert_allclose(sds[problem.codes(k)], expected, rtol=1e-6)
