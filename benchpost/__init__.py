@@ -8,6 +8,9 @@ from benchpost._version import __version__
 if TYPE_CHECKING:
     from benchpost.api.compare import compare as compare
     from benchpost.api.fit import Fit as Fit
+    from benchpost.api.gate import assert_no_regression as assert_no_regression
+    from benchpost.api.gate import audit as audit
+    from benchpost.api.gate import gate as gate
     from benchpost.api.model import Model as Model
     from benchpost.errors import InputError as InputError
     from benchpost.model.priors import Prior as Prior
@@ -32,7 +35,10 @@ _HOMES = {
     "Report": "reports.report",
     "Scores": "scores.scores",
     "Workload": "model.terms",
+    "assert_no_regression": "api.gate",
+    "audit": "api.gate",
     "compare": "api.compare",
+    "gate": "api.gate",
     "read": "scores.read",
 }
 __all__ = ["__version__", *_HOMES]

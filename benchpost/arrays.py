@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
@@ -41,6 +42,13 @@ def group_means(group: Ints, values: Floats, count: int, weights: Floats | None 
     total = np.bincount(group, values if weights is None else values * weights, count)
     size = np.bincount(group, weights, count)
     return np.divide(total, size, out=np.full(count, np.nan), where=size > 0)
+
+
+def indicators(codes: Ints) -> sparse.csr_array:
+    """Return the 0/1 matrix of shape (rows, levels) that has one 1 in each row."""
+    rows = len(codes)
+    shape = (rows, int(codes.max()) + 1)
+    return sparse.csr_array((np.ones(rows), codes, np.arange(rows + 1)), shape=shape)
 
 
 def qr_upper(matrices: Floats) -> Floats:

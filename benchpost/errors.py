@@ -66,3 +66,11 @@ def check_count(name: str, value: object, least: int, most: int) -> int:
         if least <= number <= most and number.is_integer():
             return int(number)
     raise InputError(f"{name} must be a whole number from {least:,} to {most:,}, not {value!r}.")
+
+
+def check_interval(interval: object) -> float:
+    return check_number("interval (0.95 for 95%)", interval, 0.01, 0.99999)
+
+
+def check_seed(seed: object) -> int:
+    return check_count("seed", seed, 0, 2**32 - 1)

@@ -37,6 +37,10 @@ def subset(options: Mapping[str, Any], names: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if name in names and value is not None}
 
 
+def read_scores(data: Results, options: Mapping[str, Any]) -> Scores:
+    return read(data, **subset(options, ReadOptions.__annotations__))
+
+
 def read_pair(data: Results, options: Mapping[str, Any]) -> Pair:
-    scores = read(data, **subset(options, ReadOptions.__annotations__))
+    scores = read_scores(data, options)
     return pair_methods(scores, *map(options.get, ("baseline", "candidate", "scale")))

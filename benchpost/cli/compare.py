@@ -1,6 +1,5 @@
 """benchpost compare"""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -23,7 +22,7 @@ from benchpost.cli.emit import emit
 @options.reading
 @options.fitting
 @options.output
-def compare(data: tuple[str, ...], as_json: bool, output: tuple[Path, ...], **flags: Any) -> int:
+def compare(**flags: Any) -> int:
     """Is one method better, and is the algorithm the cause?
 
     DATA is a table with one row for each measurement and the columns method and score, and any
@@ -39,10 +38,5 @@ def compare(data: tuple[str, ...], as_json: bool, output: tuple[Path, ...], **fl
     Exit code: 0 for any verdict, 2 for bad input, 3 if the verdict is withheld because the
     computation failed its checks.
     """
-    report = emit(
-        lambda: benchpost.compare(list(data) or None, **options.given(flags)).report(),
-        data,
-        as_json,
-        output,
-    )
+    report = emit(lambda data, **given: benchpost.compare(data, **given).report(), flags)
     return exits.UNDECIDED if report["verdict"] == "withheld" else exits.OK

@@ -44,15 +44,6 @@ def section(heading: str, *flags: Flag) -> Decorator:
     return decorate
 
 
-def given(options: dict[str, Any]) -> dict[str, Any]:
-    """Return the flags that the user gave, so that the function's own defaults apply."""
-    return {
-        name: list(value) if isinstance(value, tuple) else value
-        for name, value in options.items()
-        if value not in (None, ())
-    }
-
-
 data_argument = click.argument("data", nargs=-1)
 
 BETTER = flag(
@@ -85,7 +76,7 @@ SEED = flag("--seed", "N", "The same input and seed give the same result. Defaul
 
 reading = section(
     "Reading the data",
-    flag("--example", "NAME", "Use built-in data in place of DATA: sorting."),
+    flag("--example", "NAME", "Use built-in data in place of DATA: sorting or retrieval."),
     flag("--method", "COLUMN", "The column that names the method."),
     flag(
         "--workload",
@@ -105,7 +96,12 @@ reading = section(
     flag("--score", "COLUMN", "The column of scores."),
     flag("--gap", "COLUMN", "A column of ready gaps, in place of methods and scores."),
     flag("--se", "COLUMN", 'The standard error of each row. --se "" ignores such a column.'),
-    flag("--metric", "NAME", "Which metric to read, where there are several."),
+    flag(
+        "--metric",
+        "NAME",
+        "Which metric to read, where there are several. A gate takes more than one.",
+        multiple=True,
+    ),
     flag("--unit", "UNIT", "The scores' unit, such as ms."),
     flag("--where", "COLUMN=VALUE", "Keep only matching rows. May be repeated.", multiple=True),
     flag(
@@ -138,10 +134,11 @@ fitting = section(
 output = section(
     "Output",
     flag("--json as_json", None, "Print JSON in place of text.", is_flag=True),
+    flag("--markdown", None, "Print Markdown in place of text.", is_flag=True),
     flag(
         "--output",
         "FILE",
-        "Also write the report to FILE, by its ending: .txt or .json. May be repeated.",
+        "Also write the report to FILE, by its ending: .txt, .json or .md. May be repeated.",
         multiple=True,
         type=click.Path(path_type=Path, readable=False),
     ),

@@ -11,12 +11,13 @@ import click
 from benchpost._version import __version__
 from benchpost.cli import exits
 from benchpost.cli.compare import compare
+from benchpost.cli.gate import audit, gate
 from benchpost.errors import InputError
 from benchpost.reports.document import visible
 
 
 @click.group(
-    commands=[compare],
+    commands=[compare, gate, audit],
     context_settings={"max_content_width": 100, "help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="benchpost")

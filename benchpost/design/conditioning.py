@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from benchpost.arrays import Floats, qr_upper
-from benchpost.model.problem import Problem, indicators
+from benchpost.arrays import Floats, indicators, qr_upper
+from benchpost.model.problem import Problem
 
 
 def cell_precision(problem: Problem, scales: Floats) -> Floats:

@@ -12,6 +12,7 @@ from benchpost.errors import count_of, listing
 from benchpost.model.priors import Prior, median
 from benchpost.model.problem import Problem
 from benchpost.model.resolve import Resolved
+from benchpost.scores.cells import confounding_caveat
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,8 @@ def _scope(resolved: Resolved) -> str:
 
 def _remedies(resolved: Resolved, aliased: list[str], space: RowSpace) -> list[Caveat]:
     coefficients = [c for c in resolved.problem.coefficients if c.name in aliased]
-    caveats = [_confounded(resolved, c.name) for c in coefficients if c.kind == "confounded"]
+    gaps = resolved.gaps
+    caveats = [confounding_caveat(gaps.pair, *apart) for apart in gaps.confounded.items()]
     caveats += [_one_level(c.name) for c in coefficients if c.kind == "one-level"]
     descriptors = [c for c in coefficients if c.kind == "descriptor"]
     if descriptors:
@@ -97,16 +99,6 @@ def _remedies(resolved: Resolved, aliased: list[str], space: RowSpace) -> list[C
         )
         caveats.append(Caveat("too-few-rows", message))
     return caveats
-
-
-def _confounded(resolved: Resolved, name: str) -> Caveat:
-    (baseline, candidate), levels = resolved.gaps.pair.names, resolved.gaps.confounded[name]
-    message = (
-        f"{baseline} ran only on {listing(levels[0], 3)}, and {candidate} only on "
-        f"{listing(levels[1], 3)}. Run {baseline} on {levels[1][0]}, or {candidate} on "
-        f"{levels[0][0]}, to compare them there; do both to compare them in general."
-    )
-    return Caveat(f"confounded-{name}", message)
 
 
 def _one_level(name: str) -> Caveat:

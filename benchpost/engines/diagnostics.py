@@ -83,7 +83,10 @@ def failures(found: Diagnostics) -> list[Caveat]:
         )
         caveats.append(Caveat("high-rhat", message))
     if found.min_ess is not None and found.min_ess < MIN_ESS:
-        message = f"Only {found.min_ess:.0f} effective draws, of {MIN_ESS}. Raise --draws, {other}."
+        message = (
+            f"The slowest coefficient or scale has {found.min_ess:.0f} effective draws, and needs "
+            f"{MIN_ESS}. Raise --draws, {other}."
+        )
         caveats.append(Caveat("low-ess", message))
     if found.draws and (found.divergences or 0) >= MAX_DIVERGENT_SHARE * found.draws:
         message = (

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import linalg
 
-from benchpost.arrays import Floats, qr_upper
+from benchpost.arrays import Floats, indicators, qr_upper
 from benchpost.design.conditioning import cell_precision, whiten_blocks
-from benchpost.model.problem import Problem, indicators
+from benchpost.model.problem import Problem
 
 
 def effect_sds(problem: Problem, scales: Floats) -> dict[int, Floats]:

@@ -1,8 +1,8 @@
 """The sampler's settings, checked without loading PyMC."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from benchpost.errors import check_count, check_number
+from benchpost.errors import check_count, check_number, check_seed
 
 
 @dataclass(frozen=True)
@@ -14,9 +14,15 @@ class Sampler:
     target_accept: float = 0.9
     progress: bool = True
 
+    def longer(self) -> "Sampler | None":
+        """Return the settings of a second try, unless the user chose these."""
+        if self != Sampler(self.seed, progress=self.progress):
+            return None
+        return replace(self, draws=4 * self.draws, tune=2 * self.tune, target_accept=0.97)
+
     def __post_init__(self) -> None:
         vars(self).update(
-            seed=check_count("seed", self.seed, 0, 2**32 - 1),
+            seed=check_seed(self.seed),
             draws=check_count("draws", self.draws, 10, 100_000),
             tune=check_count("tune", self.tune, 10, 100_000),
             chains=check_count("chains", self.chains, 2, 64),

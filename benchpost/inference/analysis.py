@@ -1,9 +1,10 @@
 """Run an engine on a resolved model, and check it against the other."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from benchpost.engines.analytic import Integral, integrate
 from benchpost.engines.cross_check import CrossCheck, cross_check
+from benchpost.engines.diagnostics import diagnose_engine, failures
 from benchpost.engines.posterior import Posterior
 from benchpost.engines.sampler import Sampler
 from benchpost.errors import check_choice
@@ -21,6 +22,7 @@ class Analysis:
     posterior: Posterior
     integral: Integral | None
     check: CrossCheck
+    attempts: int = 1
 
 
 def analyse(resolved: Resolved, engine: str, sampler: Sampler) -> Analysis:
@@ -31,8 +33,18 @@ def analyse(resolved: Resolved, engine: str, sampler: Sampler) -> Analysis:
         check = CrossCheck(None, "only the analytic engine ran")
         return Analysis(resolved, sampler, integral.posterior, integral, check)
 
+    analysis = _sample(resolved, sampler)
+    found = diagnose_engine(problem, analysis.posterior, analysis.posterior.coefficient(0))
+    # Bad luck passes with more draws, while a real fault only stands out more.
+    if (analysis.check.passed is False or failures(found)) and (longer := sampler.longer()):
+        return replace(_sample(resolved, longer), attempts=2)
+    return analysis
+
+
+def _sample(resolved: Resolved, sampler: Sampler) -> Analysis:
     from benchpost.engines import mcmc  # PyMC takes seconds to import
 
+    problem = resolved.problem
     posterior = mcmc.sample(problem, sampler)
     if others := problem.non_normal:
         reason = f"the prior on {others[0].name} is not Normal, so there is no closed form"

@@ -1,35 +1,13 @@
 """The gap on these cells, on this machine and on a new set-up, and where its variance lies."""
 
-from dataclasses import dataclass
-
 import numpy as np
-from scipy import special
 
 from benchpost.arrays import Floats
 from benchpost.design.design import local_contrast
 from benchpost.engines.posterior import Mixture, Posterior
+from benchpost.estimate import Estimate
 from benchpost.model.problem import Problem
 from benchpost.model.resolve import Resolved
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A mean, with its sd and equal-tailed interval where the data give them."""
-
-    mean: float
-    sd: float | None
-    lower: float | None
-    upper: float | None
-
-    @classmethod
-    def of(cls, mixture: Mixture, interval: float) -> "Estimate":
-        ends = (mixture.quantile((1 + side * interval) / 2) for side in (-1, 1))
-        return cls(mixture.mean, mixture.sd, *ends)
-
-    @classmethod
-    def student(cls, mean: float, sd: float, dof: float, interval: float) -> "Estimate":
-        reach = float(special.stdtrit(dof, (1 + interval) / 2)) * sd
-        return cls(mean, sd, mean - reach, mean + reach)
 
 
 def headline(resolved: Resolved, interval: float) -> Estimate:

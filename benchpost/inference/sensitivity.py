@@ -6,8 +6,8 @@ from scipy import special
 
 from benchpost.arrays import Floats
 from benchpost.engines.posterior import Posterior
+from benchpost.estimate import Estimate
 from benchpost.inference.analysis import Analysis
-from benchpost.inference.estimates import Estimate
 from benchpost.inference.verdict import Question
 from benchpost.model.priors import Prior, density, median
 from benchpost.model.problem import Problem

@@ -11,9 +11,10 @@ from benchpost.design.summary import describe_design, describe_gaps
 from benchpost.engines.cross_check import disagreement
 from benchpost.engines.diagnostics import diagnose_engine, failures
 from benchpost.engines.posterior import Mixture
+from benchpost.estimate import Estimate
 from benchpost.inference.analysis import Analysis
 from benchpost.inference.contraction import effect_contractions, median_scales, scale_contraction
-from benchpost.inference.estimates import Estimate, headline, new_gap, variance_shares
+from benchpost.inference.estimates import headline, new_gap, variance_shares
 from benchpost.inference.sensitivity import Outcome, sensitivity
 from benchpost.inference.verdict import Question
 from benchpost.model.priors import Prior, prior_sd
@@ -56,7 +57,8 @@ def summarise(analysis: Analysis, question: Question) -> dict[str, Any]:
             name: asdict(outcome.estimate) | {"verdict": outcome.verdict}
             for name, outcome in outcomes.items()
         },
-        "diagnostics": asdict(diagnostics) | {"seed": analysis.sampler.seed},
+        "diagnostics": asdict(diagnostics)
+        | {"seed": analysis.sampler.seed, "attempts": analysis.attempts},
         "cross_check": asdict(analysis.check),
         "withheld_by": [caveat.code for caveat in faults],
         "caveats": [asdict(caveat) for caveat in caveats],

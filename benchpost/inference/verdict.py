@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 
 from benchpost.engines.posterior import Mixture
-from benchpost.errors import InputError, check_number
-from benchpost.inference.estimates import Estimate
+from benchpost.errors import InputError, check_interval
+from benchpost.estimate import Estimate
 from benchpost.scores.amounts import Amount
 from benchpost.scores.gaps import Gaps
 
@@ -38,15 +38,16 @@ class Question:
         return {"better": better, "equivalent": within - below, "worse": worse}
 
 
-def check_interval(interval: float) -> float:
-    return check_number("interval (0.95 for 95%)", interval, 0.01, 0.99999)
-
-
 def _equivalence(gaps: Gaps, given: float | str | None) -> float | None:
     if given is None:
         return None
     amount = Amount.parse("equivalence", given)
     if not amount.relative:
+        if amount.size >= 1 and gaps.pair.gap_scale == "log-ratio" and gaps.pair.side is not None:
+            raise InputError(
+                f"An equivalence of {amount} is a log-ratio, which is a factor of e^{amount}.\n"
+                f"For a share of the baseline, write {amount}%."
+            )
         return amount.size
     if gaps.pair.gap_scale == "log-ratio":
         return math.log1p(amount.size)

@@ -1,5 +1,6 @@
 """The noise variance that the likelihood takes as known for each cell."""
 
+import bisect
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,9 @@ from benchpost.model.priors import Prior
 from benchpost.model.terms import Scale
 from benchpost.scores.gaps import Gaps
 from benchpost.scores.noise import moderate, satterthwaite, widening
+
+_Z = 1.96
+_MOST_ERRORS = 2.5
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,16 @@ def cell_noise(gaps: Gaps, declared: Scale, caveats: list[Caveat]) -> CellNoise:
             "Remove the prior, or give a number to override the table."
         )
     if measured.source == "se":
+        if _follows_gap(gaps, measured.variance):
+            message = (
+                "Cells with larger standard errors have different gaps, and count for less, so the "
+                "algorithm effect may not be the mean over all of them. To weigh them alike, pass "
+                '--se "".'
+            )
+            caveats.append(Caveat("noise-follows-gap", message))
         return _known(measured.variance, "se")
+    if measured.source == "items":
+        return _of_items(gaps, caveats)
     if (flat := measured.variance == 0).all():
         caveats.append(no_spread(f"The {measured.source} of every cell agree exactly"))
         return _known(rounding_floor(gaps), "rounding")
@@ -55,8 +68,57 @@ def cell_noise(gaps: Gaps, declared: Scale, caveats: list[Caveat]) -> CellNoise:
     dof = float(satterthwaite(measured.variance, measured.dof))
     repeats = measured.repeats
     variance = moderate(measured.variance * repeats, measured.dof) / repeats
-    total = np.where(flat, variance, measured.variance).sum() + measured.covariance
+    total = np.where(flat, variance, measured.variance).sum()
+    if _follows_gap(gaps, variance):
+        variance = np.full(cells, total / cells)
+        message = (
+            "Noisier cells have different gaps, so giving them less weight would bias the answer. "
+            "Weighed all cells alike. More runs of the noisy ones would narrow the interval."
+        )
+        caveats.append(Caveat("cells-weighed-alike", message))
     return CellNoise(variance * widening(dof), measured.source, float(total) / cells**2, dof)
+
+
+def _of_items(gaps: Gaps, caveats: list[Caveat]) -> CellNoise:
+    """Pool the items' variance. A cell's own rises with its gap, so it would bias the weights."""
+    measured = gaps.measurement
+    each = float((measured.variance * measured.repeats**2).sum() / measured.repeats.sum())
+    if each == 0:
+        scores = gaps.values if measured.levels is None else gaps.pair.values
+        step = max(float(np.ptp(scores)), float(np.sqrt(6 * rounding_floor(gaps).mean())))
+        message = (
+            "The items' gaps agree exactly. That is not certainty, so the interval leaves room for "
+            "three more items that differ. Check that both methods really ran."
+        )
+        caveats.append(Caveat("zero-spread", message))
+        each = (3 / _Z * step) ** 2 / measured.repeats.sum()
+        return _known(each / measured.repeats, "items")
+    dof = float(satterthwaite(measured.variance, measured.dof))
+    total = float(measured.variance.sum() + measured.covariance) / len(gaps.values) ** 2
+    return CellNoise(each / measured.repeats * widening(dof), "items", total, dof)
+
+
+def _follows_gap(gaps: Gaps, variance: Floats) -> bool:
+    """Tell whether the precision-weighted mean gap is further from the plain one than chance.
+
+    The model takes a cell's noise to say nothing about its effect. This is Hausman's test of that.
+    """
+    values, count = gaps.values, len(variance)
+    if count < 3 or gaps.descriptors:
+        return False
+    # Paule and Mandel's estimate of the variance between cells, to a few per cent.
+    between = np.r_[0, np.var(values) * np.geomspace(1e-6, 2, 60)]
+
+    def misfit(extra: float) -> float:
+        weights = 1 / (variance + extra)
+        return float(weights @ (values - np.average(values, weights=weights)) ** 2)
+
+    at = bisect.bisect_left(between, True, key=lambda extra: misfit(extra) <= count - 1)
+    total = variance + between[min(at, len(between) - 1)]
+    precision = (1 / total).sum()
+    contrast = 1 / count - 1 / total / precision
+    chance = _MOST_ERRORS * np.sqrt(contrast**2 @ total)
+    return bool(abs(contrast @ values) > max(chance, 0.5 / np.sqrt(precision)))
 
 
 def _known(variance: Floats, source: str) -> CellNoise:

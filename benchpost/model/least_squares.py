@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from benchpost.arrays import Floats, root_mean_square
-from benchpost.model.problem import Problem, indicators
+from benchpost.arrays import Floats, indicators, root_mean_square
+from benchpost.model.problem import Problem
 
 # A residual this small beside the gaps is rounding error, not spread.
 EXACT = 1e-5

@@ -42,7 +42,7 @@ class Prior:
                 valid = bool(np.isreal(median := self._median) and np.isfinite(median))
         except (ZeroDivisionError, OverflowError, TypeError):
             valid = False
-        if not valid:
+        if not valid or params.get("sigma", 1) <= 0:
             raise InputError(
                 f"{self} is not a distribution. Widths and shapes must be positive, and a lower "
                 "bound must be below the upper one."

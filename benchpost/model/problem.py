@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from benchpost.arrays import Floats, Ints
+from benchpost.arrays import Floats, Ints, indicators
 from benchpost.model.priors import Prior, normal_form
 from benchpost.model.terms import Scale
 
@@ -145,10 +145,3 @@ class Problem:
         sds = np.tile(sd, (*scales.shape[:-1], 1))
         sds[..., factor >= 0] = scales[..., factor[factor >= 0]]
         return sds
-
-
-def indicators(codes: Ints) -> sparse.csr_array:
-    """Return the 0/1 matrix of shape (rows, levels) that has one 1 in each row."""
-    rows = len(codes)
-    shape = (rows, int(codes.max()) + 1)
-    return sparse.csr_array((np.ones(rows), codes, np.arange(rows + 1)), shape=shape)

@@ -114,7 +114,9 @@ class _Parts:
             values = self.gaps.descriptors[name]
             column = values - reference
             prior = term.descriptor_prior or self.defaults.slope_prior(column)
-            of_machine = term.name == "hardware" and np.ptp(column) == 0
+            of_machine = (
+                term.name == "hardware" and "hardware" in self.gaps.labels and np.ptp(column) == 0
+            )
             local = float(column[0]) if of_machine else 0.0
             self.coefficients.append(
                 Coefficient(name, "descriptor", column, prior, local, reference)
@@ -162,7 +164,8 @@ class _Parts:
         if sd := self.gaps.run_sd:
             keys = ("hardware",) if "hardware" in self.gaps.labels else ()
             self.factors.append(Factor("run", *self._levels(keys), sd, keys))
-            self.inventory.append(Latent("run", self.factors[-1].levels, "assumed", _describe(sd)))
+            state = "assumed" if self.gaps.assumed_shift else "measured"
+            self.inventory.append(Latent("run", self.factors[-1].levels, state, _describe(sd)))
 
     def _levels(self, keys: tuple[str, ...]) -> tuple[Ints, int]:
         labels = [self.gaps.labels[key].cat.codes.to_numpy() for key in keys]

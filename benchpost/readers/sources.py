@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from benchpost.errors import InputError, check_choice, quote
@@ -14,7 +15,7 @@ from benchpost.readers.table import MAX_ROWS, IsLabel, Table
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 Data: TypeAlias = Source | Sequence[Source]
 
-EXAMPLES = ("sorting",)
+EXAMPLES = ("sorting", "retrieval")
 
 
 def example_path(name: str) -> Path:
@@ -56,8 +57,12 @@ def _read_file(path: Path, is_label: IsLabel) -> Table:
 def _read_frame(frame: pd.DataFrame, source: str) -> Table:
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
     frame = frame.reset_index(level=named) if named else frame
-    frame = frame.reset_index(drop=True).rename(columns=lambda name: str(name).strip())
+    names = [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in frame.columns]
+    frame = frame.reset_index(drop=True).set_axis([name.strip() for name in names], axis=1)
     if frame.columns.has_duplicates:
         name = frame.columns[frame.columns.duplicated()][0]
         raise InputError(f"{source}: column {quote(name)} appears twice. Rename one.")
+    for name in frame.columns[frame.dtypes == np.dtype(object)]:
+        if pd.api.types.infer_dtype(frame[name]).startswith("mixed"):
+            frame[name] = frame[name].map(str, na_action="ignore")  # lists cannot be hashed
     return Table(frame, source, position="row")

@@ -9,7 +9,7 @@ from benchpost.reports.report import Data
 
 _DOUBTS = ("low-contraction", "prior-sensitive")
 # These can reverse or void the verdict, so its sentence points to them.
-_ASSUMPTIONS = ("direction-assumed", "model-misfit", "setting-differs")
+_ASSUMPTIONS = ("model-misfit", "noise-follows-gap", "setting-differs", "similar-methods")
 
 
 def leads_locally(data: Data) -> bool:
@@ -82,6 +82,8 @@ def _claim(data: Data, verdict: str, estimate: Data, where: str) -> str:
         text = f"{_observed(data)}, and the data cannot say which is better {where} {span}."
     if doubts := marks(data, *_DOUBTS):
         text += f" The prior has a say in this.{doubts}"
+    if assumed := marks(data, "direction-assumed"):
+        text += f" This assumes that higher is better.{assumed}"
     return text + marks(data, *_ASSUMPTIONS)
 
 

@@ -121,4 +121,4 @@ def checks(data: Data) -> str:
         count_of(found["divergences"], "divergence"),
         agreement[check["passed"]],
     ]
-    return " · ".join(parts)
+    return " · ".join(parts + ["from a second, longer run"] * (found["attempts"] > 1))

@@ -3,11 +3,13 @@
 import math
 
 
-def significant(value: float, digits: int = 3) -> str:
+def significant(value: float, digits: int = 3, trim: bool = False) -> str:
+    """`trim` drops trailing zeros, for a round number that the user chose."""
     if value == 0:
         return "0"
     rounded = float(f"{value:.{digits - 1}e}")
-    return _fixed(value, digits - 1 - _magnitude(rounded))
+    text = _fixed(value, digits - 1 - _magnitude(rounded))
+    return text.rstrip("0").rstrip(".") if trim and "." in text and "e" not in text else text
 
 
 def alike(values: list[float], spread: float) -> list[str]:

@@ -7,7 +7,7 @@ from benchpost.errors import count_of
 from benchpost.reports.document import Document, Notes, Title
 from benchpost.reports.figures import alike, significant
 from benchpost.reports.report import Data
-from benchpost.scores.metric import metric_label
+from benchpost.scores.metric import metric_label, unit_in_name
 
 TONES = {"better": "good", "worse": "bad", "equivalent": "good"}
 # A ratio of scores with one of these names is nearly always one of speeds.
@@ -31,7 +31,8 @@ class Voice:
         if quantity in ("time", "rate") or unnamed:
             rate = quantity == "rate" or (unnamed and data["better"] == "higher")
             words = ("slower", "faster") if rate else ("faster", "slower")
-        return cls(log, *words, f" {metric['unit']}" if metric["unit"] and not log else "")
+        unit = metric["unit"] or unit_in_name(metric["name"])
+        return cls(log, *words, f" {unit}" if unit and not log else "")
 
     @property
     def measure(self) -> str:
@@ -40,7 +41,7 @@ class Voice:
     def figures(self, estimate: Data) -> list[str]:
         """Return the mean, and the interval's ends if it has them, as ratios or differences."""
         return self._write(
-            [estimate[k] for k in ("mean", "lower", "upper") if estimate[k] is not None]
+            [estimate[k] for k in ("mean", "lower", "upper") if estimate.get(k) is not None]
         )
 
     def cells(self, estimate: Data) -> list[str]:
@@ -59,11 +60,11 @@ class Voice:
         near, far = (lower, upper) if estimate["lower"] > 0 else (upper, lower)
         return f"{near.split()[0]} to {far}"
 
-    def size(self, gap: float) -> str:
+    def size(self, gap: float, digits: int = 3) -> str:
         """Return a tolerance such as `5%` or `0.01 ms`."""
         if self.log:
-            return f"{100 * math.expm1(min(gap, 600)):.3g}%"
-        return f"{float(significant(gap).replace(',', '')):g}{self.unit}"
+            return f"{significant(100 * math.expm1(min(gap, 600)), digits, trim=digits > 2)}%"
+        return significant(gap, digits, trim=digits > 2) + self.unit
 
     def _words(self, estimate: Data) -> list[str]:
         values = [estimate[key] for key in ("mean", "lower", "upper") if estimate[key] is not None]

@@ -12,6 +12,7 @@ import numpy as np
 
 from benchpost.errors import check_choice
 from benchpost.reports.document import Document
+from benchpost.reports.markdown import to_markdown
 from benchpost.reports.text import to_text
 from benchpost.storage import replacing
 
@@ -35,6 +36,10 @@ class Report:
         """Return `to_dict()` as strict JSON."""
         return json.dumps(self._data, indent=2, allow_nan=False)
 
+    def to_markdown(self) -> str:
+        """Return GitHub-flavoured Markdown."""
+        return to_markdown(document_of(self))
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the report in the format that the name's ending asks for."""
         text = getattr(self, writer_for(path))()
@@ -44,11 +49,15 @@ class Report:
     def __getitem__(self, key: str) -> Any:
         return copy.deepcopy(self._data[key])
 
+    def __bool__(self) -> bool:
+        # Otherwise `assert gate(...)` would pass on a regression.
+        return self._data.get("passed", True)
+
     def __repr__(self) -> str:
         return to_text(document_of(self))
 
 
-_WRITERS = {".txt": "__repr__", ".json": "to_json"}
+_WRITERS = {".txt": "__repr__", ".json": "to_json", ".md": "to_markdown"}
 
 
 def writer_for(path: str | os.PathLike[str]) -> str:

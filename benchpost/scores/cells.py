@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from benchpost.arrays import Ints, group_rows
-from benchpost.errors import InputError
+from benchpost.caveats import Caveat
+from benchpost.errors import InputError, listing
 from benchpost.scores.pair import Pair
 from benchpost.scores.scores import column_of, places
 from benchpost.scores.values import to_labels
@@ -58,6 +59,16 @@ def lay_out(pair: Pair, groups: Sequence[str] = ()) -> Cells:
     return Cells(
         cell, member, labels, None if "workload" in confounded else item, confounded, pooled
     )
+
+
+def confounding_caveat(pair: Pair, name: str, levels: tuple[list[str], list[str]]) -> Caveat:
+    baseline, candidate = pair.names
+    message = (
+        f"{baseline} ran only on {listing(levels[0], 3)}, and {candidate} only on "
+        f"{listing(levels[1], 3)}. Run {baseline} on {levels[1][0]}, or {candidate} on "
+        f"{levels[0][0]}, to compare them there; do both to compare them in general."
+    )
+    return Caveat(f"confounded-{name}", message)
 
 
 def _group_labels(pair: Pair, name: str) -> pd.Categorical:

@@ -21,7 +21,7 @@ _SYNONYMS = {
     "hardware": ["machine host device gpu cpu platform accelerator hw"],
     "item": ["query query_id qid question question_id topic item_id example example_id doc_id"],
     "process": ["fork pid process_id"],
-    "replicate": ["run run_id rep repeat repetition trial seed iteration fold"],
+    "replicate": ["run run_id rep repeat repetition trial seed iteration iter fold"],
     "unit": ["units"],
     "metric": ["measure"],
     "se": ["stderr std_err sem standard_error std_error"],
@@ -73,6 +73,17 @@ def map_columns(frame: pd.DataFrame, chosen: Mapping[str, Sequence[str]], source
     if not columns.keys() & {"score", "gap"}:
         columns["score"] = (_lone_number_column(frame, columns, source),)
     return {role: found for role, found in columns.items() if found}
+
+
+def split_iterations(columns: Columns) -> bool:
+    """Make runs of `iteration`s the processes. Return True if the table records no such runs."""
+    names = columns.get("replicate", ())
+    runs = tuple(name for name in names if _key(name) not in ("iteration", "iter"))
+    if len(runs) == len(names) or "process" in columns:
+        return False
+    if runs:
+        columns.update(process=runs, replicate=tuple(name for name in names if name not in runs))
+    return not runs
 
 
 def _recognise(role: str, groups: list[str], free: list[str], source: str) -> tuple[str, ...]:

@@ -9,16 +9,14 @@ import pandas as pd
 from benchpost.arrays import Floats, Ints, group_rows
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, count_of, listing
-from benchpost.scores.amounts import Amount
 from benchpost.scores.cells import Cells, lay_out
 from benchpost.scores.measurement import Measurement, measure
 from benchpost.scores.noise import resolution
 from benchpost.scores.pair import Pair
+from benchpost.scores.runs import assumed_shift, measured_shift
 from benchpost.scores.scores import column_of, place, source_name
 from benchpost.scores.settings import setting_caveats
 from benchpost.scores.values import to_numbers
-
-DEFAULT_RUN_NOISE = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +24,8 @@ class Gaps:
     """Candidate minus baseline on each cell that has both.
 
     `labels` and `descriptors` have one row a cell. `confounded` gives, for a factor of which the
-    methods share no level, the baseline's levels and the candidate's. `run_sd` is the assumed sd
-    of a shift between the methods' runs that all of a machine's cells share.
+    methods share no level, the baseline's levels and the candidate's. The shifts are the sds
+    of what a run adds to all of its machine's gaps.
     """
 
     pair: Pair
@@ -35,12 +33,17 @@ class Gaps:
     descriptors: dict[str, Floats]
     measurement: Measurement
     confounded: dict[str, tuple[list[str], list[str]]]
-    run_sd: float
+    assumed_shift: float
+    measured_shift: float
     caveats: tuple[Caveat, ...]
 
     @property
     def values(self) -> Floats:
         return self.measurement.gap
+
+    @property
+    def run_sd(self) -> float:
+        return float(np.hypot(self.assumed_shift, self.measured_shift))
 
     @property
     def baseline_level(self) -> float | None:
@@ -82,7 +85,8 @@ def cell_gaps(
         {name: _descriptor(pair, cells, name)[measurement.cells] for name in descriptors},
         measurement,
         cells.confounded,
-        _run_sd(pair, measurement, run_noise, caveats),
+        assumed_shift(pair, measurement.levels, measurement.single_process, run_noise, caveats),
+        0.0 if cells.confounded else measured_shift(pair),
         tuple(caveats),
     )
 
@@ -132,33 +136,3 @@ def _descriptor(pair: Pair, cells: Cells, name: str) -> Floats:
             f"apart, add {name} to --workload."
         )
     return values
-
-
-def _run_sd(
-    pair: Pair, measurement: Measurement, run_noise: float | str | None, caveats: list[Caveat]
-) -> float:
-    share = run_noise_share(run_noise)
-    if run_noise is None and not measurement.single_process:
-        return 0.0
-    if share:
-        cause = (
-            "A method's timings come from one process, so the noise between runs is unmeasured. "
-        )
-        message = (
-            f"{cause if measurement.single_process else ''}Assumed that the gap shifts by "
-            f"{100 * share:g}% (sd) from run to run (--run-noise). To measure it, run each method "
-            "in three or more processes, interleaved."
-        )
-        caveats.append(Caveat("run-noise-assumed", message))
-    if pair.gap_scale == "log-ratio":
-        return share
-    if measurement.levels is None:
-        raise InputError("Run noise is relative to the scores, and ready differences have none.")
-    return share * float(np.abs(measurement.levels).mean())
-
-
-def run_noise_share(given: float | str | None) -> float:
-    share = Amount.parse("run noise", DEFAULT_RUN_NOISE if given is None else given, zero=True).size
-    if share >= 1:
-        raise InputError(f"The run noise is a share such as 0.02 or 2%, so {given} is too large.")
-    return share

@@ -100,6 +100,15 @@ def _from_items(pair: Pair, cells: Cells, item: Ints, caveats: list[Caveat]) -> 
         cells.cell[items.member[member]], repeats.mean, [repeats], "items", levels, caveats
     )
     measurement = replace(measurement, items=len(items.gap))
+    if pair.se is not None:
+        # A few items can agree by luck. Their own standard errors are the least that they vary.
+        group, _ = group_rows([cells.cell, item], len(item))
+        slot, _ = _slots(pair, group, int(group.max()) + 1)
+        own = np.bincount(group, (pair.se / np.bincount(slot)[slot]) ** 2)[group[items.member]]
+        least = np.bincount(cell, own) / repeats.count**2
+        dof = np.where(least > measurement.variance, np.inf, np.maximum(measurement.dof, 1))
+        variance = np.maximum(measurement.variance, least)
+        measurement = replace(measurement, variance=variance, dof=dof, source="items")
     if measurement.source is None or not {"workload", "hardware"} <= set(cells.labels):
         return measurement
     # An item's luck follows it from machine to machine.

@@ -25,7 +25,8 @@ _WORDS = {
     "rate": "throughput qps rps fps tps iops flops gflops tflops bandwidth speed",
     "time": "time times latency duration runtime elapsed walltime timing",
     "size": "memory mem rss allocs allocations instructions cycles",
-    "loss": "loss error errors err perplexity ppl wer cer mse rmse mae nll regret",
+    "loss": "loss error errors err perplexity ppl wer cer mse rmse mae nll regret cost "
+    "price failure failures",
     "quality": "accuracy acc f1 auc auroc bleu rouge precision recall ndcg mrr map ap rr "
     "reciprocal correct pass passed success reward em hit hits",
 }
@@ -59,6 +60,16 @@ class Metric:
 
 def metric_label(name: str, unit: str | None) -> str:
     return name if unit in (None, name) else f"{name} ({unit})"
+
+
+def unit_in_name(name: str) -> str | None:
+    """Return the unit that a name such as `latency_ms` ends in."""
+    words = words_of(name)
+    return (
+        words[-1]
+        if words and "per" not in words and words[-1] in _UNITS.keys() - _AMBIGUOUS_UNITS - {"s"}
+        else None
+    )
 
 
 def unit_size(unit: str) -> tuple[str, float]:

@@ -8,7 +8,7 @@ import numpy as np
 from benchpost.arrays import Floats, Ints, Mask
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, check_choice, count_of, listing, quote
-from benchpost.scores.metric import GAP_SCALES, Metric
+from benchpost.scores.metric import GAP_SCALES, Metric, words_of
 from benchpost.scores.scores import Scores, describe_scores, place, places, select, source_name
 
 # Names that mark the baseline of a two-method table, and their usual opposites.
@@ -60,6 +60,7 @@ def pair_methods(
     else:
         scores = _name_files(scores, baseline, candidate)
         names = _choose_methods(scores, baseline, candidate, caveats)
+        caveats += _lookalikes(scores, names)
         scores = select(scores, scores.frame["method"].isin(names).to_numpy())
 
     failed = _failed_rows(scores, caveats)
@@ -72,7 +73,7 @@ def pair_methods(
     if gap_scale == "log-ratio" and not ready:
         _check_positive(scores, values)
         values, se = np.log(values), None if se is None else se / values
-    better = scores.better or _assume_higher(scores, caveats)
+    better = scores.better or assume_higher(scores, caveats)
     return Pair(
         scores, failures, *names, scores._metric, better, gap_scale, side, values, se, (*caveats,)
     )
@@ -96,6 +97,16 @@ def _name_ready_gaps(
         raise InputError(
             f"{source_name(scores)} holds ready gaps for several methods: "
             f"{listing(map(quote, scores.methods), 20)}.\nChoose one with --where method=NAME."
+        )
+    words = set(words_of(scores._metric.name))
+    if (
+        words & {"ratio", "speedup", "slowdown"}
+        and not words & {"log", "ln"}
+        and scores.frame["gap"].min() > 0
+    ):
+        raise InputError(
+            f"{source_name(scores)}: {quote(scores._metric.name)} looks like ratios, but a gap of 0 "
+            "must mean no change.\nGive their natural logarithms, with --scale log-ratio."
         )
     return baseline or "baseline", candidate or (*scores.methods, "candidate")[0]
 
@@ -147,6 +158,21 @@ def _choose_methods(
             message = f"Took {rest[0]} as the baseline because it comes first. Pass --baseline."
             caveats.append(Caveat("baseline-assumed", message))
     return given[0] or rest[0], given[1] or rest[-1]
+
+
+def _lookalikes(scores: Scores, names: tuple[str, str]) -> list[Caveat]:
+    spellings = [name.casefold().replace(" ", "") for name in names]
+    alike = [
+        m for m in scores.methods if m not in names and m.casefold().replace(" ", "") in spellings
+    ]
+    if not alike:
+        return []
+    rows = scores.frame["method"].isin(alike).to_numpy()
+    message = (
+        f"Left out the rows of {listing(map(quote, alike))} ({places(scores, rows)}), spelt almost "
+        "like a compared method. If they are the same method, spell them alike."
+    )
+    return [Caveat("similar-methods", message)]
 
 
 def _failed_rows(scores: Scores, caveats: list[Caveat]) -> Mask:
@@ -203,7 +229,7 @@ def _check_positive(scores: Scores, values: Floats) -> None:
         )
 
 
-def _assume_higher(scores: Scores, caveats: list[Caveat]) -> str:
+def assume_higher(scores: Scores, caveats: list[Caveat]) -> str:
     message = (
         f"Assumed that higher is better, because the name {quote(scores._metric.name)} does not "
         "tell. If lower is, the verdict is reversed: pass --better lower."

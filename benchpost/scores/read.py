@@ -12,7 +12,14 @@ from pandas.api.types import union_categoricals
 from benchpost.errors import InputError, check_choice, listing, quote, unknown
 from benchpost.readers import Data, Table, example_path, read_tables
 from benchpost.scores.cleaning import parse_measurements
-from benchpost.scores.columns import LABEL_ROLES, Columns, find_column, is_label_name, map_columns
+from benchpost.scores.columns import (
+    LABEL_ROLES,
+    Columns,
+    find_column,
+    is_label_name,
+    map_columns,
+    split_iterations,
+)
 from benchpost.scores.metric import BETTER, Metric
 from benchpost.scores.scores import SOURCE_STRIDE, Scores, places, source_name
 from benchpost.scores.values import join_labels, to_labels
@@ -33,7 +40,7 @@ class ReadOptions(TypedDict, total=False):
     score: str | None
     gap: str | None
     se: str | None
-    metric: str | None
+    metric: Names | None
     unit: str | None
     better: str | None
     where: Mapping[str, Any] | Names | None
@@ -72,12 +79,16 @@ def read(data: Data | Scores | None = None, **options: Unpack[ReadOptions]) -> S
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     if "better" in given:
         check_choice("direction", given["better"], BETTER, "better")
+    if isinstance(metrics := given.get("metric"), list | tuple):
+        if len(metrics) != 1:
+            raise InputError("Only a gate takes several metrics at once.\nGive --metric once.")
+        given["metric"] = metrics[0]
     if isinstance(data, Scores):
         return _already_read(data, given)
     if (data is None) == ("example" not in given):
         raise InputError("Give either data or an example, such as --example sorting.")
 
-    chosen = {role: _names(given[role]) for role in _ROLES if role in given}
+    chosen = {role: as_names(given[role]) for role in _ROLES if role in given}
     where = _conditions(given.get("where", {}))
     named = {name for role in LABEL_ROLES for name in chosen.get(role, ())} | set(where)
     tables = read_tables(
@@ -88,7 +99,7 @@ def read(data: Data | Scores | None = None, **options: Unpack[ReadOptions]) -> S
     scores = _concatenate(parts)
     _check_labels(scores)
     return parse_measurements(
-        scores, _names(given.get("missing", ())), given.get("unit"), given.get("better")
+        scores, as_names(given.get("missing", ())), given.get("unit"), given.get("better")
     )
 
 
@@ -98,16 +109,16 @@ def _already_read(scores: Scores, given: dict[str, Any]) -> Scores:
     return replace(scores, _metric=replace(scores._metric, **given))
 
 
-def _names(value: Any) -> list[str]:
+def as_names(value: Any) -> list[str]:
     values = value if isinstance(value, list | tuple | set) else [value]
     return [str(name) for name in values if name != ""]
 
 
 def _conditions(where: Mapping[str, Any] | Names) -> dict[str, list[str]]:
     if isinstance(where, Mapping):
-        return {column: _names(values) for column, values in where.items()}
+        return {column: as_names(values) for column, values in where.items()}
     conditions: dict[str, list[str]] = {}
-    for text in _names(where):
+    for text in as_names(where):
         column, equals, value = text.partition("=")
         if not equals:
             raise InputError(f"--where takes column=value, not {quote(text)}.")
@@ -146,6 +157,9 @@ def _assign_roles(
     elif metric is not None:
         raise unknown("metric", metric, list(frame.columns), source)
 
+    iterated = Metric.infer(name).is_multiplicative and not chosen.keys() & {"process", "replicate"}
+    one_process = iterated and split_iterations(columns)
+
     standard = pd.DataFrame(
         {
             role: frame[found[0]]
@@ -157,6 +171,8 @@ def _assign_roles(
         index=frame.index,
         copy=False,
     )
+    if one_process:
+        standard["process"] = pd.Categorical.from_codes(np.zeros(len(frame), int), ["1"])
     others = frame.drop(columns=list({found[0] for found in columns.values() if not found[1:]}))
     return Scores(standard, columns, others, Metric.infer(name), ((source, table.position),))
 

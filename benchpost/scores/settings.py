@@ -85,7 +85,7 @@ def _differences(pair: Pair, name: str, labels: pd.Categorical, unit: Ints) -> l
         )
         caveats.append(Caveat("setting-varies", message))
     if (unlike := (counts.min(axis=0) > 0) & (union > counts.min(axis=0))).any():
-        remedy = f"add {name} to --workload"
+        remedy = f"add {name} to --workload or --hardware"
         if not (union < counts.sum(axis=0)).any():
             remedy = f"run both methods with one {name}"
         message = (

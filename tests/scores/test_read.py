@@ -83,3 +83,21 @@ def test_the_direction_comes_from_the_name_only_where_that_tells(name, better):
 def test_a_misspelt_keyword_is_an_error():
     with pytest.raises(bp.InputError, match='Did you mean "baseline"'):
         bp.compare(two([1], [2]), basline="A")
+
+
+def test_a_method_spelt_in_another_case_is_not_dropped_silently():
+    frame = pd.DataFrame({"method": list("ABABab"), "workload": list("xxyyzz"), "score": range(6)})
+    assert '"a" and "b"' in caveat(analytic(frame, baseline="A", candidate="B"), "similar-methods")
+
+
+def test_ratios_are_not_taken_for_gaps():
+    with pytest.raises(bp.InputError, match="looks like ratios"):
+        analytic(pd.DataFrame({"speedup": [1.1, 0.8, 0.9]}), gap="speedup")
+
+
+def test_a_grouped_data_frame_and_a_column_of_lists_are_read():
+    frame = two([1, 2, 3], [2, 3, 7], score="seconds")
+    grouped = frame.groupby("method").agg({"seconds": ["mean", "sem"]})
+    report = analytic(grouped, score="seconds mean", se="seconds sem", scale="difference")
+    assert report["headline"]["mean"] == pytest.approx(2)
+    assert analytic(frame.assign(tags=[["x"]] * 6))["cells"] == 1

@@ -8,8 +8,7 @@ scatter about ā, plus ā ā' / (s² + 1/t). Nothing large is subtracted, so sma
 import numpy as np
 from scipy import sparse
 
-from benchpost.arrays import Floats, Ints
-from benchpost.model.problem import indicators
+from benchpost.arrays import Floats, Ints, indicators
 
 _CHUNK = 1 << 19
 

@@ -1,0 +1,144 @@
+"""Gate a release, and audit the benchmark behind the gate."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Unpack
+
+from benchpost.api.options import PairOptions, Results, check_keywords, read_scores
+from benchpost.auditing.summary import summarise_audit
+from benchpost.errors import InputError, quote
+from benchpost.gating.margins import Margins
+from benchpost.gating.settings import gather
+from benchpost.gating.summary import summarise_gate
+from benchpost.reports.audit import audit_document
+from benchpost.reports.gate import gate_document
+from benchpost.reports.report import Report
+from benchpost.scores.pair import pair_methods
+from benchpost.scores.scores import source_name
+
+Size = float | str
+
+
+class SampleOptions(PairOptions, total=False):
+    config: str | os.PathLike[str] | None
+    bounds: tuple[float, float] | str | None
+    unmatched: str | None
+    interval: float | None
+    seed: int | None
+
+
+class GateOptions(SampleOptions, total=False):
+    margin: Size | None
+    margins: Mapping[str, Size] | None
+    metrics: Mapping[str, Mapping[str, Any]] | None
+    per: str | None
+    inconclusive: str | None
+
+
+class AuditOptions(SampleOptions, total=False):
+    threshold: float | None
+    effect: Size | None
+    margin: Size | None
+    power: float | None
+    hypothesis: str | Sequence[str] | None
+    measure: str | None
+    candidates: Any
+    relevant: Any
+    noise: Any
+    scorer: Callable[[str, list[Any]], float] | None
+    signal_to_noise: float | None
+
+
+def gate(data: Results = None, **options: Unpack[GateOptions]) -> Report:
+    """Decide whether the candidate is worse than the baseline by more than a margin.
+
+    The report's `verdict` is `pass`, `no-losses`, `regression`, `inconclusive` or
+    `not-identified`, and `passed` says whether to let the release through.
+
+    Parameters
+    ----------
+    data
+        A path, a list of paths, a data frame or `Scores`.
+    margin
+        The drop that you would roll back for: a number in the score's units, or a share of the
+        baseline such as `"5%"`. Required, here or in `config`.
+    margins
+        Margins for single workloads, by name or by a pattern with `*`.
+    metrics
+        For each metric to gate, the settings that are its own, such as `{"margin": "5%"}`.
+    per
+        `"workload"` or `"overall"`. By default, timings are gated one by one and items are pooled.
+    inconclusive
+        `"pass"` lets an inconclusive result through.
+    unmatched
+        `"drop"` or `"worst"`: what to do with a failed or missing score, which is else an error.
+    bounds
+        The least and greatest possible score, or `"none"`. By default they are detected.
+    config
+        A TOML file that holds any of these settings.
+    seed
+        Seeds the percentile bootstrap, which is reported but does not decide.
+    **options
+        `baseline`, `candidate`, `scale`, `interval` and `run_noise` as in `compare`, and the
+        keywords of `read`.
+    """
+    check_keywords(options, GateOptions)
+    metrics = []
+    for settings in gather(options.get("config"), options):
+        Margins.parse(settings.get("margin"), settings.get("margins"))
+        scores = read_scores(data, settings)
+        if scores.better is None:
+            raise InputError(
+                f"{source_name(scores)}: the name {quote(scores._metric.name)} does not tell which "
+                "way is better, and a gate never guesses.\nPass --better higher or --better lower."
+            )
+        choice = map(settings.get, ("baseline", "candidate", "scale"))
+        metrics.append((pair_methods(scores, *choice), settings))
+    return Report("gate", summarise_gate(metrics), gate_document)
+
+
+def assert_no_regression(data: Results = None, **options: Unpack[GateOptions]) -> None:
+    """Run `gate`, and raise an `AssertionError` that holds its report unless it passes."""
+    __tracebackhide__ = True
+    report = gate(data, **options)
+    if not report["passed"]:
+        raise AssertionError(f"The gate's verdict is {report['verdict']}.\n\n{report}")
+
+
+def audit(data: Results = None, **options: Unpack[AuditOptions]) -> Report:
+    """Say what a benchmark of paired items can resolve.
+
+    Parameters
+    ----------
+    data
+        Two methods' scores on the same items. One method's are enough for the threshold and the
+        validity checks.
+    threshold
+        The mean score at which a fixed-threshold gate fails.
+    effect
+        A gap that you want to detect, as a number or a share such as `"5%"`. By default, `margin`.
+    power
+        The chance of detecting it. The default is 0.8.
+    hypothesis
+        Item columns that may tell which items move, or `"baseline_score"`. By default, all such
+        columns. They are exploratory, unless `config` states them.
+    measure
+        The metric, where its name does not tell: `"rr@10"`, `"hit@5"`, `"precision@5"`,
+        `"recall@20"`, `"ndcg@10"`, `"ap@100"` or `"accuracy"`.
+    candidates, relevant
+        How many candidates a query has, and how many are relevant: one number, a column, or a
+        mapping from each query to a number or to the candidates themselves.
+    noise
+        A run with random rankings: a method or column of the table, other data, or its mean score.
+    scorer
+        In place of `noise`, your function `scorer(query, ranking)`. It is fed random rankings.
+    signal_to_noise
+        The ratio of the real score to the noise run's that passes. The default is 5.
+    **options
+        `config`, `bounds`, `unmatched`, `seed` and the other keywords of `gate`.
+    """
+    check_keywords(options, AuditOptions)
+    settings, *others = gather(options.get("config"), options)
+    if others:
+        raise InputError("An audit takes one metric at a time.\nChoose it with --metric.")
+    return Report("audit", summarise_audit(read_scores(data, settings), settings), audit_document)

@@ -1,0 +1,1 @@
+"""Say what a benchmark can resolve, before anyone gates on it."""

@@ -1,0 +1,111 @@
+"""benchpost gate and benchpost audit"""
+
+from typing import Any
+
+import click
+
+import benchpost
+from benchpost.cli import exits, options
+from benchpost.cli.emit import emit
+from benchpost.cli.options import flag
+
+_SAMPLE = (
+    flag("--config", "FILE", "A TOML file with any of these settings. Flags override it."),
+    flag(
+        "--unmatched",
+        None,
+        "Leave out failed or missing scores, or count the candidate's as the worst possible.",
+        type=click.Choice(["drop", "worst"]),
+    ),
+    flag("--bounds", "LOW,HIGH", "The range of an item's score, or none. Default: detected."),
+    options.INTERVAL,
+    options.RUN_NOISE,
+    options.SEED,
+)
+
+
+@click.command(cls=options.Command)
+@options.data_argument
+@options.section(
+    "The question",
+    flag(
+        "--margin",
+        "SIZE",
+        "Required. The drop that you would roll back for: 0.02 in the score's units, or 5%.",
+    ),
+    *options.PAIR,
+    flag(
+        "--per",
+        None,
+        "Gate each workload, or their mean. Default: workload for timings, overall for items.",
+        type=click.Choice(["workload", "overall"]),
+    ),
+    flag(
+        "--inconclusive",
+        None,
+        "What an inconclusive verdict does. Default: fail.",
+        type=click.Choice(["fail", "pass"]),
+    ),
+    *_SAMPLE,
+)
+@options.reading
+@options.output
+def gate(**flags: Any) -> int:
+    """Is the candidate worse by more than a margin?
+
+    DATA holds both methods' scores on the same items, or their repeated timings.
+
+    \b
+    Examples:
+      benchpost gate --example retrieval --margin 0.05
+      benchpost gate old.csv new.csv --margin 5% --output comment.md
+
+    Exit code: 0 for pass or no-losses, 1 for a regression, 2 for bad input, 3 for inconclusive or
+    not-identified.
+    """
+    report = emit(benchpost.gate, flags)
+    if report["passed"]:
+        return exits.OK
+    return exits.REGRESSION if report["verdict"] == "regression" else exits.UNDECIDED
+
+
+@click.command(cls=options.Command)
+@options.data_argument
+@options.section(
+    "The question",
+    flag("--threshold", "SCORE", "Audit a gate that fails beyond this mean score.", type=float),
+    flag("--effect", "SIZE", "Say how many items would detect this gap: 0.05, or 5%."),
+    flag("--power", "P", "The chance of detecting it. Default: 0.8.", type=float),
+    flag(
+        "--hypothesis",
+        "COLUMN",
+        "Test whether this tells which items move. May be repeated. Default: every item column.",
+        multiple=True,
+    ),
+    *options.PAIR,
+    *_SAMPLE,
+)
+@options.section(
+    "Validity checks",
+    flag("--measure", "NAME", "rr@K, hit@K, precision@K, recall@K, ndcg@K, ap@K or accuracy."),
+    flag("--candidates", "N", "How many candidates a query has: a number or a column."),
+    flag("--relevant", "N", "How many of them are relevant: a number or a column."),
+    flag("--noise", "RUN", "A run with random rankings: a method, column, file or mean score."),
+    flag("--signal-to-noise", "RATIO", "The ratio that passes. Default: 5.", type=float),
+)
+@options.reading
+@options.output
+def audit(**flags: Any) -> int:
+    """Can this benchmark resolve what a gate asks of it?
+
+    DATA holds two methods' scores on the same items.
+
+    \b
+    Examples:
+      benchpost audit --example retrieval --effect 0.05
+      benchpost audit runs.csv --threshold 0.357
+
+    Exit code: 0 whatever it finds, 2 for bad input.
+    """
+    emit(benchpost.audit, flags)
+    return exits.OK

@@ -1,0 +1,34 @@
+"""The form in which every report gives an uncertain number."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from scipy import special
+
+
+class Distribution(Protocol):
+    @property
+    def mean(self) -> float: ...
+    @property
+    def sd(self) -> float: ...
+    def quantile(self, share: float) -> float: ...
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean, with its sd and equal-tailed interval where the data give them."""
+
+    mean: float
+    sd: float | None
+    lower: float | None
+    upper: float | None
+
+    @classmethod
+    def of(cls, distribution: Distribution, interval: float) -> "Estimate":
+        ends = (distribution.quantile((1 + side * interval) / 2) for side in (-1, 1))
+        return cls(distribution.mean, distribution.sd, *ends)
+
+    @classmethod
+    def student(cls, mean: float, sd: float, dof: float, interval: float) -> "Estimate":
+        reach = float(special.stdtrit(dof, (1 + interval) / 2)) * sd
+        return cls(mean, sd, mean - reach, mean + reach)

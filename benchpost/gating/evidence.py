@@ -1,0 +1,109 @@
+"""What a sample says about a mean gap, and what a larger sample like it would say."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from benchpost.arrays import Floats, Ints
+from benchpost.estimate import Estimate
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A mean gap with standard error `sd`, from `n` of `unit`, and Student's interval for it.
+
+    `baseline` is the baseline's mean on the gap's scale. `losses` is False only if the scores
+    show that nothing got worse. `void` marks scores that say nothing, whatever their interval.
+    """
+
+    n: int
+    unit: str
+    mean: float
+    sd: float
+    dof: float
+    baseline: float | None
+    losses: bool = True
+    void: bool = False
+
+    def ends(self, interval: float, growth: Any = 1.0) -> tuple[Any, Any]:
+        """Return the interval's ends, had the sample been `growth` times as large."""
+        quantile = special.stdtrit(self.dof * growth, (1 + interval) / 2)
+        reach = quantile * self.sd / np.sqrt(growth)
+        return self.mean - reach, self.mean + reach
+
+    def estimate(self, interval: float) -> Estimate:
+        return Estimate(self.mean, self.total_sd, *map(float, self.ends(interval)))
+
+    @property
+    def total_sd(self) -> float:
+        return self.sd
+
+
+@dataclass(frozen=True, kw_only=True)
+class ItemEvidence(Evidence):
+    """Paired items, whose gaps are often zero and sometimes large. Student's interval fails there.
+
+    `variance` and `third` are the gaps' central moments, `tied` is the share of zeros, and `jump`
+    is how far an unseen item may move. `bounded` says that none can move further. With several
+    `clusters`, `sd` and `dof` are theirs. `run_sd` is the luck of whole runs, which more items do
+    not reduce. docs/gate.md explains the interval.
+    """
+
+    variance: float
+    third: float
+    tied: float
+    jump: float
+    bounded: bool
+    clusters: int
+    run_sd: float = 0.0
+
+    @property
+    def total_sd(self) -> float:
+        return float(np.hypot(self.sd, self.run_sd))
+
+    def ends(self, interval: float, growth: Any = 1.0) -> tuple[Any, Any]:
+        candidates = [self._smoothed(interval, self.n * growth), self._unseen(interval, growth)]
+        if self.clusters > 1:
+            candidates.append(super().ends(interval, growth))
+        run = special.ndtri((1 + interval) / 2) * self.run_sd
+        lower = self.mean - np.hypot(self.mean - np.min([c[0] for c in candidates], axis=0), run)
+        upper = self.mean + np.hypot(np.max([c[1] for c in candidates], axis=0) - self.mean, run)
+        limit = self.jump if self.bounded else np.inf
+        return np.maximum(lower, -limit), np.minimum(upper, limit)
+
+    def _smoothed(self, interval: float, n: Any) -> tuple[Any, Any]:
+        """Return the Bayesian bootstrap's ends from its moments, with pseudo-items at ±`jump`."""
+        # Ties say nothing of how far an item moves, so the prior has more weight among them.
+        pseudo = (1 + self.tied) / 2
+        total = n + pseudo
+        centre = self.mean * n / total
+        shift = self.mean - centre
+        variance = (n * (self.variance + shift**2) + pseudo * (self.jump**2 + centre**2)) / total
+        third = n * (self.third + 3 * self.variance * shift + shift**3)
+        third = (third - pseudo * centre * (3 * self.jump**2 + centre**2)) / total
+        share = (1 + interval) / 2
+        reach = special.stdtrit(np.maximum(n - 1, 1), share) * np.sqrt(variance / (total - 1))
+        # The Cornish-Fisher term for skew. It may lengthen a tail, but never shortens the other.
+        skew = centre + third / variance / total * (special.ndtri(share) ** 2 - 1) / 3
+        return np.minimum(skew, self.mean) - reach, np.maximum(skew, self.mean) + reach
+
+    def _unseen(self, interval: float, growth: Any) -> tuple[Any, Any]:
+        """Leave room for a kind of item that is too rare to have been drawn: the rule of three."""
+        share = -np.expm1(np.log1p(-interval) / (self.n * growth))
+        kept = self.mean * (1 - share)
+        return kept - share * self.jump, kept + share * self.jump
+
+
+def standard_error(values: Floats, cluster: Ints | None) -> tuple[float, float]:
+    """Return the standard error of the mean of `values`, and its degrees of freedom.
+
+    With clusters it is the bias-reduced sandwich estimate. Unequal clusters count as fewer.
+    """
+    n = len(values)
+    if cluster is None:
+        return (float(np.std(values, ddof=1) / np.sqrt(n)) if n > 1 else 0.0), max(n - 1, 1)
+    shares = np.bincount(cluster) / n
+    sums = np.bincount(cluster, values - values.mean()) / n
+    return float(np.sqrt((sums**2 / (1 - shares)).sum())), max(1 / (shares**2).sum() - 1, 1)
