@@ -105,8 +105,8 @@ def _name_ready_gaps(
         and scores.frame["gap"].min() > 0
     ):
         raise InputError(
-            f"{source_name(scores)}: {quote(scores._metric.name)} looks like ratios, but a gap of 0 "
-            "must mean no change.\nGive their natural logarithms, with --scale log-ratio."
+            f"{source_name(scores)}: {quote(scores._metric.name)} looks like ratios, but a gap of "
+            "0 must mean no change.\nGive their natural logarithms, with --scale log-ratio."
         )
     return baseline or "baseline", candidate or (*scores.methods, "candidate")[0]
 

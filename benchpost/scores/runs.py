@@ -86,7 +86,8 @@ def _excess(values: Floats, series: Ints, unit: Ints, run: Ints) -> float:
     observed = float((np.bincount(run, residual)[used] ** 2 / sizes[used] ** 2).sum())
     expected = float((np.bincount(run, squares)[used] / sizes[used] ** 2).sum())
     known = repeats > 1
-    within = float(satterthwaite(np.bincount(unit, squares)[known], repeats[known] - 1.0))
+    scatter = np.bincount(unit, squares).astype(float)
+    within = float(satterthwaite(scatter[known], repeats[known] - 1.0))
     # The ratio is bounded, since the shifts are part of both sums, so it is beta and not F.
     most = max(within / dof, 1 + 1e-9)
     share = min(observed / expected / most, 1.0)

@@ -55,7 +55,7 @@ def test_a_gate_never_guesses_the_direction():
 
 def test_the_assertion_helper_fails_with_the_report():
     bp.assert_no_regression(suite([1]), margin="5%")
-    with pytest.raises(AssertionError, match="Regression. B is 2"):
+    with pytest.raises(AssertionError, match=r"Regression\. B is 2"):
         bp.assert_no_regression(suite([2]), margin="5%")
     with pytest.raises(AssertionError, match="inconclusive"):
         bp.assert_no_regression(REFERENCE / "gate_27_queries.csv", margin=0.05)

@@ -1,4 +1,4 @@
-"""Noise that is not independent of the gap, or of other cells' noise. All tables are constructed."""
+"""Noise that is not independent of the gap, or of other cells' noise. Tables are constructed."""
 
 import numpy as np
 import pandas as pd

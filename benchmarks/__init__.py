@@ -1,0 +1,1 @@
+"""Studies of speed and calibration. Run one with `python -m benchmarks.NAME`."""
