@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -33,10 +34,11 @@ def write_items(path: Path, n: int) -> None:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
+    # A child's peak memory starts at its parent's, so the tables are written elsewhere.
+    with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as elsewhere:
         commands = {"import pandas, scipy.stats": ["-c", "import pandas, scipy.stats"]}
         for n in (1000, 1_000_000):
-            write_items(path := Path(folder, f"{n}.csv"), n)
+            elsewhere.submit(write_items, path := Path(folder, f"{n}.csv"), n).result()
             for name, flag in (("gate", "--margin"), ("audit", "--effect")):
                 commands[f"{name}, {n:,} items"] = [
                     "-m",

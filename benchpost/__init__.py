@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from benchpost.api.gate import assert_no_regression as assert_no_regression
     from benchpost.api.gate import audit as audit
     from benchpost.api.gate import gate as gate
+    from benchpost.api.load import load as load
+    from benchpost.model.terms import Group as Group
     from benchpost.api.model import Model as Model
     from benchpost.errors import InputError as InputError
     from benchpost.model.priors import Prior as Prior
@@ -20,12 +22,13 @@ if TYPE_CHECKING:
     from benchpost.model.terms import Noise as Noise
     from benchpost.model.terms import Workload as Workload
     from benchpost.reports.report import Report as Report
-    from benchpost.scores.read import read as read
-    from benchpost.scores.scores import Scores as Scores
+    from benchpost.api.scores import read as read
+    from benchpost.api.scores import Scores as Scores
 
 _HOMES = {
     "Algorithm": "model.terms",
     "Fit": "api.fit",
+    "Group": "model.terms",
     "Hardware": "model.terms",
     "InputError": "errors",
     "Interaction": "model.terms",
@@ -33,13 +36,14 @@ _HOMES = {
     "Noise": "model.terms",
     "Prior": "model.priors",
     "Report": "reports.report",
-    "Scores": "scores.scores",
+    "Scores": "api.scores",
     "Workload": "model.terms",
     "assert_no_regression": "api.gate",
     "audit": "api.gate",
     "compare": "api.compare",
     "gate": "api.gate",
-    "read": "scores.read",
+    "load": "api.load",
+    "read": "api.scores",
 }
 __all__ = ["__version__", *_HOMES]
 

@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, Unpack
 
 from benchpost.api.options import PairOptions, Results, check_keywords, read_scores
+from benchpost.api.plots import draw
 from benchpost.auditing.summary import summarise_audit
 from benchpost.errors import InputError, quote
 from benchpost.gating.margins import Margins
@@ -94,7 +96,8 @@ def gate(data: Results = None, **options: Unpack[GateOptions]) -> Report:
             )
         choice = map(settings.get, ("baseline", "candidate", "scale"))
         metrics.append((pair_methods(scores, *choice), settings))
-    return Report("gate", summarise_gate(metrics), gate_document)
+    plots = {kind: partial(draw, f"gate.{kind}") for kind in ("gate", "lattice")}
+    return Report("gate", summarise_gate(metrics), gate_document, plots)
 
 
 def assert_no_regression(data: Results = None, **options: Unpack[GateOptions]) -> None:
@@ -141,4 +144,6 @@ def audit(data: Results = None, **options: Unpack[AuditOptions]) -> Report:
     settings, *others = gather(options.get("config"), options)
     if others:
         raise InputError("An audit takes one metric at a time.\nChoose it with --metric.")
-    return Report("audit", summarise_audit(read_scores(data, settings), settings), audit_document)
+    summary = summarise_audit(read_scores(data, settings), settings)
+    plots = {kind: partial(draw, f"gate.{kind}") for kind in ("lattice", "power")}
+    return Report("audit", summary, audit_document, plots)

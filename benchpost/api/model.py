@@ -20,7 +20,12 @@ from benchpost.inference.analysis import analyse
 from benchpost.inference.verdict import Question
 from benchpost.model.declaration import Declaration, descriptor_columns
 from benchpost.model.files import format_terms, load_terms, parse_terms
-from benchpost.model.resolve import Resolved, resolve
+from benchpost.model.resolve import Resolved, gaps_for, resolve
+from benchpost.errors import InputError
+from benchpost.inference.carry_over import with_scales
+from benchpost.reports.declaration import declaration_document
+from benchpost.reports.html import to_html
+from benchpost.reports.text import to_text
 from benchpost.reports.design import design_document
 from benchpost.reports.report import Report
 from benchpost.scores.gaps import cell_gaps
@@ -35,7 +40,7 @@ class Model(Declaration):
     Parameters
     ----------
     *terms
-        `Algorithm`, `Workload`, `Hardware`, `Interaction` and `Noise`, each at most once.
+        `Algorithm`, `Workload`, `Hardware`, `Group`, `Interaction` and `Noise`.
         `Algorithm` is always included. With no terms, the model has a workload, a hardware and
         a cell effect, as far as the table records them.
     """
@@ -75,17 +80,34 @@ class Model(Declaration):
         engine: str = "mcmc",
         interval: float = 0.95,
         equivalence: float | str | None = None,
+        pymc_model: "pm.Model | None" = None,
         **options: Unpack[SamplerOptions],
     ) -> Fit:
-        """Fit this model. Keywords are as in `compare`."""
+        """Fit this model. Keywords are as in `compare`.
+
+        `pymc_model` is what `to_pymc` returned for the same data, with your own terms added.
+        """
         check_keywords(options, SamplerOptions)
         sampler = Sampler(**subset(options, Sampler.__dataclass_fields__))
         resolved = _resolve(self, data, options)
         question = Question.of(resolved.gaps, interval, equivalence)
-        return Fit(analyse(resolved, engine, sampler), question)
+        return Fit(self, analyse(resolved, engine, sampler, pymc_model), question)
+
+    def with_scales_from(self, fit: Fit) -> Self:
+        """Return this model with an earlier fit's scales as the priors of its own.
+
+        The algorithm's prior stays as it is: an old speed-up would mask a new regression.
+        """
+        if not isinstance(fit, Fit):
+            raise InputError(f"Scales come from a Fit, not a {type(fit).__name__}.")
+        return type(self)(*with_scales(self.terms, fit._analysis))
+
+    def __str__(self) -> str:
+        return to_text(declaration_document(self))
+
+    def _repr_html_(self) -> str:
+        return to_html(declaration_document(self))
 
 
 def _resolve(model: Model, data: Results, options: Mapping[str, Any]) -> Resolved:
-    pair = read_pair(data, options)
-    descriptors = descriptor_columns(model)
-    return resolve(model, cell_gaps(pair, (), descriptors, options.get("run_noise")))
+    return resolve(model, gaps_for(model, read_pair(data, options), options.get("run_noise")))

@@ -1,12 +1,13 @@
 """benchpost compare"""
 
+from pathlib import Path
 from typing import Any
 
 import click
 
 import benchpost
 from benchpost.cli import exits, options
-from benchpost.cli.emit import emit
+from benchpost.cli.emit import check_output, emit
 
 
 @click.command(cls=options.Command)
@@ -22,6 +23,10 @@ from benchpost.cli.emit import emit
 @options.reading
 @options.fitting
 @options.output
+@options.section(
+    "Output",
+    options.flag("--save", "FILE", "Save the whole fit, as netCDF.", type=click.Path(path_type=Path, readable=False)),
+)
 def compare(**flags: Any) -> int:
     """Is one method better, and is the algorithm the cause?
 
@@ -38,5 +43,15 @@ def compare(**flags: Any) -> int:
     Exit code: 0 for any verdict, 2 for bad input, 3 if the verdict is withheld because the
     computation failed its checks.
     """
-    report = emit(lambda data, **given: benchpost.compare(data, **given).report(), flags)
+    saved = flags.pop("save")
+
+    def make(data: Any, **given: Any) -> Any:
+        if saved:
+            check_output(saved, data or ())
+        fit = benchpost.compare(data, **given)
+        if saved:
+            fit.save(saved)
+        return fit.report()
+
+    report = emit(make, flags)
     return exits.UNDECIDED if report["verdict"] == "withheld" else exits.OK

@@ -2,8 +2,9 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from benchpost.errors import InputError
@@ -11,6 +12,12 @@ from benchpost.storage import check_writable
 
 if TYPE_CHECKING:
     from benchpost.reports.report import Report
+
+
+def check_output(path: Path, inputs: Sequence[str]) -> None:
+    check_writable(path)
+    if path.exists() and any(os.path.exists(one) and path.samefile(one) for one in inputs):
+        raise InputError(f"Writing {path} would overwrite the data. Choose another name.")
 
 
 def emit(make: Callable[..., "Report"], flags: dict[str, Any]) -> "Report":
@@ -30,9 +37,7 @@ def emit(make: Callable[..., "Report"], flags: dict[str, Any]) -> "Report":
     }
     for path in outputs:
         writer_for(path)
-        check_writable(path)
-        if path.exists() and any(os.path.exists(one) and path.samefile(one) for one in inputs):
-            raise InputError(f"--output {path} would overwrite the data. Choose another name.")
+        check_output(path, inputs)
     # Only the report may reach stdout, whatever a library prints.
     with redirect_stdout(sys.stderr):
         report = make(list(inputs) or None, **given)

@@ -13,7 +13,7 @@ from benchpost.cli import exits
 from benchpost.cli.compare import compare
 from benchpost.cli.gate import audit, gate
 from benchpost.errors import InputError
-from benchpost.reports.document import visible
+from benchpost.text import visible
 
 
 @click.group(

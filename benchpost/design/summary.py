@@ -5,6 +5,7 @@ from typing import Any
 
 from benchpost.design.design import Design
 from benchpost.model.resolve import Resolved
+from benchpost.model.terms import slope_term
 from benchpost.scores.gaps import Gaps
 from benchpost.scores.pair import describe_pair
 
@@ -21,7 +22,18 @@ def describe_gaps(gaps: Gaps) -> dict[str, Any]:
 
 def describe_design(resolved: Resolved, design: Design) -> dict[str, Any]:
     numbers = {k: v for k, v in asdict(design).items() if k not in ("scope", "caveats")}
-    return {"inventory": [asdict(latent) for latent in resolved.inventory], "design": numbers}
+    terms = [
+        slope_term(one.term, design.reference[one.term]) if one.term in design.reference else one.term
+        for one in resolved.inventory
+        if one.prior
+    ]
+    problem = resolved.problem
+    return {
+        "equation": "gap = " + " + ".join(terms),
+        "inventory": [asdict(latent) for latent in resolved.inventory],
+        "total_prior": str(problem.total) if problem.shared else None,
+        "design": numbers,
+    }
 
 
 def summarise_design(resolved: Resolved, design: Design) -> dict[str, Any]:

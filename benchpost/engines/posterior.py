@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import optimize, special
@@ -72,7 +73,8 @@ class Posterior:
     Shapes: `weights` (points,), `scales` (points, factors), `means` (points, coefficients) and
     `roots` (points, coefficients, coefficients), where a root times its transpose is a covariance.
     MCMC's points are draws, so it has no `roots`. The points fall into `batches` equal and
-    independent runs: chains, or scrambled Sobol sequences.
+    independent runs: chains, or scrambled Sobol sequences. `variables` holds the draws, by chain,
+    of anything else in the PyMC model, and `dims` names their further axes.
     """
 
     engine: str
@@ -81,7 +83,9 @@ class Posterior:
     means: Floats
     roots: Floats | None
     batches: int
-    sample_stats: dict[str, Floats] = field(default_factory=dict)
+    sample_stats: dict[str, Any] = field(default_factory=dict)
+    variables: dict[str, Floats] = field(default_factory=dict)
+    dims: dict[str, dict[str, list[Any] | None]] = field(default_factory=dict)
 
     def combination(self, contrast: Floats, extra_variance: Floats | None = None) -> Mixture:
         """Return the distribution of `contrast`·θ, plus independent normal variation."""
@@ -92,6 +96,17 @@ class Posterior:
         return Mixture(
             self.weights, self.means @ contrast, None if variance is None else variance**0.5
         )
+
+    def drawn(self, chains: int, draws: int, rng: np.random.Generator) -> "Posterior":
+        """Return the posterior as plain draws: MCMC's own, or independent ones of the mixture."""
+        if self.roots is None:
+            return self
+        count = chains * draws
+        at = rng.choice(len(self.weights), count, p=self.weights)
+        standard = rng.standard_normal((count, self.means.shape[1], 1))
+        means = self.means[at] + (self.roots[at] @ standard)[..., 0]
+        weights, stats = np.full(count, 1 / count), {"diverging": np.zeros((chains, draws), bool)}
+        return Posterior(self.engine, weights, self.scales[at], means, None, chains, stats)
 
     def coefficient(self, at: int) -> Mixture:
         return self.combination(np.eye(self.means.shape[1])[at])

@@ -1,6 +1,7 @@
 """Paired items: one gap for each query or question."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from benchpost.gating.evidence import ItemEvidence, standard_error
 from benchpost.gating.matching import Match, refusal
 from benchpost.scores.pair import Pair
 from benchpost.scores.scores import source_name
+
+_MOST_STEPS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +45,19 @@ class Sample:
         worst = self.bounds[self.sign < 0] if self.bounds else 0 if self.sign > 0 else np.nan
         return bool((self.levels[side] == worst).all())
 
-    def tally(self) -> dict[str, int]:
+    def tally(self) -> dict[str, Any]:
         losses, ties, wins = np.bincount(np.sign(self.gap).astype(int) * self.sign + 1, minlength=3)
-        return {"wins": int(wins), "ties": int(ties), "losses": int(losses)}
+        return {"wins": int(wins), "ties": int(ties), "losses": int(losses), "steps": self._steps()}
+
+    def _steps(self) -> list[dict[str, Any]]:
+        """Return how many items have each gap. Many different gaps are binned, ties apart."""
+        size = float(np.abs(self.gap).max()) or 1.0
+        steps, counts = np.unique((self.gap / size).round(6), return_counts=True)
+        if len(steps) > _MOST_STEPS:
+            half = _MOST_STEPS // 2
+            bins = np.sign(self.gap) * (np.ceil(np.abs(self.gap) / size * half) - 0.5) / half
+            steps, counts = np.unique(bins, return_counts=True)
+        return [{"gap": step * size + 0.0, "count": n} for step, n in zip(steps, counts, strict=True)]
 
     def by_workload(self) -> dict[str, "Sample"]:
         if self.cluster is None:

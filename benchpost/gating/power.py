@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from benchpost.arrays import Floats
 from benchpost.gating.evidence import Evidence
 
 POWER = 0.8
@@ -24,6 +25,12 @@ def student_mde(sd: float, dof: float, interval: float, power: float) -> float:
         return normal_mde(sd, interval, power)
     critical = special.stdtrit(dof, (1 + interval) / 2)
     return float(special.nctdtrinc(dof, 1 - power, critical)) * sd
+
+
+def student_power(effect: float, sd: Floats, dof: Floats, interval: float) -> Floats:
+    """Return the chance that a t test detects `effect`, with its true sign."""
+    critical = special.stdtrit(dof, (1 + interval) / 2)
+    return 1 - np.nan_to_num(special.nctdtr(dof, effect / sd, critical))
 
 
 def smallest(enough: Callable[[int], Any], start: int) -> int | None:

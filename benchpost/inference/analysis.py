@@ -1,13 +1,15 @@
 """Run an engine on a resolved model, and check it against the other."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
+from benchpost.caveats import Caveat
 from benchpost.engines.analytic import Integral, integrate
 from benchpost.engines.cross_check import CrossCheck, cross_check
 from benchpost.engines.diagnostics import diagnose_engine, failures
 from benchpost.engines.posterior import Posterior
 from benchpost.engines.sampler import Sampler
-from benchpost.errors import check_choice
+from benchpost.errors import InputError, check_choice, listing
 from benchpost.model.resolve import Resolved
 
 ENGINES = ("mcmc", "analytic")
@@ -25,29 +27,39 @@ class Analysis:
     attempts: int = 1
 
 
-def analyse(resolved: Resolved, engine: str, sampler: Sampler) -> Analysis:
+def analyse(resolved: Resolved, engine: str, sampler: Sampler, extended: Any = None) -> Analysis:
+    """`extended` is a PyMC model to sample in place of the problem's own."""
     check_choice("engine", engine, ENGINES)
     problem = resolved.problem
     if engine == "analytic":
+        if extended is not None:
+            raise InputError("Only MCMC can sample a PyMC model.\nLeave out engine.")
         integral = integrate(problem)
         check = CrossCheck(None, "only the analytic engine ran")
         return Analysis(resolved, sampler, integral.posterior, integral, check)
-
-    analysis = _sample(resolved, sampler)
+    analysis = _sample(resolved, sampler, extended)
     found = diagnose_engine(problem, analysis.posterior, analysis.posterior.coefficient(0))
     # Bad luck passes with more draws, while a real fault only stands out more.
     if (analysis.check.passed is False or failures(found)) and (longer := sampler.longer()):
-        return replace(_sample(resolved, longer), attempts=2)
+        return replace(_sample(resolved, longer, extended), attempts=2)
     return analysis
 
 
-def _sample(resolved: Resolved, sampler: Sampler) -> Analysis:
+def _sample(resolved: Resolved, sampler: Sampler, extended: Any) -> Analysis:
     from benchpost.engines import mcmc  # PyMC takes seconds to import
 
-    problem = resolved.problem
-    posterior = mcmc.sample(problem, sampler)
+    problem, reason = resolved.problem, None
     if others := problem.non_normal:
         reason = f"the prior on {others[0].name} is not Normal, so there is no closed form"
+    if extended is not None and (terms := mcmc.extension(problem, extended).terms):
+        reason = "the PyMC model was extended"
+        message = (
+            f"The PyMC model was extended with {listing(terms)}. The estimates include that, but "
+            "the inventory, the design's rank and the status describe the declared model alone."
+        )
+        resolved = replace(resolved, caveats=(*resolved.caveats, Caveat("extended-model", message)))
+    posterior = mcmc.sample(problem, sampler, extended)
+    if reason:
         return Analysis(resolved, sampler, posterior, None, CrossCheck(None, reason))
     integral = integrate(problem)
     check = cross_check(problem, posterior, integral.posterior)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from scipy import special
 
 from benchpost.arrays import Floats
+from benchpost.caveats import Caveat
+from benchpost.errors import listing
 from benchpost.engines.posterior import Posterior
 from benchpost.estimate import Estimate
 from benchpost.inference.analysis import Analysis
@@ -14,6 +16,7 @@ from benchpost.model.problem import Problem
 from benchpost.model.scale_prior import ScalePrior
 
 STRETCHES = {"halved": 0.5, "declared": 1.0, "doubled": 2.0}
+_FAR = 0.005
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,24 @@ def sensitivity(analysis: Analysis, contrast: Floats, question: Question) -> dic
         )
         outcomes[name] = Outcome(estimate, question.verdict(estimate))
     return outcomes
+
+
+def conflicts(analysis: Analysis) -> list[Caveat]:
+    """Return a caveat if the data have dragged a term to the far end of its prior."""
+    problem, posterior = analysis.resolved.problem, analysis.posterior
+    terms = [(c.name, c.prior, posterior.coefficient(j), _FAR) for j, c in enumerate(problem.coefficients)]
+    # A scale far under its prior only means that the prior was cautious.
+    terms += [(f"the {f.name} scale", f.scale, posterior.scale(k), 0.0) for k, f in enumerate(problem.factors)]
+    far = []
+    for name, prior, found, least in terms:
+        if isinstance(prior, Prior):
+            lower, upper = density(prior).ppf([least, 1 - _FAR])
+            far += [name] * (not lower <= found.quantile(0.5) <= upper)
+    message = (
+        f"The data put {listing(far)} in the far tail of the prior, so the prior holds the answer "
+        "back. Check that it is on the gap's scale and in its units, or widen it."
+    )
+    return [Caveat("prior-conflict", message)] if far else []
 
 
 def _stretched(analysis: Analysis, stretch: float) -> Posterior:

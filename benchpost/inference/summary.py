@@ -15,7 +15,7 @@ from benchpost.estimate import Estimate
 from benchpost.inference.analysis import Analysis
 from benchpost.inference.contraction import effect_contractions, median_scales, scale_contraction
 from benchpost.inference.estimates import headline, new_gap, variance_shares
-from benchpost.inference.sensitivity import Outcome, sensitivity
+from benchpost.inference.sensitivity import Outcome, conflicts, sensitivity
 from benchpost.inference.verdict import Question
 from benchpost.model.priors import Prior, prior_sd
 
@@ -37,7 +37,7 @@ def summarise(analysis: Analysis, question: Question) -> dict[str, Any]:
     claimed = design.local_estimable or not design.aliased_with
     outcomes = sensitivity(analysis, contrast, question) if claimed else {}
     doubts = _doubts(design, contractions["algorithm"], outcomes)
-    caveats = [*faults, *design.caveats, *doubts, *resolved.caveats]
+    caveats = [*faults, *design.caveats, *doubts, *conflicts(analysis), *resolved.caveats]
 
     summary: dict[str, Any] = describe_gaps(resolved.gaps) | {
         "interval": question.interval,

@@ -7,6 +7,7 @@ from benchpost.errors import InputError, check_choice, quote
 from benchpost.model.terms import (
     Algorithm,
     DescribedTerm,
+    Group,
     Hardware,
     Interaction,
     Noise,
@@ -14,8 +15,8 @@ from benchpost.model.terms import (
     Workload,
 )
 
-_ORDER = (Algorithm, Workload, Hardware, Interaction, Noise)
-_RESERVED = ("algorithm", "workload", "hardware", "cell", "noise", "run", "chain", "draw", "gap")
+_ORDER = (Algorithm, Workload, Hardware, Group, Interaction, Noise)
+_RESERVED = ("algorithm", "workload", "hardware", "cell", "noise", "run", "chain", "draw", "gap", "local", "total", "method")
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -44,14 +45,19 @@ def descriptor_columns(declaration: Declaration) -> list[str]:
     return [column for term in described for column, _ in term.descriptors]
 
 
+def group_columns(declaration: Declaration) -> list[str]:
+    return [term.column for term in declaration.terms if isinstance(term, Group)]
+
+
 def _check_names(declaration: Declaration) -> None:
     descriptors = descriptor_columns(declaration)
-    for column in descriptors:
+    groups = group_columns(declaration)
+    for column in descriptors + groups:
         if column in _RESERVED:
-            raise InputError(f"A descriptor cannot be called {quote(column)}. Rename the column.")
+            raise InputError(f"A descriptor or group cannot be called {quote(column)}. Rename the column.")
     name, count = Counter([term.name for term in declaration.terms] + descriptors).most_common(1)[0]
     if count > 1:
         raise InputError(f"The model declares {quote(name)} twice. Keep one.")
     for term in declaration.terms:
         for factor in term.factors if isinstance(term, Interaction) else ():
-            check_choice("factor", factor, ["workload", "hardware"], "Interaction")
+            check_choice("factor", factor, ["workload", "hardware", *groups], "Interaction")

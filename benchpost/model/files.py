@@ -1,17 +1,19 @@
 """Declarations as TOML, and the ready-made ones."""
 
 import os
-from dataclasses import fields
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import tomli_w
 
 from benchpost import tomlfiles
 from benchpost.errors import InputError, unknown
 from benchpost.model.declaration import Declaration
-from benchpost.model.priors import Prior
-from benchpost.model.terms import Algorithm, Hardware, Interaction, Noise, Term, Workload
+from benchpost.model.priors import CustomPrior, Prior, Statement
+from benchpost.model.tabulated import Tabulated
+from benchpost.model.terms import Algorithm, Group, Hardware, Interaction, Noise, Term, Workload
 
 FORMAT = 1
 
@@ -19,10 +21,11 @@ _SECTIONS: dict[str, type[Term]] = {
     "algorithm": Algorithm,
     "workload": Workload,
     "hardware": Hardware,
+    "group": Group,
     "interaction": Interaction,
     "noise": Noise,
 }
-_REPEATABLE = (Interaction,)
+_REPEATABLE = (Group, Interaction)
 
 
 def ready_models() -> dict[str, Path]:
@@ -62,13 +65,21 @@ def _parse_term(kind: type[Term], entry: object, place: str) -> Term:
     for key, value in table.items():
         with tomlfiles.at(f"{place} {key}"):
             is_prior = isinstance(value, dict) and key != "descriptors"
-            keywords[key] = _parse_prior(value) if is_prior else value
+            keywords[key] = parse_prior(value) if is_prior else value
+    if kind is Group:
+        keywords.setdefault("column", None)
     factors = keywords.pop("factors", [])
     with tomlfiles.at(place):
         return kind(*(factors if isinstance(factors, list) else [factors]), **keywords)
 
 
-def _parse_prior(table: dict[str, Any]) -> Prior:
+def parse_prior(table: dict[str, Any]) -> Prior:
+    if "within" in table:
+        tomlfiles.check_table(table, ["within", "probability"], "a stated prior")
+        return Prior.within(table["within"], table.get("probability", 0.95))
+    if table.get("name") == "Custom":
+        columns = (table.get(key) for key in ("points", "log_density", "bounds"))
+        return CustomPrior(str(table.get("label", "Custom")), Tabulated.checked(*columns))
     if "name" not in table:
         raise InputError('a prior needs a name, as in { name = "Normal", mu = 0, sigma = 1 }.')
     if "self" in table:
@@ -89,7 +100,17 @@ def format_terms(terms: tuple[Term, ...]) -> str:
     return tomli_w.dumps(document)
 
 
+def format_prior(prior: Prior) -> dict[str, Any]:
+    if isinstance(prior, Statement):
+        size = f"{100 * prior.size.size:.15g}%" if prior.size.relative else prior.size.size
+        return {"within": size, "probability": prior.probability}
+    if isinstance(prior, CustomPrior):
+        table = {key: np.asarray(value).tolist() for key, value in asdict(prior.table).items()}
+        return {"name": prior.name, "label": prior.label, **table}
+    return {"name": prior.name, **prior.params}
+
+
 def _plain(key: str, value: Any) -> Any:
     if isinstance(value, Prior):
-        return {"name": value.name, **value.params}
+        return format_prior(value)
     return dict(value) if key == "descriptors" else value

@@ -20,7 +20,7 @@ class Residual:
 
 
 def least_squares(problem: Problem, weights: Floats | None = None) -> Residual:
-    """Fit the coefficients and all factors but the per-cell ones."""
+    """Fit the coefficients and all factors but the per-cell ones. Blocks absorb an outer factor."""
     weights = np.ones(len(problem.gaps)) if weights is None else weights / weights.mean()
     table = np.column_stack([problem.border_columns.toarray(), problem.columns, problem.gaps])
     root = np.sqrt(weights)[:, None]
@@ -46,7 +46,7 @@ def fits_exactly(problem: Problem, residual: Residual) -> bool:
     """
     if residual.dof > 0:
         return root_mean_square(residual.values) <= EXACT * root_mean_square(problem.gaps)
-    crossed = [k for k in [problem.block, *problem.border] if k is not None]
+    crossed = [*problem.nested, *problem.border]
     smaller = [
         replace(problem, factors=problem.factors[:k] + problem.factors[k + 1 :]) for k in crossed
     ]

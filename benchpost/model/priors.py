@@ -8,9 +8,12 @@ from functools import cached_property
 from types import MappingProxyType
 
 import numpy as np
+from scipy import special
 
 from benchpost.errors import InputError, check_choice, check_number
 from benchpost.model.densities import FAMILIES, Density
+from benchpost.model.tabulated import Tabulated
+from benchpost.scores.amounts import Amount
 
 # A normal distribution has these shares below one sd under, and one sd over, its mean.
 ONE_SD = (0.158655254, 0.841344746)
@@ -48,6 +51,15 @@ class Prior:
                 "bound must be below the upper one."
             )
 
+    @staticmethod
+    def within(size: float | str, probability: float = 0.95) -> "Prior":
+        """Return the prior of a statement such as "95% sure that the gap is within ±10%".
+
+        `size` is a number on the gap's scale, or a share of the baseline such as `"10%"`. On a
+        scale, it says that the effect's sd is below `size`.
+        """
+        return Statement(Amount.parse("size", size), probability)
+
     @property
     def params(self) -> Mapping[str, float]:
         return MappingProxyType(dict(self._params))
@@ -60,7 +72,7 @@ class Prior:
         return f'Prior("{self.name}"{params})'
 
     def __getstate__(self) -> dict[str, object]:
-        return {"name": self.name, "_params": self._params, "_key": self._key}
+        return {key: value for key, value in vars(self).items() if key != "_density"}
 
     @cached_property
     def _density(self) -> Density:
@@ -79,6 +91,54 @@ class Prior:
     @cached_property
     def _median(self) -> float:
         return self._density.ppf(0.5)
+
+
+class Statement(Prior):
+    """A Normal, or `half` of one, with this `probability` within a `size` of zero.
+
+    A relative size is read as a log-ratio, until `relative_to` gives it a baseline.
+    """
+
+    size: Amount
+    probability: float
+
+    def __init__(self, size: Amount, probability: float, half: bool = False) -> None:
+        probability = check_number("probability (0.95 for 95%)", probability, 0, 1)
+        reach = math.log1p(size.size) if size.relative else size.size
+        sigma = reach / float(special.ndtri((1 + probability) / 2))
+        super().__init__("HalfNormal" if half else "Normal", sigma=sigma)
+        vars(self).update(
+            size=size, probability=probability, _key=self._key | {("relative", size.relative)}
+        )
+
+    def relative_to(self, baseline: float) -> "Statement":
+        size = Amount(self.size.size * abs(baseline), relative=False)
+        return Statement(size, self.probability, self.name == "HalfNormal")
+
+    def __repr__(self) -> str:
+        size = f'"{self.size}"' if self.size.relative else str(self.size)
+        return f"Prior.within({size}, probability={self.probability:g})"
+
+
+class CustomPrior(Prior):
+    """Any other distribution, as a table of its log density. `label` says what it came from."""
+
+    label: str
+    table: Tabulated
+
+    def __init__(self, label: str, table: Tabulated) -> None:
+        key = frozenset(zip(map(repr, table.points), table.log_density, strict=True))
+        vars(self).update(name="Custom", label=label, table=table, _params=(), _key=key)
+
+    @property
+    def _density(self) -> Density:
+        return self.table
+
+    def __str__(self) -> str:
+        return self.label
+
+    def __repr__(self) -> str:
+        return f"<Prior: {self.label}>"
 
 
 def _parameter_names(form: Callable[..., Density]) -> str:
@@ -110,26 +170,3 @@ def normal_form(prior: Prior) -> tuple[float, float]:
     if prior.name == "Normal" and "tau" not in prior.params:
         return prior.params.get("mu", 0.0), prior.params.get("sigma", 1.0)
     return median(prior), half_width(prior)
-
-
-def as_prior(value: object, what: str) -> Prior:
-    if isinstance(value, Prior):
-        return value
-    raise InputError(f'{what} must be a prior such as Prior("Normal", sigma=1), not {value!r}.')
-
-
-def as_scale(value: object, what: str) -> Prior | float | None:
-    """Return a checked scale: a known sd, a prior for an unknown one, or None for the default."""
-    if value is None:
-        return None
-    if isinstance(value, int | float | np.number) and not isinstance(value, bool):
-        return 0.0 if value == 0 else check_number(what, value, above=0)
-    if isinstance(value, str | bool | list):
-        raise InputError(f"{what} must be a number or a prior, not {value!r}.")
-    prior = as_prior(value, what)
-    if density(prior).support()[0] < 0:
-        raise InputError(
-            f"{what} is a standard deviation, but {prior} allows negative values. Use a prior "
-            "such as HalfNormal, HalfStudentT, Exponential or LogNormal."
-        )
-    return prior

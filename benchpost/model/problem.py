@@ -5,15 +5,18 @@
 X holds the coefficients' columns, and Z_k says which level of factor k each cell has.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
-from benchpost.arrays import Floats, Ints, indicators
+from benchpost.arrays import Floats, Ints, group_rows, indicators
 from benchpost.model.priors import Prior, normal_form
 from benchpost.model.terms import Scale
+
+# So few levels cost less in the border than as a tier of their own.
+_FEW_LEVELS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,9 +91,29 @@ class Problem:
         return max(rest, key=lambda k: self.factors[k].levels, default=None)
 
     @cached_property
+    def outer(self) -> int | None:
+        """A factor of many levels that each hold whole blocks, as families hold workloads."""
+        if self.block is None:
+            return None
+        blocks, count = self.codes(self.block), self.factors[self.block].levels
+        nesting = [
+            k
+            for k in self._laid_out
+            if k != self.block
+            and _FEW_LEVELS < self.factors[k].levels <= count
+            and len(group_rows([blocks, self.codes(k)], len(blocks))[1]) == count
+        ]
+        return max(nesting, key=lambda k: self.factors[k].levels, default=None)
+
+    @property
+    def nested(self) -> list[int]:
+        """The factors that are integrated out level by level, from the inside."""
+        return [k for k in (self.block, self.outer) if k is not None]
+
+    @cached_property
     def border(self) -> list[int]:
         """The remaining factors, which tie the blocks together."""
-        return [k for k in self._laid_out if k not in self.per_cell and k != self.block]
+        return [k for k in self._laid_out if k not in self.per_cell and k not in self.nested]
 
     @property
     def _laid_out(self) -> list[int]:
@@ -131,6 +154,29 @@ class Problem:
         codes = self.factors[factor].codes
         assert codes is not None
         return codes
+
+    def parents(self, inner: int, outer: int) -> Ints:
+        """Return the level of `outer` that each level of `inner` lies in."""
+        found = np.empty(self.factors[inner].levels, dtype=np.int64)
+        found[self.codes(inner)] = self.codes(outer)
+        return found
+
+    def subset(self, cells: Ints) -> "Problem":
+        """Return the problem on these cells alone, with the same priors."""
+
+        def narrowed(factor: Factor) -> Factor:
+            if factor.codes is None:
+                return factor
+            codes, member = group_rows([factor.codes[cells]], len(cells))
+            return replace(factor, codes=codes, levels=len(member))
+
+        return replace(
+            self,
+            gaps=self.gaps[cells],
+            noise=self.noise[cells],
+            coefficients=tuple(replace(c, column=c.column[cells]) for c in self.coefficients),
+            factors=tuple(map(narrowed, self.factors)),
+        )
 
     def all_scales(self, unknown: Floats) -> Floats:
         """Put the known scales beside `unknown`: (..., unknown) to (..., factors)."""

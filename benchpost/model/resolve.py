@@ -1,5 +1,6 @@
 """Apply a declaration to a table's gaps: which terms it can hold, and with which priors."""
 
+import copy
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -9,13 +10,14 @@ from benchpost.arrays import Ints, group_rows
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError
 from benchpost.model.cell_noise import CellNoise, cell_noise, no_spread, rounding_floor
-from benchpost.model.declaration import Declaration
+from benchpost.model.declaration import Declaration, descriptor_columns, group_columns
 from benchpost.model.defaults import Defaults
 from benchpost.model.least_squares import Residual, fits_exactly, least_squares
-from benchpost.model.priors import Prior
+from benchpost.model.priors import Prior, Statement
 from benchpost.model.problem import Coefficient, Factor, Problem
-from benchpost.model.terms import Algorithm, DescribedTerm, Interaction, Noise, Scale
-from benchpost.scores.gaps import Gaps
+from benchpost.model.terms import Algorithm, DescribedTerm, Group, Interaction, Noise, Scale, Term, describe_effect
+from benchpost.scores.gaps import Gaps, cell_gaps
+from benchpost.scores.pair import Pair
 
 MAX_BORDER_LEVELS = 500
 MAX_CELLS_TIMES_COLUMNS = 100_000_000
@@ -41,6 +43,7 @@ class Latent:
 class Resolved:
     """A declaration and gaps, ready for an engine."""
 
+    declaration: Declaration
     gaps: Gaps
     problem: Problem
     inventory: tuple[Latent, ...]
@@ -50,19 +53,28 @@ class Resolved:
     caveats: tuple[Caveat, ...]
 
 
+def gaps_for(declaration: Declaration, pair: Pair, run_noise: float | str | None = None) -> Gaps:
+    return cell_gaps(pair, group_columns(declaration), descriptor_columns(declaration), run_noise)
+
+
 def resolve(declaration: Declaration, gaps: Gaps) -> Resolved:
     caveats = list(gaps.caveats)
-    declared = next((term.scale for term in declaration.terms if isinstance(term, Noise)), None)
+    terms = [_in_gap_units(term, gaps) for term in declaration.terms]
+    declared = next((term.scale for term in terms if isinstance(term, Noise)), None)
     noise = cell_noise(gaps, declared, caveats)
     parts = _Parts(gaps, Defaults.of(gaps, noise.variance), caveats)
-    for term in declaration.terms:
+    for term in terms:
         if isinstance(term, Algorithm):
             parts.add_algorithm(term.prior)
         elif isinstance(term, DescribedTerm):
             parts.add_descriptors(term)
             parts.add_factor(term.name, (term.name,), term.scale)
+        elif isinstance(term, Group):
+            parts.add_factor(term.name, (term.name,), term.scale)
         elif isinstance(term, Interaction):
-            parts.add_factor(term.name, term.factors, term.scale)
+            # A cell is one combination of all the labels, groups included.
+            finest = term.name == "cell" and len(gaps.labels.columns) > 1
+            parts.add_factor(term.name, (*gaps.labels,) if finest else term.factors, term.scale)
     parts.add_undeclared()
     parts.add_noise(noise, declared)
 
@@ -84,7 +96,22 @@ def resolve(declaration: Declaration, gaps: Gaps) -> Resolved:
     if exact or not (problem.noise.any() or problem.per_cell):
         problem = replace(problem, noise=rounding_floor(gaps))
     caveats += _misfit(problem)
-    return Resolved(gaps, problem, tuple(parts.inventory), noise, residual, exact, tuple(caveats))
+    inventory = tuple(parts.inventory)
+    return Resolved(declaration, gaps, problem, inventory, noise, residual, exact, tuple(caveats))
+
+
+def _in_gap_units(term: Term, gaps: Gaps) -> Term:
+    """Turn a prior that is stated as a share into one on the scores' differences."""
+    term = copy.copy(term)
+    for key, value in vars(term).items():
+        if isinstance(value, Statement) and value.size.relative and gaps.pair.gap_scale != "log-ratio":
+            if not gaps.baseline_level:
+                raise InputError(
+                    f"{value!r} is relative to the baseline's mean score, which is unknown or 0 "
+                    "here.\nGive a number in the score's units."
+                )
+            vars(term)[key] = value.relative_to(gaps.baseline_level)
+    return term
 
 
 @dataclass
@@ -165,7 +192,7 @@ class _Parts:
             keys = ("hardware",) if "hardware" in self.gaps.labels else ()
             self.factors.append(Factor("run", *self._levels(keys), sd, keys))
             state = "assumed" if self.gaps.assumed_shift else "measured"
-            self.inventory.append(Latent("run", self.factors[-1].levels, state, _describe(sd)))
+            self.inventory.append(Latent("run", self.factors[-1].levels, state, describe_effect(sd)))
 
     def _levels(self, keys: tuple[str, ...]) -> tuple[Ints, int]:
         labels = [self.gaps.labels[key].cat.codes.to_numpy() for key in keys]
@@ -187,7 +214,7 @@ class _Parts:
             self._add_one_level(factor)
         else:
             self.factors.append(factor)
-            state, prior = "merged" if twin else "measured", _describe(factor.scale)
+            state, prior = "merged" if twin else "measured", describe_effect(factor.scale)
             self.inventory.append(
                 Latent(factor.name, factor.levels, state, prior, factor.scale is None, twin)
             )
@@ -215,14 +242,10 @@ class _Parts:
         local = float(factor.name == "hardware")
         ones = np.ones(self.cells)
         self.coefficients.append(Coefficient(factor.name, "one-level", ones, prior, local))
-        text = str(prior) if factor.scale is None else _describe(factor.scale)
+        text = str(prior) if factor.scale is None else describe_effect(factor.scale)
         self.inventory.append(Latent(factor.name, 1, "one-level", text, factor.scale is None))
 
 
-def _describe(scale: Scale) -> str:
-    if isinstance(scale, float):
-        return f"Normal(mu=0, sigma={scale:.3g})"
-    return f"Normal(mu=0, sigma ~ {scale or 'a share of the total scale'})"
 
 
 def _check_size(problem: Problem) -> None:

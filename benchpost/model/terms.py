@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 
 from benchpost.errors import InputError, check_number
-from benchpost.model.priors import Prior, as_prior, as_scale
+from benchpost.model.conversion import as_prior, as_scale
+from benchpost.model.priors import Prior
 
 Scale = Prior | float | None
 
@@ -20,6 +21,7 @@ class Term:
     def __repr__(self) -> str:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         names = [repr(name) for name in values.pop("factors", ())]
+        names += [repr(values.pop("column"))] if "column" in values else []
         if values.get("descriptors"):
             values["descriptors"] = dict(values["descriptors"])
         keywords = [f"{key}={value!r}" for key, value in values.items() if value not in (None, ())]
@@ -96,6 +98,31 @@ class Hardware(DescribedTerm):
     """How the gap varies from machine to machine. It takes the parameters of `Workload`."""
 
 
+@dataclass(frozen=True, repr=False)
+class Group(Term):
+    """How the gap varies with a column of your own, such as a compiler or a workload's family.
+
+    Parameters
+    ----------
+    column
+        The column whose values are the levels. They may cross the workloads or contain them.
+    scale
+        As for `Workload`.
+    """
+
+    column: str
+    scale: Scale = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.column, str) or not self.column:
+            raise InputError(f'A group needs a column, as in Group("compiler"), not {self.column!r}.')
+        vars(self)["scale"] = as_scale(self.scale, f"The {self.name} scale")
+
+    @property
+    def name(self) -> str:
+        return self.column
+
+
 @dataclass(frozen=True, init=False, repr=False)
 class Interaction(Term):
     """How the gap varies between combinations of factors, beyond their separate effects.
@@ -137,3 +164,15 @@ class Noise(Term):
         vars(self)["scale"] = as_scale(self.scale, "The noise scale")
         if self.scale == 0:
             raise InputError("The noise scale cannot be 0: no measurement is exact. Leave it out.")
+
+
+def describe_effect(scale: Scale) -> str:
+    if isinstance(scale, float):
+        return f"Normal(mu=0, sigma={scale:.3g})"
+    return f"Normal(mu=0, sigma ~ {scale or 'a share of the total scale'})"
+
+
+def slope_term(column: str, reference: float) -> str:
+    if not reference:
+        return f"slope × {column}"
+    return f"slope × ({column} {'−' if reference > 0 else '+'} {abs(reference):g})"

@@ -7,7 +7,7 @@ from benchpost.reports.figures import level
 from benchpost.reports.phrases import TONES, Voice, marks
 from benchpost.reports.report import Data
 
-_DOUBTS = ("low-contraction", "prior-sensitive")
+_DOUBTS = ("low-contraction", "prior-sensitive", "prior-conflict")
 # These can reverse or void the verdict, so its sentence points to them.
 _ASSUMPTIONS = ("model-misfit", "noise-follows-gap", "setting-differs", "similar-methods")
 

@@ -14,11 +14,13 @@ def design_document(data: Data) -> Document:
         [one["term"], f"{one['levels']:,}" if one["levels"] else "", _state(one), prior(one)]
         for one in data["inventory"]
     ]
+    facts = [("Model", data["equation"])]
+    facts += [("Total scale", f"{data['total_prior']}, sized from the data")] * bool(data["total_prior"])
     return [
         pair_title(data, layout(data)),
         _lead(data),
         Table(["term", "levels", "state", "prior"], rows, "<><<"),
-        Facts([("Design rank", rank(data)), *reference(data), *column_mapping(data)]),
+        Facts([*facts, ("Design rank", rank(data)), *reference(data), *column_mapping(data)]),
         *footnotes(data),
     ]
 
@@ -40,7 +42,8 @@ def _state(latent: Data) -> str:
 
 
 def prior(latent: Data) -> str:
-    return (latent["prior"] or "") + (", sized from the data" if latent["from_data"] else "")
+    text = latent["prior"] or ""
+    return text + ", sized from the data" * (latent["from_data"] and "total scale" not in text)
 
 
 def inventory(data: Data) -> str:

@@ -12,8 +12,8 @@ from benchpost.reports.document import (
     Paragraph,
     Table,
     Title,
-    visible,
 )
+from benchpost.text import visible
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~$&#]|^[-+=](?!\d)")
 _NUMBERED = re.compile(r"^(\d+)([.)](?: |$))")

@@ -1,32 +1,42 @@
 """What every command returns."""
 
+import contextlib
 import copy
 import json
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from benchpost.errors import check_choice
+from benchpost.errors import InputError, check_choice
 from benchpost.reports.document import Document
 from benchpost.reports.markdown import to_markdown
 from benchpost.reports.text import to_text
 from benchpost.storage import replacing
+from benchpost.reports.html import to_html, to_page
+from benchpost.reports.latex import to_latex
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 SCHEMA = 1
 
 Data = dict[str, Any]
+Layout = Callable[[Data], Document]
+Plots = Mapping[str, Callable[[Data], Any]]
 
 
 class Report:
     """An answer with its evidence. It prints as text, and `report["verdict"]` reads its data."""
 
-    def __init__(self, kind: str, data: Data, lay_out: Callable[[Data], Document]) -> None:
+    def __init__(
+        self, kind: str, data: Data, lay_out: Layout, plots: Plots | None = None, for_paper: Layout | None = None
+    ) -> None:
         self._data: Data = plain({"schema": SCHEMA, "report": kind, **data})
-        self._lay_out = lay_out
+        self._lay_out, self._plots, self._for_paper = lay_out, plots or {}, for_paper or lay_out
 
     def to_dict(self) -> dict[str, Any]:
         """Return the report's data: text, finite numbers, None, lists and dictionaries."""
@@ -40,8 +50,30 @@ class Report:
         """Return GitHub-flavoured Markdown."""
         return to_markdown(document_of(self))
 
+    def to_latex(self) -> str:
+        """Return LaTeX to `\\input`. For a comparison, a table and a methods paragraph."""
+        return to_latex(self._for_paper(self._data))
+
+    def to_html(self) -> str:
+        """Return one self-contained page, with the plots that apply."""
+        images = {}
+        for kind, plot in self._plots.items():
+            with contextlib.suppress(InputError):
+                images[f"{kind} plot"] = plot(self._data)._repr_png_()
+        return to_page(document_of(self), images)
+
+    def plot(self, kind: str | None = None) -> "Figure":
+        """Return a Matplotlib figure: of this `kind`, or else the report's main one.
+
+        A gate has `"gate"` and `"lattice"`, and an audit `"lattice"` and `"power"`. A comparison
+        has those of `Fit.plot`.
+        """
+        kind = kind or next(iter(self._plots), "")
+        check_choice("plot", kind, list(self._plots))
+        return self._plots[kind](self._data)
+
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the report in the format that the name's ending asks for."""
+        """Write the report in the format of the name's ending: .txt, .json, .md, .tex or .html."""
         text = getattr(self, writer_for(path))()
         with replacing(Path(path)) as draft:
             draft.write_text(text + "\n", encoding="utf-8")
@@ -56,8 +88,11 @@ class Report:
     def __repr__(self) -> str:
         return to_text(document_of(self))
 
+    def _repr_html_(self) -> str:
+        return to_html(document_of(self))
 
-_WRITERS = {".txt": "__repr__", ".json": "to_json", ".md": "to_markdown"}
+
+_WRITERS = {".txt": "__repr__", ".json": "to_json", ".md": "to_markdown", ".tex": "to_latex", ".html": "to_html"}
 
 
 def writer_for(path: str | os.PathLike[str]) -> str:

@@ -16,8 +16,8 @@ from benchpost.reports.document import (
     Paragraph,
     Table,
     Title,
-    visible,
 )
+from benchpost.text import visible
 
 WIDTH = 100
 _COLOURS = {"good": "green", "bad": "red", "unsure": "yellow", "": ""}

@@ -24,7 +24,8 @@ class Gaps:
     """Candidate minus baseline on each cell that has both.
 
     `labels` and `descriptors` have one row a cell. `confounded` gives, for a factor of which the
-    methods share no level, the baseline's levels and the candidate's. The shifts are the sds
+    methods share no level, the baseline's levels and the candidate's. `run_noise` is as the user gave it.
+    The shifts are the sds
     of what a run adds to all of its machine's gaps.
     """
 
@@ -33,6 +34,7 @@ class Gaps:
     descriptors: dict[str, Floats]
     measurement: Measurement
     confounded: dict[str, tuple[list[str], list[str]]]
+    run_noise: float | str | None
     assumed_shift: float
     measured_shift: float
     caveats: tuple[Caveat, ...]
@@ -85,6 +87,7 @@ def cell_gaps(
         {name: _descriptor(pair, cells, name)[measurement.cells] for name in descriptors},
         measurement,
         cells.confounded,
+        run_noise,
         assumed_shift(pair, measurement.levels, measurement.single_process, run_noise, caveats),
         0.0 if cells.confounded else measured_shift(pair),
         tuple(caveats),

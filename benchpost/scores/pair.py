@@ -63,7 +63,7 @@ def pair_methods(
         caveats += _lookalikes(scores, names)
         scores = select(scores, scores.frame["method"].isin(names).to_numpy())
 
-    failed = _failed_rows(scores, caveats)
+    failed = failed_rows(scores, caveats)
     scores, failures = select(scores, ~failed), select(scores, failed)
     side = None if ready else (scores.frame["method"] == names[1]).to_numpy().astype(np.int8)
     _check_measured(scores, side, names)
@@ -175,7 +175,7 @@ def _lookalikes(scores: Scores, names: tuple[str, str]) -> list[Caveat]:
     return [Caveat("similar-methods", message)]
 
 
-def _failed_rows(scores: Scores, caveats: list[Caveat]) -> Mask:
+def failed_rows(scores: Scores, caveats: list[Caveat]) -> Mask:
     ready = "gap" in scores.frame
     values = scores.frame["gap" if ready else "score"].to_numpy()
     blank = np.isnan(values)

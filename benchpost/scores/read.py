@@ -51,31 +51,6 @@ _ROLES = (*LABEL_ROLES, "score", "gap", "se")
 
 
 def read(data: Data | Scores | None = None, **options: Unpack[ReadOptions]) -> Scores:
-    """Read benchmark results.
-
-    Parameters
-    ----------
-    data
-        A path, a list of paths or a data frame, with one row for each measurement. Files without
-        a method column are one method each.
-    example
-        The name of a built-in data set, in place of `data`.
-    method, workload, hardware, item, process, replicate, score, gap, se
-        The column that plays each role, where its name does not tell. Several columns may make
-        up a workload or hardware. An empty list says that no column plays the role.
-    metric
-        Which metric to read, where the table holds several.
-    unit
-        The scores' unit, such as `"ms"`.
-    better
-        `"higher"` or `"lower"`. By default the unit or the metric's name decides.
-    where
-        Keep only matching rows: `{"batch_size": 32}` or `"batch_size=32"`.
-    missing
-        Values that mark a failed run, such as `"OOM"`.
-    """
-    for name in options:
-        check_choice("argument", name, list(ReadOptions.__annotations__))
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     if "better" in given:
         check_choice("direction", given["better"], BETTER, "better")

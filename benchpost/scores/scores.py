@@ -18,16 +18,7 @@ SOURCE_STRIDE = 1 << 32
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Scores:
-    """Benchmark results in one long table. `benchpost.read` makes them.
-
-    Attributes
-    ----------
-    frame
-        One row for each measurement, under the standard column names. Labels are categorical
-        text. A failed run's `score` is NaN.
-    columns
-        For each standard column, the source columns that it came from.
-    """
+    """`frame` has the standard columns, `columns` their sources, and `_others` the rest."""
 
     frame: pd.DataFrame
     columns: Columns
@@ -48,11 +39,6 @@ class Scores:
 
     def __len__(self) -> int:
         return len(self.frame)
-
-    def __repr__(self) -> str:
-        roles = [role for role in ("method", "workload", "hardware", "item") if role in self.frame]
-        counts = [count_of(self.frame[role].nunique(), role) for role in roles]
-        return f"<Scores: {', '.join([count_of(len(self), 'row'), *counts])}; {self._metric.label}>"
 
 
 def describe_scores(scores: Scores) -> dict[str, Any]:

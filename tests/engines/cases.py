@@ -7,7 +7,7 @@ import pandas as pd
 from hypothesis import strategies as st
 
 import benchpost as bp
-from benchpost.model.resolve import resolve
+from benchpost.model.resolve import gaps_for, resolve
 from benchpost.scores.gaps import cell_gaps
 from benchpost.scores.pair import pair_methods
 from tests.dense import Dense, factor, slope
@@ -73,6 +73,7 @@ class Case:
             described(bp.Workload, "workload", "size"),
             described(bp.Hardware, "hardware", "cores"),
             bp.Interaction(*self.interaction, scale=scale("cell")),
+            *[bp.Group("family", scale("family"))] * ("family" in self.scales),
         )
 
     def report(self):
@@ -89,7 +90,7 @@ class Case:
     def internals(self):
         """Return benchpost's problem, its true scales, and the dense one in its order of cells."""
         pair = pair_methods(bp.read(self.frame, better="higher"), None, None, "difference")
-        resolved = resolve(self.model(known=False), cell_gaps(pair, (), self.descriptors))
+        resolved = resolve(self.model(known=False), gaps_for(self.model(), pair))
         frame = resolved.gaps.labels.astype(str).merge(self.frame)
         scales = np.array([self.scales[one.name] for one in resolved.problem.factors])
         return resolved.problem, scales, replace(self, frame=frame).dense()
@@ -98,7 +99,7 @@ class Case:
 @st.composite
 def cases(draw):
     frame = table(
-        draw(st.sampled_from([5, 1, 2, 3, 12])),
+        draw(st.sampled_from([5, 40, 1, 2, 3, 12])),
         draw(st.sampled_from([3, 1, 2, 6])),
         seed=draw(st.integers(0, 10_000)),
         equal_noise=draw(st.booleans()),
@@ -106,6 +107,9 @@ def cases(draw):
     )
     left_out = draw(st.sets(st.sampled_from(["cell", "hardware", "workload"]), max_size=2))
     names = [name for name in ("workload", "hardware", "cell") if name not in left_out]
+    if frame["workload"].nunique() > 12:
+        frame["family"] = [f"f{int(name[1:]) ** 2 % 37}" for name in frame["workload"]]
+        names.append("family")
     return Case(
         frame,
         mean=draw(st.sampled_from([0.3, 0.0, -2.0])),

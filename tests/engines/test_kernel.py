@@ -7,11 +7,12 @@ from numpy.testing import assert_allclose
 
 from benchpost.engines.mcmc import kernel
 from benchpost.engines.mcmc.graph import graph_data
+from benchpost.engines.mcmc.marginal import ARRAYS
 from tests.engines.cases import cases
 
 
 def evaluate(data, scales):
-    arrays = [data[name] for name in ("roles", "owners", "rows", "blocks")]
+    arrays = [data[name] for name in ARRAYS]
     return kernel.marginal(scales / data["spread"], *arrays)
 
 

@@ -3,6 +3,8 @@
 For the columns A = [border, X, y] and the covariance V of noise, cells and blocks, both classes
 return A'V⁻¹A and log|V|. A block with total precision t and weighted mean row ā contributes its
 scatter about ā, plus ā ā' / (s² + 1/t). Nothing large is subtracted, so small noise is safe.
+
+A call takes the variances of cells, blocks and the outer factor, of shape (points, 3).
 """
 
 import numpy as np
@@ -29,7 +31,8 @@ class EqualBlocks:
         self._scatter = np.array([part.T @ part for part in parts])
         self.cost = self._scatter.size
 
-    def __call__(self, cell_variance: Floats, block_variance: Floats) -> tuple[Floats, Floats]:
+    def __call__(self, variances: Floats) -> tuple[Floats, Floats]:
+        cell_variance, block_variance, _ = variances.T
         within = self._noise + cell_variance
         between = block_variance[:, None] + within[:, None] / self._sizes
         gram = np.tensordot(1 / np.column_stack([within, between]), self._scatter, axes=1)
@@ -37,9 +40,13 @@ class EqualBlocks:
 
 
 class WeightedBlocks:
-    """Every cell has its own noise. The cost of a call grows with the cells."""
+    """Every cell has its own noise. The cost of a call grows with the cells.
 
-    def __init__(self, columns: Floats, block: Ints, noise: Floats) -> None:
+    With each block's `outer` level, the blocks' means are the rows of one more such step.
+    """
+
+    def __init__(self, columns: Floats, block: Ints, noise: Floats, outer: Ints | None) -> None:
+        self._outer = outer
         order = np.lexsort((noise, block))
         columns, block, self._noise = columns[order], block[order], noise[order]
         # Measuring from each block's most precise row keeps the scatter from cancelling.
@@ -55,15 +62,12 @@ class WeightedBlocks:
         self._products = _row_products(offsets)
         self.cost = 20 * len(block) + self._anchor.size * width
 
-    def __call__(self, cell_variance: Floats, block_variance: Floats) -> tuple[Floats, Floats]:
+    def __call__(self, variances: Floats) -> tuple[Floats, Floats]:
         step = max(1, _CHUNK // max(self._anchor.size, len(self._noise)))
-        parts = [
-            self._chunk(cell_variance[at : at + step], block_variance[at : at + step])
-            for at in range(0, len(cell_variance), step)
-        ]
+        parts = [self._chunk(*variances[at : at + step].T) for at in range(0, len(variances), step)]
         return np.concatenate([p[0] for p in parts]), np.concatenate([p[1] for p in parts])
 
-    def _chunk(self, cell_variance: Floats, block_variance: Floats) -> tuple[Floats, Floats]:
+    def _chunk(self, cell_variance: Floats, block_variance: Floats, outer_variance: Floats) -> tuple[Floats, Floats]:
         blocks, width = self._anchor.shape
         weights = 1 / np.add.outer(self._noise, cell_variance)
         total = (self._totals @ weights).T[:, None, :]
@@ -72,8 +76,16 @@ class WeightedBlocks:
         means = shift + self._anchor.T
         between = block_variance[:, None, None] + 1 / total
         gram = (self._products @ weights).T.reshape(-1, width, width) - shift @ sums.mT
-        gram += (means / between) @ means.mT
-        return gram, np.log(between * total).sum(axis=(1, 2)) - np.log(weights).sum(axis=0)
+        log_det = np.log(between * total).sum(axis=(1, 2)) - np.log(weights).sum(axis=0)
+        if self._outer is not None:
+            members = indicators(self._outer)
+            total = ((1 / between[:, 0]) @ members)[:, None, :]
+            sums = ((means / between).reshape(-1, blocks) @ members).reshape(len(total), width, -1)
+            within = means - (sums / total)[:, :, self._outer]
+            gram += (within / between) @ within.mT
+            means, between = sums / total, outer_variance[:, None, None] + 1 / total
+            log_det += np.log(between * total).sum(axis=(1, 2))
+        return gram + (means / between) @ means.mT, log_det
 
 
 def _row_products(matrix: sparse.csr_array) -> sparse.csc_array:

@@ -55,10 +55,11 @@ class Solver:
         block = np.arange(cells) if problem.block is None else problem.codes(problem.block)
         noise = problem.noise / spread**2
         self._blocks: EqualBlocks | WeightedBlocks
-        if np.ptp(noise) == 0:
+        outer = problem.parents(*problem.nested) if problem.nested[1:] else None
+        if np.ptp(noise) == 0 and outer is None:
             self._blocks = EqualBlocks(columns, block, float(noise[0]))
         else:
-            self._blocks = WeightedBlocks(columns, block, noise)
+            self._blocks = WeightedBlocks(columns, block, noise, outer)
         self._width = columns.shape[1]
         self.cost = self._blocks.cost + self._width**3 // 3
 
@@ -66,9 +67,9 @@ class Solver:
         """Return the Cholesky factor of I + S A'V⁻¹A S and log|V|. S holds the border's scales."""
         problem = self.problem
         scales = scales / problem.spread
-        cell = (scales[:, problem.per_cell] ** 2).sum(axis=1)
-        block = 0 * cell if problem.block is None else scales[:, problem.block] ** 2
-        gram, log_det = self._blocks(cell, block)
+        tiers = (problem.per_cell, problem.nested[:1], problem.nested[1:])
+        variances = np.column_stack([(scales[:, tier] ** 2).sum(axis=1) for tier in tiers])
+        gram, log_det = self._blocks(variances)
         stretch = np.ones((len(scales), self._width))
         stretch[:, : len(problem.border_factor)] = scales[:, problem.border_factor]
         gram *= stretch[:, :, None]

@@ -6,41 +6,63 @@ sampled in units of their sd given the scales. Every number is `pm.Data`, so one
 serves every problem of the same `Structure`.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
+from pymc.distributions.transforms import Interval
 
 from benchpost.design.design import typical_scales
-from benchpost.engines.mcmc.marginal import Marginal, kernel_arrays
-from benchpost.model.priors import Prior, density
+from benchpost.engines.mcmc.marginal import ARRAYS, Marginal, kernel_arrays
+from benchpost.model.priors import CustomPrior, Prior, density
 from benchpost.model.problem import Problem
 
 
 @dataclass(frozen=True)
 class Family:
-    """A prior without its numbers."""
+    """A prior without its numbers. Only a tabulated one has `bounds` of its own."""
 
     name: str
     params: tuple[str, ...]
     bounded: bool
+    bounds: tuple[float, float] | None = None
 
     @classmethod
     def of(cls, prior: Prior) -> "Family":
-        return cls(
-            prior.name, tuple(prior.params), bool(np.isfinite(density(prior).support()).any())
-        )
+        bounds = density(prior).support()
+        custom = bounds if isinstance(prior, CustomPrior) else None
+        return cls(prior.name, tuple(_numbers(prior)), bool(np.isfinite(bounds).any()), custom)
 
-    def variable(self, name: str, data: dict[str, Any], **keywords: Any) -> Any:
-        return getattr(pm, self.name)(name, **self._arguments(name, data), **keywords)
+    def variable(self, name: str, data: dict[str, Any], start: float) -> Any:
+        if self.bounds is None:
+            return getattr(pm, self.name)(name, **self._arguments(name, data))
+        ends = [end if np.isfinite(end) else None for end in self.bounds]
+        value = pm.Flat(name, default_transform=Interval(*ends), initval=start)
+        pm.Potential(f"{name}_prior", self.logp(name, data, value))
+        return value
 
     def logp(self, name: str, data: dict[str, Any], value: Any) -> Any:
+        if self.bounds is not None:
+            return _interpolate(value, **self._arguments(name, data))
         return pm.logp(getattr(pm, self.name).dist(**self._arguments(name, data)), value)
 
     def _arguments(self, name: str, data: dict[str, Any]) -> dict[str, Any]:
         return {param: data[f"{name}_{param}"] for param in self.params}
+
+
+def _numbers(prior: Prior) -> Mapping[str, Any]:
+    if isinstance(prior, CustomPrior):
+        return {"points": prior.table.points, "log_density": prior.table.log_density}
+    return prior.params
+
+
+def _interpolate(value: Any, points: Any, log_density: Any) -> Any:
+    at = pt.clip((points <= value).sum(), 1, points.shape[0] - 1)
+    slope = (log_density[at] - log_density[at - 1]) / (points[at] - points[at - 1])
+    return log_density[at - 1] + slope * (value - points[at - 1])
 
 
 @dataclass(frozen=True)
@@ -86,7 +108,7 @@ def graph_data(problem: Problem) -> dict[str, Any]:
     priors |= {coefficient.name: coefficient.prior for coefficient in problem.non_normal}
     for name, prior in priors.items():
         if isinstance(prior, Prior):
-            data |= {f"{name}_{param}": value for param, value in prior.params.items()}
+            data |= {f"{name}_{param}": value for param, value in _numbers(prior).items()}
     return data
 
 
@@ -103,16 +125,16 @@ def build_model(problem: Problem) -> pm.Model:
     with pm.Model() as model:
         data = {name: pm.Data(name, value) for name, value in graph_data(problem).items()}
         scales = _scales(structure, data, start)
-        arrays = [data[name] for name in ("roles", "owners", "rows", "blocks")]
+        arrays = [data[name] for name in ARRAYS]
         log_evidence, _, moments, _ = Marginal()(scales / data["spread"], *arrays)
         pm.Potential("marginal_likelihood", log_evidence.sum())
-        _coefficients(structure, data, moments)
+        _coefficients(structure, data, moments, start)
     return model
 
 
 def _scales(structure: Structure, data: dict[str, Any], start: dict[str, float]) -> Any:
     scales = {
-        name: family.variable(name, data) if family else pm.HalfFlat(name, initval=start[name])
+        name: family.variable(name, data, start[name]) if family else pm.HalfFlat(name, initval=start[name])
         for name, family in structure.scales
     }
     if shared := [scales[name] for name, family in structure.scales if family is None]:
@@ -125,7 +147,7 @@ def _scales(structure: Structure, data: dict[str, Any], start: dict[str, float])
     return pt.concatenate([unknown, data["known_scales"]]) if structure.known_scales else unknown
 
 
-def _coefficients(structure: Structure, data: dict[str, Any], moments: Any) -> None:
+def _coefficients(structure: Structure, data: dict[str, Any], moments: Any, start: dict[str, float]) -> None:
     """Add the coefficients, each given the scales and the coefficients after it.
 
     The kernel takes every prior to be Normal. Any other is put right by its ratio to that Normal.
@@ -136,7 +158,7 @@ def _coefficients(structure: Structure, data: dict[str, Any], moments: Any) -> N
         centre = moments[j, -1] + sum(moments[j, i] * z for i, z in innovations.items())
         if family and family.bounded:
             # A whitened value would run into the prior's edge, so PyMC's own transform is used.
-            standard = (family.variable(name, data) - prior_mean) / prior_sd
+            standard = (family.variable(name, data, start[name]) - prior_mean) / prior_sd
             innovations[j] = (standard - centre) / moments[j, j]
             ratio = (standard**2 - innovations[j] ** 2) / 2 - pt.log(moments[j, j])
             pm.Potential(f"{name}_likelihood", ratio)

@@ -11,51 +11,108 @@ from benchpost.arrays import Floats, Ints
 
 _compile = numba.njit(cache=True, error_model="numpy")
 
-CELL, BLOCK = 1, 2
+CELL, BLOCK, OUTER = 1, 2, 3
 
 
 @_compile
-def _reduce_blocks(
-    rows: Floats, blocks: Floats, cell_variance: float, block_variance: float
-) -> tuple[Floats, Floats]:
-    """Return A'V⁻¹A and log|V|, each stacked with its derivatives by the two variances."""
+def _add_products(grams: Floats, part: int, sign: float, left: Floats, right: Floats) -> None:
+    # Numba compiles this loop many times faster than it does `+=` on arrays.
+    products = np.dot(left.T, right)
+    for j in range(len(products)):
+        for k in range(len(products)):
+            grams[part, j, k] += sign * products[j, k]
+
+
+@_compile
+def _block_means(rows: Floats, blocks: Floats, cell_variance: float) -> tuple[Floats, Floats]:
+    """Return each block's weighted mean row, and its total precision."""
     width = rows.shape[1] - 1
-    grams, log_dets = np.zeros((3, width, width)), np.zeros(3)
-    mean, centred, solved = np.zeros(width), np.zeros(width), np.zeros(width)
+    means, totals = np.zeros((len(blocks), width)), np.zeros(len(blocks))
     stop = 0
     for block in range(len(blocks)):
-        start, stop, copies = stop, stop + int(blocks[block, 0]), blocks[block, 1]
-        total = squares = 0.0
-        for j in range(width):
-            mean[j] = 0.0
+        start, stop = stop, stop + int(blocks[block, 0])
         for i in range(start, stop):
             weight = 1 / (rows[i, width] + cell_variance)
-            total += weight
-            squares += weight**2
+            totals[block] += weight
+            for j in range(width):
+                means[block, j] += weight * rows[i, j]
+        for j in range(width):
+            means[block, j] /= totals[block]
+    return means, totals
+
+
+@_compile
+def _reduce_tier(
+    rows: Floats,
+    sizes: Floats,
+    variance: float,
+    above: tuple[Floats, Floats, Floats, Floats],
+    grams: Floats,
+    log_dets: Floats,
+    tier: int,
+) -> tuple[Floats, Floats]:
+    """Add one tier's terms to `grams` and `log_dets`, given what lies `above` it.
+
+    That is each group's mean row, total precision, sum of V⁻¹A, and the posterior variance of the
+    effects that its members share. The last two are returned for the members in turn.
+    """
+    means, totals, sums, shared = above
+    width = rows.shape[1] - 1
+    centred, solved = np.empty((len(rows), width)), np.empty((len(rows), width))
+    left = np.empty(len(rows))
+    stop = 0
+    for group in range(len(sizes)):
+        start, stop, copies = stop, stop + int(sizes[group, 0]), sizes[group, 1]
+        log_dets[0] += copies * np.log(totals[group])
+        for i in range(start, stop):
+            weight = 1 / (rows[i, width] + variance)
+            root, kept = np.sqrt(weight), rows[i, width] * weight
             log_dets[0] -= copies * np.log(weight)
+            log_dets[tier] += copies * weight * (1 - weight * shared[group])
+            left[i] = variance * kept + kept**2 * shared[group]
             for j in range(width):
-                mean[j] += weight * rows[i, j]
-        precision = 1 / (block_variance + 1 / total)
-        log_dets[0] += copies * np.log(total / precision)
-        log_dets[1] += copies * (total - block_variance * precision * squares / total)
-        log_dets[2] += copies * precision
-        for j in range(width):
-            mean[j] /= total
-            for k in range(j + 1):
-                grams[0, j, k] += precision * mean[j] * mean[k]
-                grams[2, j, k] -= precision**2 * mean[j] * mean[k]
-        for i in range(start, stop):
-            weight = 1 / (rows[i, width] + cell_variance)
+                offset = rows[i, j] - means[group, j]
+                centred[i, j] = root * offset
+                solved[i, j] = weight * (offset + sums[group, j] / totals[group])
+    _add_products(grams, 0, 1.0, centred, centred)
+    _add_products(grams, tier, -1.0, solved, solved)
+    return solved, left
+
+
+@_compile
+def _reduce(
+    rows: Floats, blocks: Floats, outers: Floats, variances: Floats
+) -> tuple[Floats, Floats]:
+    """Return A'V⁻¹A and log|V|, each stacked with its derivatives by the three variances."""
+    width = rows.shape[1] - 1
+    grams, log_dets = np.zeros((4, width, width)), np.zeros(4)
+    means, totals = _block_means(rows, blocks, variances[CELL])
+    top_means, top_totals, top_sizes, top = means, totals, blocks, BLOCK
+    block_rows = np.empty((len(blocks) if len(outers) else 0, width + 1))
+    if len(outers):
+        for block in range(len(blocks)):
+            block_rows[block, width] = 1 / totals[block]
             for j in range(width):
-                centred[j] = rows[i, j] - mean[j]
-                solved[j] = weight * (centred[j] + mean[j] * precision / total)
-                for k in range(j + 1):
-                    grams[0, j, k] += weight * centred[j] * centred[k]
-                    grams[1, j, k] -= solved[j] * solved[k]
-    for part in range(3):
+                block_rows[block, j] = means[block, j]
+        top_means, top_totals = _block_means(block_rows, outers, variances[BLOCK])
+        top_sizes, top = outers, OUTER
+    sums, shared = np.empty(top_means.shape), np.empty(len(top_means))
+    for group in range(len(top_means)):
+        precision = 1 / (variances[top] + 1 / top_totals[group])
+        log_dets[0] -= top_sizes[group, 1] * np.log(precision)
+        log_dets[top] += top_sizes[group, 1] * precision
+        shared[group] = variances[top] * precision / top_totals[group]
         for j in range(width):
-            for k in range(j):
-                grams[part, k, j] = grams[part, j, k]
+            sums[group, j] = precision * top_means[group, j]
+    _add_products(grams, 0, 1.0, sums, top_means)
+    _add_products(grams, top, -1.0, sums, sums)
+    if len(outers):
+        above = (top_means, top_totals, sums, shared)
+        sums, shared = _reduce_tier(
+            block_rows, outers, variances[BLOCK], above, grams, log_dets, BLOCK
+        )
+    above = (means, totals, sums, shared)
+    _reduce_tier(rows, blocks, variances[CELL], above, grams, log_dets, CELL)
     return grams, log_dets
 
 
@@ -101,23 +158,23 @@ def _differentiate(inverse: Floats, change: Floats, moments: Floats) -> float:
 
 @_compile
 def marginal(
-    scales: Floats, roles: Ints, owners: Ints, rows: Floats, blocks: Floats
+    scales: Floats, roles: Ints, owners: Ints, rows: Floats, blocks: Floats, outers: Floats
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """Return log p(y | scales) and the coefficients' moments, each followed by its gradient.
 
     `rows` holds [border, X, y, noise variance], block after block, and `blocks` each block's size
-    and the number of blocks that it stands for. `roles` marks the scales of cells and blocks.
+    and the number of blocks that it stands for. `outers` groups the blocks likewise, or is empty.
+    `roles` marks the scales of cells, blocks and the outer factor.
     Column j's effect has sd `scales[owners[j]]`, or 1 where that is negative. The last entry of
     `owners`, which would be y's, counts the coefficients.
 
     The moments are [C m], where the coefficients given y and the scales are m + C z.
     """
     last, count = len(owners) - 1, owners[-1]
-    cell_variance = block_variance = 0.0
+    variances = np.zeros(4)
     for k in range(len(scales)):
-        cell_variance += scales[k] ** 2 * (roles[k] == CELL)
-        block_variance += scales[k] ** 2 * (roles[k] == BLOCK)
-    grams, log_dets = _reduce_blocks(rows, blocks, cell_variance, block_variance)
+        variances[roles[k]] += scales[k] ** 2
+    grams, log_dets = _reduce(rows, blocks, outers, variances)
 
     # P is the effects' posterior precision. The 1 beside y keeps a perfect fit factorisable.
     precision, log_det = grams[0], log_dets[0]

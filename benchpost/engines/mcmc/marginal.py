@@ -14,6 +14,7 @@ from benchpost.arrays import Floats, Ints
 from benchpost.engines.mcmc import kernel
 from benchpost.model.problem import Problem
 
+ARRAYS = ("roles", "owners", "rows", "blocks", "outers")
 _MOST_SVD_WORK = 2e10
 
 
@@ -36,7 +37,7 @@ class Marginal(Op):
             storage[0] = value
 
     def connection_pattern(self, node: Apply) -> list[list[bool]]:
-        return [[True, False, True, False], *[[False] * 4] * 4]
+        return [[True, False, True, False], *[[False] * 4] * len(ARRAYS)]
 
     def pullback(self, inputs: Any, outputs: Any, cotangents: Any) -> list[Any]:
         parts = []
@@ -54,8 +55,8 @@ def _numba_marginal(op: Marginal, **kwargs: Any) -> tuple[Any, int]:
     compiled = kernel.marginal
 
     @numba_njit
-    def marginal(scales: Floats, roles: Ints, owners: Ints, rows: Floats, blocks: Floats) -> Any:
-        return compiled(scales, roles, owners, rows, blocks)
+    def marginal(scales: Floats, roles: Ints, owners: Ints, rows: Floats, blocks: Floats, outers: Floats) -> Any:
+        return compiled(scales, roles, owners, rows, blocks, outers)
 
     # PyTensor's disk cache must not outlive a change to the kernel.
     return marginal, int(hashlib.sha256(inspect.getsource(kernel).encode()).hexdigest(), 16)
@@ -76,23 +77,34 @@ def kernel_arrays(problem: Problem, order: list[int], units: Floats) -> dict[str
         ]
     )
     block = np.arange(len(rows)) if problem.block is None else problem.codes(problem.block)
-    rows, blocks = _compress(rows[np.argsort(block, kind="stable")], np.bincount(block))
+    if problem.outer is None:
+        rows, blocks = _compress(rows[np.argsort(block, kind="stable")], np.bincount(block))
+        outers = np.empty((0, 2))
+    else:
+        parents = problem.parents(*problem.nested)
+        rows = rows[np.lexsort((block, parents[block]))]
+        blocks = _single(np.bincount(block)[np.argsort(parents, kind="stable")])
+        outers = _single(np.bincount(parents))
     owners = [order.index(k) if k >= 0 else -1 for k in [*problem.border_factor, *owner]]
-    roles = [
-        kernel.CELL * (k in problem.per_cell) + kernel.BLOCK * (k == problem.block) for k in order
-    ]
+    tiers = dict(zip(problem.nested, (kernel.BLOCK, kernel.OUTER), strict=False))
+    roles = [kernel.CELL if k in problem.per_cell else tiers.get(k, 0) for k in order]
     return {
         "roles": np.array(roles, dtype=np.int32),
         "owners": np.array([*owners, len(mean)], dtype=np.int32),
         "rows": np.ascontiguousarray(rows),
         "blocks": blocks,
+        "outers": outers,
     }
+
+
+def _single(sizes: Ints) -> Floats:
+    return np.column_stack([sizes, np.ones(len(sizes))])
 
 
 def _compress(rows: Floats, sizes: Ints) -> tuple[Floats, Floats]:
     """Replace blocks of equal size and noise by a few with the same sums of products."""
     if np.ptp(rows[:, -1]) > 0:
-        return rows, np.column_stack([sizes, np.ones(len(sizes))])
+        return rows, _single(sizes)
     kept, blocks = [], []
     size_of_row = np.repeat(sizes, sizes)
     for size in np.unique(sizes):

@@ -15,6 +15,7 @@ from pymc.pytensorf import compile as compile_graph
 from pymc.pytensorf import join_nonshared_inputs, rewrite_pregrad
 
 from benchpost.arrays import Floats
+from benchpost.engines.mcmc.extension import dims_of, extension
 from benchpost.engines.mcmc.graph import (
     Structure,
     build_model,
@@ -100,26 +101,38 @@ class Compiled:
         return draws, {name: trace["sample_stats"][name].to_numpy() for name in _STATS}
 
 
-def sample(problem: Problem, sampler: Sampler) -> Posterior:
+def sample(problem: Problem, sampler: Sampler, extended: pm.Model | None = None) -> Posterior:
+    """Sample the problem's own graph, or one that the user has `extended`."""
     scales = [scale_name(problem.factors[k].name) for k in problem.unknown]
     coefficients = [coefficient.name for coefficient in problem.coefficients]
+    added = [] if extended is None else extension(problem, extended).variables
     with _lock, warnings.catch_warnings():
         # Numba does the linear algebra, so PyTensor's missing BLAS costs nothing.
         warnings.filterwarnings("ignore", "PyTensor could not link to a BLAS")
         structure = Structure.of(problem)
-        if structure not in _compiled:
-            if sampler.progress:
-                print("Compiling the model (slow only the first time) ...", file=sys.stderr)
-            _compiled[structure] = Compiled(build_model(problem), scales + coefficients)
-        compiled = _compiled[structure]
-        pm.set_data(graph_data(problem), model=compiled.model)
+        if sampler.progress and (extended is not None or structure not in _compiled):
+            print("Compiling the model (slow only the first time) ...", file=sys.stderr)
+        if extended is not None:
+            compiled = Compiled(extended, scales + coefficients + added)
+        else:
+            if structure not in _compiled:
+                _compiled[structure] = Compiled(build_model(problem), scales + coefficients)
+            compiled = _compiled[structure]
+            pm.set_data(graph_data(problem), model=compiled.model)
         draws, stats = compiled.run(starting_values(problem), sampler)
-
     count = sampler.chains * sampler.draws
 
     def table(names: list[str]) -> Any:
         return np.array([draws[name].ravel() for name in names]).reshape(len(names), count).T
 
-    weights = np.full(count, 1 / count)
-    all_scales = problem.all_scales(table(scales))
-    return Posterior("mcmc", weights, all_scales, table(coefficients), None, sampler.chains, stats)
+    return Posterior(
+        "mcmc",
+        np.full(count, 1 / count),
+        problem.all_scales(table(scales)),
+        table(coefficients),
+        None,
+        sampler.chains,
+        stats,
+        {name: draws[name] for name in added},
+        {name: dims_of(compiled.model, name) for name in added},
+    )

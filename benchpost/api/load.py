@@ -1,0 +1,44 @@
+"""Open a saved fit."""
+
+import json
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from benchpost.api.fit import Fit
+from benchpost.api.model import Model
+from benchpost.fitfiles import netcdf
+from benchpost.fitfiles.analysis import SCORES, unpack
+from benchpost.inference.analysis import Analysis
+from benchpost.inference.verdict import Question
+
+
+def load(path: str | os.PathLike[str]) -> Fit:
+    """Return the fit that `Fit.save` wrote, with the same report and draws. Nothing is sampled."""
+    groups = netcdf.read(Path(path))
+    try:
+        return _SavedFit(groups)
+    except (KeyError, TypeError, ValueError) as error:
+        raise netcdf.damaged(Path(path)) from error
+
+
+class _SavedFit(Fit):
+    """Its report and draws are the file's own, whatever a later release would compute."""
+
+    def __init__(self, groups: netcdf.Groups) -> None:
+        self._stored = {name: groups.pop(name) for name in (netcdf.GROUP, SCORES)}
+        attrs = self._stored[netcdf.GROUP].attrs
+        report = json.loads(attrs["report"])
+        sign = 1 if report["better"] == "higher" else -1
+        self.model = Model.from_toml(attrs["model"])
+        self._question = Question(report["interval"], sign, report["equivalence"])
+        self._summaries = {self._question: report}
+        self.idata = netcdf.as_idata(groups)
+
+    @cached_property
+    def _analysis(self) -> Analysis:  # type: ignore[override]
+        return unpack(self._stored, self.model)
+
+    def _packed(self) -> dict[str, Any]:
+        return self._stored

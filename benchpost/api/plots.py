@@ -1,0 +1,10 @@
+"""Matplotlib is slow to import, so a plot's module loads when the plot is first drawn."""
+
+from importlib import import_module
+from typing import Any
+
+
+def draw(name: str, *arguments: Any) -> Any:
+    """Call `module.function` of the plots package."""
+    module, function = name.split(".")
+    return getattr(import_module(f"benchpost.plots.{module}"), function)(*arguments)

@@ -1,0 +1,61 @@
+"""Read results, and show what was understood of them."""
+
+from typing import Unpack
+
+from benchpost.api.options import Results, check_keywords, read_scores
+from benchpost.reports.overview import overview_document
+from benchpost.reports.report import Report
+from benchpost.scores import scores as core
+from benchpost.scores.overview import summarise_scores
+from benchpost.scores.read import ReadOptions
+
+
+class Scores(core.Scores):
+    """Benchmark results in one long table. `read` makes them.
+
+    Attributes
+    ----------
+    frame
+        One row for each measurement, under the standard column names. Labels are categorical
+        text. A failed run's `score` is NaN.
+    columns
+        For each standard column, the source columns that it came from.
+    """
+
+    def report(self) -> Report:
+        """Return the columns' roles, the levels, the coverage and the rows left out."""
+        return Report("show", summarise_scores(self), overview_document)
+
+    def __repr__(self) -> str:
+        return repr(self.report())
+
+    def _repr_html_(self) -> str:
+        return self.report()._repr_html_()
+
+
+def read(data: Results = None, **options: Unpack[ReadOptions]) -> Scores:
+    """Read benchmark results.
+
+    Parameters
+    ----------
+    data
+        A path, a list of paths or a data frame, with one row for each measurement. Files without
+        a method column are one method each.
+    example
+        The name of a built-in data set, in place of `data`.
+    method, workload, hardware, item, process, replicate, score, gap, se
+        The column that plays each role, where its name does not tell. Several columns may make
+        up a workload or hardware. An empty list says that no column plays the role.
+    metric
+        Which metric to read, where the table holds several.
+    unit
+        The scores' unit, such as `"ms"`.
+    better
+        `"higher"` or `"lower"`. By default the unit or the metric's name decides.
+    where
+        Keep only matching rows: `{"batch_size": 32}` or `"batch_size=32"`.
+    missing
+        Values that mark a failed run, such as `"OOM"`.
+    """
+    check_keywords(options, ReadOptions)
+    return Scores(**vars(read_scores(data, options)))

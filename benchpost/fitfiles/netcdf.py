@@ -1,0 +1,83 @@
+"""Groups of arrays to a file and back, and into what the installed ArviZ takes."""
+
+import warnings
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+
+from benchpost.errors import InputError
+from benchpost.storage import replacing
+
+FORMAT = 1
+GROUP = "benchpost"
+_MAX_BYTES = 8 << 30
+
+Groups = dict[str, xr.Dataset]
+
+
+def as_idata(groups: Groups) -> Any:
+    """ArviZ 1 takes a `DataTree`, which 0.23's own functions refuse."""
+    if not version("arviz").startswith("0."):
+        return xr.DataTree.from_dict(groups)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # it announces version 1 on import
+        import arviz
+
+        return arviz.InferenceData(**groups)
+
+
+def groups_of(idata: Any) -> Groups:
+    if isinstance(idata, xr.DataTree):
+        return {name: node.to_dataset() for name, node in idata.children.items()}
+    return dict(idata.items())
+
+
+def write(path: Path, groups: Mapping[str, xr.Dataset]) -> None:
+    # The checksum makes a damaged file fail to load, where it would give other numbers.
+    encoding = {
+        f"/{group}": {
+            name: {"zlib": values.dtype.kind != "f", "fletcher32": True}
+            for name, values in dataset.data_vars.items()
+            if values.dtype.kind in "fiub" and values.ndim and values.size
+        }
+        for group, dataset in groups.items()
+    }
+    with replacing(path) as draft:
+        xr.DataTree.from_dict(groups).to_netcdf(draft, engine="h5netcdf", encoding=encoding)
+
+
+def read(path: Path) -> Groups:
+    try:
+        path.open("rb").close()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    try:
+        with xr.open_datatree(path, engine="h5netcdf", phony_dims="access") as tree:
+            _check(path, tree)
+            return groups_of(tree.load())
+    except InputError:
+        raise
+    except Exception as error:  # HDF5 reports damage in many ways
+        raise damaged(path) from error
+
+
+def damaged(path: Path) -> InputError:
+    return InputError(
+        f"{path} is not a whole saved fit: it is cut short, damaged or another kind of file.\n"
+        "Copy it again, or fit again and save that."
+    )
+
+
+def _check(path: Path, tree: xr.DataTree) -> None:
+    if GROUP not in tree.children:
+        raise InputError(f"{path} was not saved by benchpost.\nOpen it with arviz.from_netcdf.")
+    if (found := int(tree[GROUP].attrs["format"])) > FORMAT:
+        raise InputError(
+            f"{path} has format {found}, and this benchpost reads up to format {FORMAT}. "
+            "Upgrade benchpost."
+        )
+    if tree.nbytes > _MAX_BYTES:
+        raise InputError(f"{path} unpacks to over {_MAX_BYTES >> 30} GB, so it is not a saved fit.")

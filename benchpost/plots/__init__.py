@@ -1,0 +1,1 @@
+"""Matplotlib figures. Each function returns its own, and leaves pyplot's state alone."""

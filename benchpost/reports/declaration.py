@@ -1,0 +1,30 @@
+"""A model, before it meets any data: its equation and priors."""
+
+from benchpost.model.declaration import Declaration
+from benchpost.model.terms import Algorithm, DescribedTerm, Noise, Term, describe_effect, slope_term
+from benchpost.reports.document import Document, Paragraph, Table, Title
+
+_WIDE = "Normal(0, wide), sized from the data"
+
+
+def declaration_document(declaration: Declaration) -> Document:
+    rows = [row for term in declaration.terms for row in _rows(term)]
+    if not any(isinstance(term, Noise) for term in declaration.terms):
+        rows += _rows(Noise())
+    return [
+        Title("gap = " + " + ".join(row[0] for row in rows)),
+        Table(["term", "prior"], rows, "<<"),
+        Paragraph("model.design(data) gives the numbers that your data set."),
+    ]
+
+
+def _rows(term: Term) -> list[list[str]]:
+    if isinstance(term, Algorithm):
+        return [["algorithm", str(term.prior or _WIDE)]]
+    rows = []
+    if isinstance(term, DescribedTerm):
+        rows = [[slope_term(*one), str(term.descriptor_prior or _WIDE)] for one in term.descriptors]
+    scale = vars(term)["scale"]
+    if scale is None and isinstance(term, Noise):
+        return [["noise", "from se, replicates or items"]]
+    return rows + [[term.name, describe_effect(scale)]] * (scale != 0)
