@@ -17,9 +17,11 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Runs the manual's examples again and rewrites their printed output.
+# Rewrites the examples' output, the API reference and the notebooks' output.
 docs: $(READY)
 	$(BIN)/python -m tests.docs.examples
+	$(BIN)/python -m tests.docs.reference
+	$(BIN)/python -m tests.docs.notebooks
 
 env: $(READY)
 

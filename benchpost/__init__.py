@@ -12,18 +12,18 @@ if TYPE_CHECKING:
     from benchpost.api.gate import audit as audit
     from benchpost.api.gate import gate as gate
     from benchpost.api.load import load as load
-    from benchpost.model.terms import Group as Group
     from benchpost.api.model import Model as Model
+    from benchpost.api.scores import Scores as Scores
+    from benchpost.api.scores import read as read
     from benchpost.errors import InputError as InputError
     from benchpost.model.priors import Prior as Prior
     from benchpost.model.terms import Algorithm as Algorithm
+    from benchpost.model.terms import Group as Group
     from benchpost.model.terms import Hardware as Hardware
     from benchpost.model.terms import Interaction as Interaction
     from benchpost.model.terms import Noise as Noise
     from benchpost.model.terms import Workload as Workload
     from benchpost.reports.report import Report as Report
-    from benchpost.api.scores import read as read
-    from benchpost.api.scores import Scores as Scores
 
 _HOMES = {
     "Algorithm": "model.terms",

@@ -78,3 +78,13 @@ def run(*arguments):
     with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
         code = program.run([str(argument) for argument in arguments])
     return Run(code, out.getvalue(), err.getvalue())
+
+
+AWKWARD = ["<b>", "a_b&c", "$x$", "[red]", "=1+1", r"$\frac{$", "50%#~^", "--a/b"]
+
+
+def awkward():
+    """Return constructed times in which every name looks like markup."""
+    table = grid(len(AWKWARD), 2, 3)
+    names = {f"w{n}": name for n, name in enumerate(AWKWARD)}
+    return table.replace(names | {"A": "<b>$x$", "B": "a_b&c", "m0": r"$\oops$", "m1": "[red]"})

@@ -38,7 +38,9 @@ class Fit:
         self.model, self._analysis, self._question = model, analysis, question
         self._summaries: dict[Question, Data] = {}
 
-    def report(self, *, interval: float | None = None, equivalence: float | str | None = None) -> Report:
+    def report(
+        self, *, interval: float | None = None, equivalence: float | str | None = None
+    ) -> Report:
         """Return the verdict, the estimates and the four disclosures.
 
         `interval` and `equivalence` replace those given to the fit. They need no new fit.
@@ -55,7 +57,7 @@ class Fit:
 
     @cached_property
     def idata(self) -> Any:
-        """The posterior, prior, observed gaps and sampler statistics, as the installed ArviZ takes them."""
+        """The posterior, prior, observed gaps and sampler statistics, for the installed ArviZ."""
         from benchpost.fitfiles.netcdf import as_idata
 
         return as_idata(self._draws.groups())
@@ -65,7 +67,7 @@ class Fit:
         return self._extend(self._draws.predictive())
 
     def add_log_likelihood(self) -> Any:
-        """Add each cell's log-likelihood to `idata`, for ArviZ's `loo` and `compare`, and return it."""
+        """Add each cell's log-likelihood to `idata`, as LOO needs, and return it."""
         return self._extend(self._draws.log_likelihood())
 
     def plot(self, kind: str = "posterior") -> "Figure":
@@ -134,6 +136,10 @@ class Fit:
             "gaps": lambda data: draw("design.gap_map", self._analysis.resolved.gaps, data),
             "effects": lambda data: draw("posterior.effects", self._draws, data),
             "variance": lambda data: draw("posterior.variance", data),
-            "workloads": lambda data: draw("design.by_workloads", self.contraction_by_workloads(), data),
-            "conditioning": lambda data: draw("design.by_conditioning", self.contraction_by_conditioning(), data),
+            "workloads": lambda data: draw(
+                "design.by_workloads", self.contraction_by_workloads(), data
+            ),
+            "conditioning": lambda data: draw(
+                "design.by_conditioning", self.contraction_by_conditioning(), data
+            ),
         }

@@ -16,19 +16,18 @@ from benchpost.api.options import (
 from benchpost.design.design import diagnose
 from benchpost.design.summary import summarise_design
 from benchpost.engines.sampler import Sampler
+from benchpost.errors import InputError
 from benchpost.inference.analysis import analyse
+from benchpost.inference.carry_over import with_scales
 from benchpost.inference.verdict import Question
-from benchpost.model.declaration import Declaration, descriptor_columns
+from benchpost.model.declaration import Declaration
 from benchpost.model.files import format_terms, load_terms, parse_terms
 from benchpost.model.resolve import Resolved, gaps_for, resolve
-from benchpost.errors import InputError
-from benchpost.inference.carry_over import with_scales
 from benchpost.reports.declaration import declaration_document
-from benchpost.reports.html import to_html
-from benchpost.reports.text import to_text
 from benchpost.reports.design import design_document
+from benchpost.reports.html import to_html
 from benchpost.reports.report import Report
-from benchpost.scores.gaps import cell_gaps
+from benchpost.reports.text import to_text
 
 if TYPE_CHECKING:
     import pymc as pm

@@ -25,7 +25,12 @@ from benchpost.cli.emit import check_output, emit
 @options.output
 @options.section(
     "Output",
-    options.flag("--save", "FILE", "Save the whole fit, as netCDF.", type=click.Path(path_type=Path, readable=False)),
+    options.flag(
+        "--save",
+        "FILE",
+        "Save the whole fit, as netCDF.",
+        type=click.Path(path_type=Path, readable=False),
+    ),
 )
 def compare(**flags: Any) -> int:
     """Is one method better, and is the algorithm the cause?

@@ -138,7 +138,7 @@ output = section(
     flag(
         "--output",
         "FILE",
-        "Also write the report to FILE, by its ending: .txt, .json, .md, .tex or .html. May be repeated.",
+        "Also write FILE, by its ending: .txt, .json, .md, .tex or .html. May be repeated.",
         multiple=True,
         type=click.Path(path_type=Path, readable=False),
     ),

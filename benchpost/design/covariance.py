@@ -33,7 +33,9 @@ class Tiers:
     def _offsets(self, columns: Floats) -> list[Floats]:
         """Return each tier's means, measured from those of the tier above."""
         offsets = []
-        for parents, weights, totals in zip(self._parents, self._weights, self._totals, strict=False):
+        for parents, weights, totals in zip(
+            self._parents, self._weights, self._totals, strict=False
+        ):
             means = _sums(parents, columns * weights[..., None]) / totals[..., None]
             offsets.append(columns - means[parents])
             columns = means

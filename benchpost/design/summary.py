@@ -23,7 +23,9 @@ def describe_gaps(gaps: Gaps) -> dict[str, Any]:
 def describe_design(resolved: Resolved, design: Design) -> dict[str, Any]:
     numbers = {k: v for k, v in asdict(design).items() if k not in ("scope", "caveats")}
     terms = [
-        slope_term(one.term, design.reference[one.term]) if one.term in design.reference else one.term
+        slope_term(one.term, design.reference[one.term])
+        if one.term in design.reference
+        else one.term
         for one in resolved.inventory
         if one.prior
     ]

@@ -18,7 +18,9 @@ def effect_sds(problem: Problem, scales: Floats) -> dict[int, Floats]:
     border = np.linalg.norm(covariance.root[0, : len(problem.border_factor)], axis=1)
     sds = {k: scales[k] * border[problem.border_factor == k] for k in problem.border}
     precisions = {k: covariance.precision(k) for k in problem.nested}
-    precisions |= {k: covariance.precision()[np.argsort(problem.codes(k))] for k in problem.per_cell}
+    precisions |= {
+        k: covariance.precision()[np.argsort(problem.codes(k))] for k in problem.per_cell
+    }
     for k, precision in precisions.items():
         sds[k] = scales[k] * np.sqrt((1 - scales[k] ** 2 * precision[:, 0]).clip(0, 1))
     return sds

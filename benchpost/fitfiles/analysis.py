@@ -61,7 +61,11 @@ def pack(analysis: Analysis, report: dict[str, Any]) -> Groups:
         },
         "versions": {"benchpost": __version__} | {name: version(name) for name in _LIBRARIES},
     }
-    attrs = {"format": FORMAT, "seed": analysis.sampler.seed, "model": format_terms(resolved.declaration.terms)}
+    attrs = {
+        "format": FORMAT,
+        "seed": analysis.sampler.seed,
+        "model": format_terms(resolved.declaration.terms),
+    }
     attrs |= {name: json.dumps(document) for name, document in documents.items()}
     return {GROUP: xr.Dataset(arrays, attrs=attrs), SCORES: pack_scores(resolved.gaps.pair)}
 
@@ -88,13 +92,17 @@ def unpack(groups: Groups, declaration: Declaration) -> Analysis:
     pair = pair_methods(scores, report["baseline"], report["candidate"], report["scale"])
     resolved = resolve(declaration, gaps_for(declaration, pair, run["run_noise"]))
     gaps = arrays["gaps"]
-    if gaps.shape != resolved.gaps.values.shape or not np.allclose(gaps, resolved.gaps.values, 1e-9, 1e-9 * priors["spread"]):
+    if gaps.shape != resolved.gaps.values.shape or not np.allclose(
+        gaps, resolved.gaps.values, 1e-9, 1e-9 * priors["spread"]
+    ):
         raise InputError(
             "This fit's rows do not give its gaps, so only its saved report and draws can be "
             "used.\nFit the data again."
         )
     problem = _problem(arrays, priors)
-    inventory = [{k: v for k, v in one.items() if k != "contraction"} for one in report["inventory"]]
+    inventory = [
+        {k: v for k, v in one.items() if k != "contraction"} for one in report["inventory"]
+    ]
     resolved = replace(
         resolved,
         problem=problem,
@@ -105,7 +113,9 @@ def unpack(groups: Groups, declaration: Declaration) -> Analysis:
     stats = {"diverging": np.array(report["diagnostics"]["divergences"] or 0)}
     posterior = Posterior(report["diagnostics"]["engine"], *points, run["batches"], stats)  # type: ignore[call-arg, arg-type]
     check = report["cross_check"]
-    quantities = [one | {"errors": np.inf} if one["errors"] is None else one for one in check["quantities"]]
+    quantities = [
+        one | {"errors": np.inf} if one["errors"] is None else one for one in check["quantities"]
+    ]
     return Analysis(
         resolved,
         Sampler(**run["sampler"]),
@@ -123,7 +133,10 @@ def _problem(arrays: dict[str, Any], priors: dict[str, Any]) -> Problem:
         arrays["gaps"],
         arrays["noise"],
         tuple(Coefficient(column=column, **_parsed(fields)) for column, fields in coefficients),
-        tuple(Factor(codes=codes if codes[0] >= 0 else None, **_parsed(fields)) for codes, fields in factors),
+        tuple(
+            Factor(codes=codes if codes[0] >= 0 else None, **_parsed(fields))
+            for codes, fields in factors
+        ),
         parse_prior(priors["total"]),
         priors["spread"],
     )

@@ -17,7 +17,9 @@ from benchpost.scores.values import to_labels
 def pack_scores(pair: Pair) -> xr.Dataset:
     scores, columns = pair.scores, {}
     frame = pd.concat([scores.frame, pair.failed.frame]) if len(pair.failed) else scores.frame
-    others = pd.concat([scores._others, pair.failed._others]) if len(pair.failed) else scores._others
+    others = (
+        pd.concat([scores._others, pair.failed._others]) if len(pair.failed) else scores._others
+    )
     named = [(role, role, frame[role]) for role in frame]
     named += [(f"other_{at}", name, others[name]) for at, name in enumerate(others)]
     for key, name, column in named:
@@ -26,14 +28,20 @@ def pack_scores(pair: Pair) -> xr.Dataset:
             columns[key] = ("row", column.to_numpy(dtype=float, na_value=np.nan), attrs)
         else:
             labels = column.array if key == name else to_labels(column)
-            columns[key] = ("row", labels.codes, attrs | {"labels": json.dumps([*labels.categories])})
+            columns[key] = (
+                "row",
+                labels.codes,
+                attrs | {"labels": json.dumps([*labels.categories])},
+            )
     facts = {
         "columns": scores.columns,
         "metric": asdict(scores._metric),
         # A shared file should not give away its author's folders.
         "sources": [(PurePath(name).name, word) for name, word in scores._sources],
     }
-    return xr.Dataset(columns | {"place": ("row", frame.index.to_numpy())}, attrs={"facts": json.dumps(facts)})
+    return xr.Dataset(
+        columns | {"place": ("row", frame.index.to_numpy())}, attrs={"facts": json.dumps(facts)}
+    )
 
 
 def unpack_scores(dataset: xr.Dataset) -> Scores:

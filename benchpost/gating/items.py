@@ -57,7 +57,9 @@ class Sample:
             half = _MOST_STEPS // 2
             bins = np.sign(self.gap) * (np.ceil(np.abs(self.gap) / size * half) - 0.5) / half
             steps, counts = np.unique(bins, return_counts=True)
-        return [{"gap": step * size + 0.0, "count": n} for step, n in zip(steps, counts, strict=True)]
+        return [
+            {"gap": step * size + 0.0, "count": n} for step, n in zip(steps, counts, strict=True)
+        ]
 
     def by_workload(self) -> dict[str, "Sample"]:
         if self.cluster is None:

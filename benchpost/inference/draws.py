@@ -46,7 +46,9 @@ class Draws:
     def prior(self) -> Posterior:
         problem, rng = self.problem, self._rng(1)
         scales = ScalePrior(problem).draw(_PRIOR_DRAWS, rng)
-        means = problem.coefficient_sds(scales) * rng.standard_normal((_PRIOR_DRAWS, len(problem.coefficients)))
+        means = problem.coefficient_sds(scales) * rng.standard_normal(
+            (_PRIOR_DRAWS, len(problem.coefficients))
+        )
         for j, coefficient in enumerate(problem.coefficients):
             if isinstance(coefficient.prior, Prior):
                 means[:, j] = density(coefficient.prior).ppf(rng.random(_PRIOR_DRAWS))
@@ -65,7 +67,8 @@ class Draws:
         return [
             k
             for k, factor in enumerate(factors)
-            if factor.codes is not None and (len(factor.keys) == 1 or k not in self.problem.per_cell)
+            if factor.codes is not None
+            and (len(factor.keys) == 1 or k not in self.problem.per_cell)
         ]
 
     def level_names(self, factor: int | None = None) -> list[str]:
@@ -108,7 +111,10 @@ class Draws:
         factors = problem.nested + problem.border
         unfitted = effects.prior_effects(problem, self.prior.scales, factors, rng)
         groups = {}
-        for name, draws, found in (("prior", self.prior, unfitted), ("posterior", self.posterior, self.effects)):
+        for name, draws, found in (
+            ("prior", self.prior, unfitted),
+            ("posterior", self.posterior, self.effects),
+        ):
             gaps = problem.columns @ draws.means.T + effects.scatter(problem, draws.scales, rng)
             gaps += sum(found[k][problem.codes(k)] for k in factors)
             groups[f"{name}_predictive"] = self._of_cells(gaps, draws)

@@ -6,8 +6,8 @@ from scipy import special
 
 from benchpost.arrays import Floats
 from benchpost.caveats import Caveat
+from benchpost.engines.posterior import Mixture, Posterior
 from benchpost.errors import listing
-from benchpost.engines.posterior import Posterior
 from benchpost.estimate import Estimate
 from benchpost.inference.analysis import Analysis
 from benchpost.inference.verdict import Question
@@ -39,9 +39,15 @@ def sensitivity(analysis: Analysis, contrast: Floats, question: Question) -> dic
 def conflicts(analysis: Analysis) -> list[Caveat]:
     """Return a caveat if the data have dragged a term to the far end of its prior."""
     problem, posterior = analysis.resolved.problem, analysis.posterior
-    terms = [(c.name, c.prior, posterior.coefficient(j), _FAR) for j, c in enumerate(problem.coefficients)]
+    terms: list[tuple[str, object, Mixture, float]] = [
+        (c.name, c.prior, posterior.coefficient(j), _FAR)
+        for j, c in enumerate(problem.coefficients)
+    ]
     # A scale far under its prior only means that the prior was cautious.
-    terms += [(f"the {f.name} scale", f.scale, posterior.scale(k), 0.0) for k, f in enumerate(problem.factors)]
+    terms += [
+        (f"the {f.name} scale", f.scale, posterior.scale(k), 0.0)
+        for k, f in enumerate(problem.factors)
+    ]
     far = []
     for name, prior, found, least in terms:
         if isinstance(prior, Prior):

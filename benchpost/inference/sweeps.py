@@ -29,10 +29,15 @@ def by_workloads(analysis: Analysis) -> list[dict[str, Any]]:
     listed = frame["workload" if "workload" in frame else "item"].cat.codes.unique()
     codes = gaps.labels["workload"].cat.codes.to_numpy()
     order = listed[np.isin(listed, codes)]
-    counts = np.geomspace(1, len(order), 4 * _MOST_STEPS if len(order) <= _MOST_STEPS else _MOST_STEPS)
+    counts = np.geomspace(
+        1, len(order), 4 * _MOST_STEPS if len(order) <= _MOST_STEPS else _MOST_STEPS
+    )
     scales = median_scales(problem, analysis.posterior)
     return [
-        {"workloads": count, **_closed_form(problem.subset(np.flatnonzero(np.isin(codes, order[:count]))), scales)}
+        {
+            "workloads": count,
+            **_closed_form(problem.subset(np.flatnonzero(np.isin(codes, order[:count]))), scales),
+        }
         for count in np.unique(counts.round().astype(int))
     ]
 

@@ -26,7 +26,7 @@ def as_prior(value: Any, what: str) -> Prior:
         raise InputError(f"{what} cannot be used: {error}") from error
     raise InputError(
         f'{what} must be a prior such as Prior("Normal", sigma=1), a PreliZ distribution, a '
-        f'pymc-extras Prior or a function such as lambda name: pm.Normal(name), not {value!r}.'
+        f"pymc-extras Prior or a function such as lambda name: pm.Normal(name), not {value!r}."
     )
 
 

@@ -16,7 +16,20 @@ from benchpost.model.terms import (
 )
 
 _ORDER = (Algorithm, Workload, Hardware, Group, Interaction, Noise)
-_RESERVED = ("algorithm", "workload", "hardware", "cell", "noise", "run", "chain", "draw", "gap", "local", "total", "method")
+_RESERVED = (
+    "algorithm",
+    "workload",
+    "hardware",
+    "cell",
+    "noise",
+    "run",
+    "chain",
+    "draw",
+    "gap",
+    "local",
+    "total",
+    "method",
+)
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -54,7 +67,9 @@ def _check_names(declaration: Declaration) -> None:
     groups = group_columns(declaration)
     for column in descriptors + groups:
         if column in _RESERVED:
-            raise InputError(f"A descriptor or group cannot be called {quote(column)}. Rename the column.")
+            raise InputError(
+                f"A descriptor or group cannot be called {quote(column)}. Rename the column."
+            )
     name, count = Counter([term.name for term in declaration.terms] + descriptors).most_common(1)[0]
     if count > 1:
         raise InputError(f"The model declares {quote(name)} twice. Keep one.")

@@ -15,7 +15,16 @@ from benchpost.model.defaults import Defaults
 from benchpost.model.least_squares import Residual, fits_exactly, least_squares
 from benchpost.model.priors import Prior, Statement
 from benchpost.model.problem import Coefficient, Factor, Problem
-from benchpost.model.terms import Algorithm, DescribedTerm, Group, Interaction, Noise, Scale, Term, describe_effect
+from benchpost.model.terms import (
+    Algorithm,
+    DescribedTerm,
+    Group,
+    Interaction,
+    Noise,
+    Scale,
+    Term,
+    describe_effect,
+)
 from benchpost.scores.gaps import Gaps, cell_gaps
 from benchpost.scores.pair import Pair
 
@@ -104,7 +113,11 @@ def _in_gap_units(term: Term, gaps: Gaps) -> Term:
     """Turn a prior that is stated as a share into one on the scores' differences."""
     term = copy.copy(term)
     for key, value in vars(term).items():
-        if isinstance(value, Statement) and value.size.relative and gaps.pair.gap_scale != "log-ratio":
+        if (
+            isinstance(value, Statement)
+            and value.size.relative
+            and gaps.pair.gap_scale != "log-ratio"
+        ):
             if not gaps.baseline_level:
                 raise InputError(
                     f"{value!r} is relative to the baseline's mean score, which is unknown or 0 "
@@ -192,7 +205,9 @@ class _Parts:
             keys = ("hardware",) if "hardware" in self.gaps.labels else ()
             self.factors.append(Factor("run", *self._levels(keys), sd, keys))
             state = "assumed" if self.gaps.assumed_shift else "measured"
-            self.inventory.append(Latent("run", self.factors[-1].levels, state, describe_effect(sd)))
+            self.inventory.append(
+                Latent("run", self.factors[-1].levels, state, describe_effect(sd))
+            )
 
     def _levels(self, keys: tuple[str, ...]) -> tuple[Ints, int]:
         labels = [self.gaps.labels[key].cat.codes.to_numpy() for key in keys]
@@ -244,8 +259,6 @@ class _Parts:
         self.coefficients.append(Coefficient(factor.name, "one-level", ones, prior, local))
         text = str(prior) if factor.scale is None else describe_effect(factor.scale)
         self.inventory.append(Latent(factor.name, 1, "one-level", text, factor.scale is None))
-
-
 
 
 def _check_size(problem: Problem) -> None:

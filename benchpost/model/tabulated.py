@@ -85,4 +85,6 @@ class Tabulated:
     def _moment(self, power: int) -> Floats:
         """Return the running integral of the density times a power of the distance to the mode."""
         distance = self.points - self.points[self.log_density.argmax()]
-        return integrate.cumulative_trapezoid(distance**power * self._heights, self.points, initial=0)
+        return integrate.cumulative_trapezoid(
+            distance**power * self._heights, self.points, initial=0
+        )

@@ -115,7 +115,9 @@ class Group(Term):
 
     def __post_init__(self) -> None:
         if not isinstance(self.column, str) or not self.column:
-            raise InputError(f'A group needs a column, as in Group("compiler"), not {self.column!r}.')
+            raise InputError(
+                f'A group needs a column, as in Group("compiler"), not {self.column!r}.'
+            )
         vars(self)["scale"] = as_scale(self.scale, f"The {self.name} scale")
 
     @property

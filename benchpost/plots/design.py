@@ -8,7 +8,18 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from benchpost.arrays import group_means, group_rows
-from benchpost.plots.canvas import BLUE, MOST_LABELS, ORANGE, Figure, canvas, gap_axis, label, legend, name_rows, pair_name
+from benchpost.plots.canvas import (
+    BLUE,
+    MOST_LABELS,
+    ORANGE,
+    Figure,
+    canvas,
+    gap_axis,
+    label,
+    legend,
+    name_rows,
+    pair_name,
+)
 from benchpost.reports.report import Data
 from benchpost.scores.gaps import Gaps
 
@@ -40,6 +51,9 @@ def gap_map(gaps: Gaps, data: Data) -> Figure:
     )
     name_rows(axes, workloads[order])
     if len(workloads) > MOST_LABELS:
+        # A row may be thinner than a pixel, and a missing cell must still show.
+        row, column = np.nonzero(np.isnan(table[order][:2000]))
+        axes.hlines(row, column - 0.5, column + 0.5, color=_MISSING, linewidth=0.7)
         axes.set_ylabel(f"{len(workloads):,} workloads, of which {MOST_LABELS} are named")
     at = np.arange(0, len(machines), 1 + len(machines) // 25)
     tilt = {"rotation": 35, "ha": "right"} if sum(map(len, machines)) > 35 else {}
@@ -57,7 +71,14 @@ def _contraction(axes: Axes, table: pd.DataFrame, x: str, data: Data) -> None:
     shares = 100 * table["local_contraction" if local else "contraction"]
     full = table["rank"] == data["design"]["rank"]
     axes.plot(table[x], shares, color=BLUE)
-    axes.plot(table[x][full], shares[full], "o", color=BLUE, markersize=5, label=f"rank {data['design']['rank']}")
+    axes.plot(
+        table[x][full],
+        shares[full],
+        "o",
+        color=BLUE,
+        markersize=5,
+        label=f"rank {data['design']['rank']}",
+    )
     if not full.all():
         axes.plot(table[x][~full], shares[~full], "s", color=ORANGE, label="lower rank")
     subject = "the gap on this machine" if local else "the algorithm effect"
@@ -67,7 +88,7 @@ def _contraction(axes: Axes, table: pd.DataFrame, x: str, data: Data) -> None:
 def by_workloads(table: pd.DataFrame, data: Data) -> Figure:
     drawn, axes = canvas(f"{pair_name(data)}: contraction as workloads are added")
     _contraction(axes, table, "workloads", data)
-    axes.set_xlabel("workloads, in the table's order")
+    axes.set_xlabel("workloads, in the table's order, taking the fitted scales as known")
     axes.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
     if table["workloads"].max() > 50:
         axes.set_xscale("log")

@@ -6,7 +6,20 @@ from scipy import special
 
 from benchpost.errors import InputError
 from benchpost.gating.power import student_power
-from benchpost.plots.canvas import BLUE, GREY, ORANGE, RED, SKY, Figure, canvas, gap_axis, label, legend, name_rows, pair_name
+from benchpost.plots.canvas import (
+    BLUE,
+    GREY,
+    ORANGE,
+    RED,
+    SKY,
+    Figure,
+    canvas,
+    gap_axis,
+    label,
+    legend,
+    name_rows,
+    pair_name,
+)
 from benchpost.reports.figures import level
 from benchpost.reports.phrases import Voice
 from benchpost.reports.report import Data
@@ -23,11 +36,15 @@ def gate(data: Data) -> Figure:
     title += f" (the worst {_MOST_ROWS} of {count:,} workloads)" * (count > _MOST_ROWS)
     drawn, axes = canvas(title, 1.9 + 0.26 * len(rows))
     at, worse = np.arange(len(rows)), -1 if data["better"] == "higher" else 1
-    mean, lower, upper = (np.array([one["gap"][key] for one in rows]) for key in ("mean", "lower", "upper"))
+    mean, lower, upper = (
+        np.array([one["gap"][key] for one in rows]) for key in ("mean", "lower", "upper")
+    )
     margin, mde = (np.array([one[key] for one in rows]) for key in ("margin", "mde"))
     axes.barh(at, 2 * mde, 0.6, -mde, color=GREY, alpha=0.2, label="too small to detect (MDE)")
     axes.vlines(worse * margin, at - 0.5, at + 0.5, color=RED, linewidth=2, label="margin")
-    axes.hlines(at, lower, upper, color=BLUE, linewidth=2, label=f"{level(data['interval'])} interval")
+    axes.hlines(
+        at, lower, upper, color=BLUE, linewidth=2, label=f"{level(data['interval'])} interval"
+    )
     axes.plot(mean, at, "o", color=BLUE)
     axes.axvline(0, color=GREY, linewidth=0.8)
     axes.use_sticky_edges = False
@@ -56,10 +73,11 @@ def lattice(data: Data) -> Figure:
     if measure := data.get("lattice", {}).get("measure"):
         step = data["lattice"]["top_step"] * data["n"]
         for side in (-step, step):
-            name = f"{label(measure)}'s top step" if side > 0 else None
+            name = f"{label(measure)}'s top step" * (side > 0)
             axes.axvline(side, color=GREY, linewidth=0.8, linestyle=":", label=name)
-    if count.max() > 30 * np.median(count):
-        axes.set_yscale("symlog", linthresh=10)
+    if count.max() > 100 * np.median(count):
+        axes.set_yscale("symlog", linthresh=1, linscale=0.3)
+        axes.yaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,.0f}"))
     else:
         axes.yaxis.set_major_locator(ticker.MaxNLocator(integer=True))
     axes.set(ylabel=f"{unit}s", ylim=(0, 1.15 * count.max()))
@@ -78,9 +96,13 @@ def power(data: Data) -> Figure:
     growth = np.geomspace(3 / units, max(8 * (reach * sd / effect) ** 2, 4), 200)
     drawn, axes = canvas(f"{pair_name(data)}: the chance of detecting a change")
     for factor, colour, style in ((2, SKY, "--"), (1, BLUE, "-"), (0.5, ORANGE, "-.")):
-        chance = student_power(factor * effect, sd / np.sqrt(growth), units * growth - 1, data["interval"])
+        chance = student_power(
+            factor * effect, sd / np.sqrt(growth), units * growth - 1, data["interval"]
+        )
         size = label(Voice.of(data).size(factor * effect, 2))
-        axes.plot(n * growth, 100 * chance, color=colour, linestyle=style, label=f"a change of {size}")
+        axes.plot(
+            n * growth, 100 * chance, color=colour, linestyle=style, label=f"a change of {size}"
+        )
     axes.axhline(100 * data["power"], color=GREY, linewidth=0.8)
     axes.axvline(n, color=GREY, linestyle=":", label=f"now: {n:,}")
     axes.set(xscale="log", xlabel=f"{data['unit']}s", ylabel="power (%)", ylim=(0, 102))

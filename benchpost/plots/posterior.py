@@ -8,7 +8,18 @@ from benchpost.engines.diagnostics import array_stats
 from benchpost.errors import InputError
 from benchpost.inference.draws import Draws
 from benchpost.model.priors import Prior, density
-from benchpost.plots.canvas import BLUE, GREY, ORANGE, SKY, Figure, canvas, gap_axis, legend, name_rows, pair_name
+from benchpost.plots.canvas import (
+    BLUE,
+    GREY,
+    ORANGE,
+    SKY,
+    Figure,
+    canvas,
+    gap_axis,
+    legend,
+    name_rows,
+    pair_name,
+)
 from benchpost.reports.figures import level
 from benchpost.reports.report import Data
 
@@ -42,7 +53,9 @@ def posterior(draws: Draws, data: Data) -> Figure:
     axes.plot(grid, np.exp(before.logpdf(grid)), color=ORANGE, linestyle="--", label="prior")
     floor = -0.04 * axes.get_ylim()[1]
     ends = [found["lower"], found["upper"]]
-    axes.plot(ends, [floor] * 2, color="black", linewidth=3, label=f"{level(data['interval'])} interval")
+    axes.plot(
+        ends, [floor] * 2, color="black", linewidth=3, label=f"{level(data['interval'])} interval"
+    )
     axes.axvline(0, color=GREY, linewidth=0.8)
     if size := data["equivalence"]:
         axes.axvspan(-size, size, color=GREY, alpha=0.15, linewidth=0, label="equivalent")
@@ -56,10 +69,12 @@ def posterior(draws: Draws, data: Data) -> Figure:
 def effects(draws: Draws, data: Data) -> Figure:
     """Draw each level's departure from the algorithm effect. Of many, the extremes are shown."""
     if not draws.named_factors:
-        raise InputError("This fit has no factor with several levels, so it has no effects to plot.")
+        raise InputError(
+            "This fit has no factor with several levels, so it has no effects to plot."
+        )
     sizes = [min(draws.problem.factors[k].levels, _MOST_LEVELS) + 1 for k in draws.named_factors]
     drawn, panels = canvas(
-        f"{pair_name(data)}: departures from the algorithm effect, {level(data['interval'])} intervals",
+        f"{pair_name(data)}: effects, with {level(data['interval'])} intervals",
         0.9 + 0.19 * sum(sizes) + 0.3 * len(sizes),
         nrows=len(sizes),
         sharex=True,
@@ -81,6 +96,7 @@ def effects(draws: Draws, data: Data) -> Figure:
         axes.set_title(title, loc="left", fontsize=10, parse_math=False)
         name_rows(axes, [names[at] for at in order])
     gap_axis(panels[-1, 0].xaxis, data)
+    panels[-1, 0].set_xlabel(f"{panels[-1, 0].get_xlabel()}, relative to the algorithm effect")
     return drawn
 
 
@@ -89,10 +105,15 @@ def variance(data: Data) -> Figure:
     if not shares:
         raise InputError("One cell has no variance to break down.\nMeasure more workloads.")
     drawn, axes = canvas(f"{pair_name(data)}: why the gap varies", 1.2 + 0.4 * len(shares))
-    mean, lower, upper = (100 * np.array([one[key] for one in shares.values()]) for key in ("mean", "lower", "upper"))
+    mean, lower, upper = (
+        100 * np.array([one[key] for one in shares.values()]) for key in ("mean", "lower", "upper")
+    )
     rows = np.arange(len(shares))
     axes.barh(rows, mean, color=SKY, height=0.6)
     axes.hlines(rows, lower, upper, color="black")
     name_rows(axes, list(shares))
-    axes.set(xlim=(0, 100), xlabel=f"% of the variance among gaps, with {level(data['interval'])} intervals")
+    axes.set(
+        xlim=(0, 100),
+        xlabel=f"% of the variance among gaps, with {level(data['interval'])} intervals",
+    )
     return drawn

@@ -15,7 +15,9 @@ def design_document(data: Data) -> Document:
         for one in data["inventory"]
     ]
     facts = [("Model", data["equation"])]
-    facts += [("Total scale", f"{data['total_prior']}, sized from the data")] * bool(data["total_prior"])
+    facts += [("Total scale", f"{data['total_prior']}, sized from the data")] * bool(
+        data["total_prior"]
+    )
     return [
         pair_title(data, layout(data)),
         _lead(data),

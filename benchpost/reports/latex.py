@@ -5,7 +5,16 @@ import textwrap
 import unicodedata
 from collections.abc import Sequence
 
-from benchpost.reports.document import Block, Document, Facts, Heading, Notes, Paragraph, Table, Title
+from benchpost.reports.document import (
+    Block,
+    Document,
+    Facts,
+    Heading,
+    Notes,
+    Paragraph,
+    Table,
+    Title,
+)
 from benchpost.text import visible
 
 _COMMANDS = {

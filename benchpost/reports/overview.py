@@ -13,7 +13,9 @@ def overview_document(data: Data) -> Document:
     metric = data["metric"]
     way = f"{data['better']} is better" if data["better"] else "direction unknown: pass --better"
     kind = "ratios" if data["scale"] == "log-ratio" else "differences"
-    facts = [("Metric", f"{metric_label(metric['name'], metric['unit'])} · {way} · compared as {kind}")]
+    facts = [
+        ("Metric", f"{metric_label(metric['name'], metric['unit'])} · {way} · compared as {kind}")
+    ]
     facts += [
         (role.title(), f"{found['count']:,}: {listing(found['names'], 5, found['count'])}")
         for role, found in data["levels"].items()
@@ -31,14 +33,26 @@ def _coverage(data: Data) -> Document:
     counted = "workloads" if "workload" in data["levels"] else "rows"
     cells = {
         (one.get("method", "gaps"), one.get("hardware", counted)): f"{one[counted]:,}"
-        + f" ({one['failed']:,} failed)" * bool(one["failed"])
+        + "*" * bool(one["failed"])
         for one in data["coverage"]
     }
     methods, machines = (list(dict.fromkeys(key[side] for key in cells)) for side in (0, 1))
     if len(machines) > max(len(methods), 4):
-        methods, machines, cells = machines, methods, {key[::-1]: text for key, text in cells.items()}
+        methods, machines, cells = (
+            machines,
+            methods,
+            {key[::-1]: text for key, text in cells.items()},
+        )
     columns = machines[:_MOST_COLUMNS]
-    rows = [[row, *(cells.get((row, column), "-") for column in columns)] for row in methods[:_MOST_ROWS]]
+    rows = [
+        [row, *(cells.get((row, column), "-") for column in columns)]
+        for row in methods[:_MOST_ROWS]
+    ]
     cut = len(methods) > _MOST_ROWS or len(machines) > _MOST_COLUMNS
     heading = f"{counted.title()} measured" + " (in part; the JSON has all)" * cut
-    return [Heading(heading), Table(["", *columns], rows, "<" + ">" * len(columns))]
+    heading += "; * marks failed runs" * bool(data["failed"])
+    key: Document = []
+    if sum(len(name) + 3 for name in columns) > 65:
+        numbers = [f"({n})" for n in range(1, len(columns) + 1)]
+        key, columns = [Facts(list(zip(numbers, columns, strict=True)))], numbers
+    return [Heading(heading), Table(["", *columns], rows, "<" + ">" * len(columns)), *key]

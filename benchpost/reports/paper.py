@@ -55,7 +55,9 @@ def _inventory(data: Data) -> str:
 
 def _rank(data: Data) -> str:
     design = data["design"]
-    text = f"(2) The non-exchangeable part of the design has rank {design['rank']} of {design['columns']}"
+    text = (
+        f"(2) The design's non-exchangeable part has rank {design['rank']} of {design['columns']}"
+    )
     if design["columns"] > 1 and design["condition_number"]:
         text += f" and condition number {significant(design['condition_number'])}"
     if design["aliased_with"]:

@@ -13,11 +13,11 @@ import numpy as np
 
 from benchpost.errors import InputError, check_choice
 from benchpost.reports.document import Document
+from benchpost.reports.html import to_html, to_page
+from benchpost.reports.latex import to_latex
 from benchpost.reports.markdown import to_markdown
 from benchpost.reports.text import to_text
 from benchpost.storage import replacing
-from benchpost.reports.html import to_html, to_page
-from benchpost.reports.latex import to_latex
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,7 +33,12 @@ class Report:
     """An answer with its evidence. It prints as text, and `report["verdict"]` reads its data."""
 
     def __init__(
-        self, kind: str, data: Data, lay_out: Layout, plots: Plots | None = None, for_paper: Layout | None = None
+        self,
+        kind: str,
+        data: Data,
+        lay_out: Layout,
+        plots: Plots | None = None,
+        for_paper: Layout | None = None,
     ) -> None:
         self._data: Data = plain({"schema": SCHEMA, "report": kind, **data})
         self._lay_out, self._plots, self._for_paper = lay_out, plots or {}, for_paper or lay_out
@@ -92,7 +97,13 @@ class Report:
         return to_html(document_of(self))
 
 
-_WRITERS = {".txt": "__repr__", ".json": "to_json", ".md": "to_markdown", ".tex": "to_latex", ".html": "to_html"}
+_WRITERS = {
+    ".txt": "__repr__",
+    ".json": "to_json",
+    ".md": "to_markdown",
+    ".tex": "to_latex",
+    ".html": "to_html",
+}
 
 
 def writer_for(path: str | os.PathLike[str]) -> str:

@@ -24,9 +24,8 @@ class Gaps:
     """Candidate minus baseline on each cell that has both.
 
     `labels` and `descriptors` have one row a cell. `confounded` gives, for a factor of which the
-    methods share no level, the baseline's levels and the candidate's. `run_noise` is as the user gave it.
-    The shifts are the sds
-    of what a run adds to all of its machine's gaps.
+    methods share no level, the baseline's levels and the candidate's. The shifts are the sds
+    of what a run adds to all of its machine's gaps, and `run_noise` is as the user gave it.
     """
 
     pair: Pair

@@ -23,7 +23,11 @@ def summarise_scores(scores: Scores) -> dict[str, Any]:
         "better": scores.better,
         "scale": "log-ratio" if scores._metric.is_multiplicative else "difference",
         **describe_scores(scores),
-        "unused": [str(name) for name in scores._others if not any(name in c for c in scores.columns.values())],
+        "unused": [
+            str(name)
+            for name in scores._others
+            if not any(name in c for c in scores.columns.values())
+        ],
         "levels": {
             role: {"count": len(found), "names": list(found[:_MOST_NAMES])}
             for role, found in levels.items()

@@ -8,7 +8,7 @@ import pandas as pd
 
 from benchpost.arrays import Mask
 from benchpost.caveats import Caveat
-from benchpost.errors import count_of, listing
+from benchpost.errors import listing
 from benchpost.scores.columns import Columns, find_column
 from benchpost.scores.metric import Metric
 

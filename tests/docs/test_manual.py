@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from tests.docs import reference
 from tests.docs.examples import FENCE, PAGES, run_page
 from tests.support import ROOT, prose
 
@@ -48,3 +49,7 @@ def test_the_readmes_make_commands_are_run_by_ci():
     commands = re.findall(r"^make \w+", PAGES[0].read_text(encoding="utf-8"), re.MULTILINE)
     assert {"make demo", "make test"} <= set(commands)
     assert set(commands) <= set((ROOT / ".ci" / "run").read_text().splitlines())
+
+
+def test_the_api_reference_is_what_the_docstrings_say():
+    assert reference.PAGE.read_text(encoding="utf-8") == reference.page(), "run make docs"

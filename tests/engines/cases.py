@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 import benchpost as bp
 from benchpost.model.resolve import gaps_for, resolve
-from benchpost.scores.gaps import cell_gaps
 from benchpost.scores.pair import pair_methods
 from tests.dense import Dense, factor, slope
 from tests.support import analytic

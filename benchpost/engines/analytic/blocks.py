@@ -67,7 +67,9 @@ class WeightedBlocks:
         parts = [self._chunk(*variances[at : at + step].T) for at in range(0, len(variances), step)]
         return np.concatenate([p[0] for p in parts]), np.concatenate([p[1] for p in parts])
 
-    def _chunk(self, cell_variance: Floats, block_variance: Floats, outer_variance: Floats) -> tuple[Floats, Floats]:
+    def _chunk(
+        self, cell_variance: Floats, block_variance: Floats, outer_variance: Floats
+    ) -> tuple[Floats, Floats]:
         blocks, width = self._anchor.shape
         weights = 1 / np.add.outer(self._noise, cell_variance)
         total = (self._totals @ weights).T[:, None, :]

@@ -24,7 +24,8 @@ def extension(problem: Problem, model: object) -> Extension:
         raise InputError(f"pymc_model must be what to_pymc returned, not a {type(model).__name__}.")
     own = build_model(problem).named_vars
     if own.keys() - model.named_vars.keys() or any(
-        np.shape(given := model[name].get_value()) != np.shape(value) or not np.allclose(given, value)
+        np.shape(given := model[name].get_value()) != np.shape(value)
+        or not np.allclose(given, value)
         for name, value in graph_data(problem).items()
     ):
         raise InputError(

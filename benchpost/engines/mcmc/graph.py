@@ -134,7 +134,9 @@ def build_model(problem: Problem) -> pm.Model:
 
 def _scales(structure: Structure, data: dict[str, Any], start: dict[str, float]) -> Any:
     scales = {
-        name: family.variable(name, data, start[name]) if family else pm.HalfFlat(name, initval=start[name])
+        name: family.variable(name, data, start[name])
+        if family
+        else pm.HalfFlat(name, initval=start[name])
         for name, family in structure.scales
     }
     if shared := [scales[name] for name, family in structure.scales if family is None]:
@@ -147,7 +149,9 @@ def _scales(structure: Structure, data: dict[str, Any], start: dict[str, float])
     return pt.concatenate([unknown, data["known_scales"]]) if structure.known_scales else unknown
 
 
-def _coefficients(structure: Structure, data: dict[str, Any], moments: Any, start: dict[str, float]) -> None:
+def _coefficients(
+    structure: Structure, data: dict[str, Any], moments: Any, start: dict[str, float]
+) -> None:
     """Add the coefficients, each given the scales and the coefficients after it.
 
     The kernel takes every prior to be Normal. Any other is put right by its ratio to that Normal.

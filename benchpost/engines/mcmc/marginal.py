@@ -55,7 +55,9 @@ def _numba_marginal(op: Marginal, **kwargs: Any) -> tuple[Any, int]:
     compiled = kernel.marginal
 
     @numba_njit
-    def marginal(scales: Floats, roles: Ints, owners: Ints, rows: Floats, blocks: Floats, outers: Floats) -> Any:
+    def marginal(
+        scales: Floats, roles: Ints, owners: Ints, rows: Floats, blocks: Floats, outers: Floats
+    ) -> Any:
         return compiled(scales, roles, owners, rows, blocks, outers)
 
     # PyTensor's disk cache must not outlive a change to the kernel.
@@ -79,7 +81,7 @@ def kernel_arrays(problem: Problem, order: list[int], units: Floats) -> dict[str
     block = np.arange(len(rows)) if problem.block is None else problem.codes(problem.block)
     if problem.outer is None:
         rows, blocks = _compress(rows[np.argsort(block, kind="stable")], np.bincount(block))
-        outers = np.empty((0, 2))
+        outers: Floats = np.empty((0, 2))
     else:
         parents = problem.parents(*problem.nested)
         rows = rows[np.lexsort((block, parents[block]))]

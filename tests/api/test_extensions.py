@@ -1,0 +1,54 @@
+"""Groups, and terms added in PyMC. Tables are constructed."""
+
+import numpy as np
+import pandas as pd
+import pymc as pm
+import pytest
+
+import benchpost as bp
+from tests.support import analytic, codes, grid
+
+
+def test_a_crossed_group_adds_its_variance_to_the_algorithms():
+    w, c = np.indices((5, 4)).reshape(2, -1)
+    table = pd.DataFrame({"workload": w, "compiler": c, "gap": np.sin(w + 3 * c), "se": 0.1})
+    wide = bp.Algorithm(bp.Prior("Normal", sigma=1e4))
+    model = bp.Model(wide, bp.Workload(scale=0.3), bp.Group("compiler", 0.5))
+    assert bp.Model.from_toml(model.to_toml()) == model
+    expected = np.sqrt(0.3**2 / 5 + 0.5**2 / 4 + 0.1**2 / 20)
+    assert analytic(table, model=model)["algorithm"]["sd"] == pytest.approx(expected)
+
+
+def test_a_group_of_one_level_leaves_the_algorithm_unidentified():
+    model = bp.Model(*bp.Model().terms, bp.Group("compiler"))
+    report = analytic(grid(5, 3).assign(compiler="gcc"), model=model)
+    assert report["design"]["aliased_with"] == ["compiler"]
+
+
+def test_many_families_are_cross_checked():
+    table = grid(60, 3, 2)
+    table["family"] = table["workload"].str[1:].astype(int) // 3
+    model = bp.Model(*bp.Model().terms, bp.Group("family"))
+    assert model.fit(table, progress=False).report()["cross_check"]["passed"] is True
+
+
+def test_an_added_observation_updates_the_posterior_as_bayes_rule_says():
+    table = pd.DataFrame({"workload": [1, 2], "gap": [0.1, 0.3], "se": 0.2})
+    model = bp.Model(bp.Algorithm(bp.Prior("Normal", sigma=1)), bp.Workload(scale=0))
+    with model.to_pymc(table) as extended:
+        pm.Normal("other", extended["algorithm"], 0.1, observed=0.5)
+        extended.add_coord("power", [1, 2])
+        pm.Deterministic("powers", extended["algorithm"] ** np.array([1, 2]), dims="power")
+    fit = model.fit(table, pymc_model=extended, progress=False)
+    report, precision = fit.report(), 1 + 2 * 25 + 100
+    assert report["algorithm"]["mean"] == pytest.approx((25 * 0.4 + 50) / precision, abs=0.008)
+    assert report["algorithm"]["sd"] == pytest.approx(precision**-0.5, rel=0.07)
+    assert report["cross_check"]["passed"] is None
+    assert "extended-model" in codes(report)
+    posterior = fit.idata["posterior"]
+    assert np.allclose(posterior["powers"].sel(power=2), posterior["algorithm"] ** 2)
+
+
+def test_a_pymc_model_of_other_data_is_refused():
+    with pytest.raises(bp.InputError, match="other data"):
+        bp.Model().fit(grid(4, 3), pymc_model=bp.Model().to_pymc(grid(4, 3, seed=1)))
