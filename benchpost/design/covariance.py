@@ -10,7 +10,8 @@ from benchpost.model.problem import Problem
 
 
 def _sums(codes: Ints, values: Floats) -> Floats:
-    return (indicators(codes).T @ values.reshape(len(codes), -1)).reshape(-1, *values.shape[1:])
+    sums = indicators(codes).T @ values.reshape(len(codes), -1)
+    return sums.reshape(len(sums), *values.shape[1:])
 
 
 class Tiers:

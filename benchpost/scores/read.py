@@ -70,6 +70,8 @@ def read(data: Data | Scores | None = None, **options: Unpack[ReadOptions]) -> S
         example_path(given["example"]) if data is None else data,
         lambda name: name in named or is_label_name(name),
     )
+    if data is None:
+        tables = [replace(tables[0], source=f"the {given['example']} example")]
     parts = [_assign_roles(table, chosen, where, given.get("metric")) for table in tables]
     scores = _concatenate(parts)
     _check_labels(scores)

@@ -7,7 +7,10 @@ from tests.docs.notebooks import NOTEBOOKS, execute
 def kinds(notebook):
     """Return, for each code cell, whether it shows an image and whether it shows HTML."""
     return [
-        [any(kind in out.get("data", ()) for out in cell.outputs) for kind in ("image/png", "text/html")]
+        [
+            any(kind in out.get("data", ()) for out in cell.outputs)
+            for kind in ("image/png", "text/html")
+        ]
         for cell in notebook.cells
         if cell.cell_type == "code"
     ]

@@ -1,4 +1,4 @@
-"""format-1.nc is a constructed table's MCMC fit, saved on Python 3.11. It must never be rewritten."""
+"""format-1.nc is a constructed table's MCMC fit, saved on Python 3.11. Never rewrite it."""
 
 import json
 from pathlib import Path
@@ -21,7 +21,9 @@ FITS = {
     "one machine": lambda: bp.compare(grid(4, 1), engine="analytic"),
     "one cell": lambda: bp.compare(two([1, 2, np.nan], [2, 4]), engine="analytic"),
     "items": lambda: bp.compare(example="retrieval", engine="analytic"),
-    "tabulated": lambda: TABULATED.fit(grid(5, 3, 4).assign(**{"a/b": lambda t: t["replicate"] % 2}), engine="analytic"),
+    "tabulated": lambda: TABULATED.fit(
+        grid(5, 3, 4).assign(**{"a/b": lambda t: t["replicate"] % 2}), engine="analytic"
+    ),
 }
 
 
@@ -36,7 +38,9 @@ def test_a_loaded_fit_is_the_saved_one(name, tmp_path):
     assert loaded.report().to_dict() == fit.report().to_dict()
     assert str(loaded.report(interval=0.8)) == str(fit.report(interval=0.8))
     assert loaded.idata["posterior_predictive"].equals(fit.idata["posterior_predictive"])
-    assert np.allclose(*(one.add_log_likelihood()["log_likelihood"]["gap"] for one in (fit, loaded)))
+    assert np.allclose(
+        *(one.add_log_likelihood()["log_likelihood"]["gap"] for one in (fit, loaded))
+    )
     assert az.from_netcdf(tmp_path / "first.nc")["posterior"].equals(fit.idata["posterior"])
 
 
@@ -47,7 +51,9 @@ def test_format_1_opens_whole():
         assert json.loads(stored.attrs["report"]) == report.to_dict()
     draws = fit.idata["posterior"]["algorithm"]
     assert draws.mean() == pytest.approx(report["algorithm"]["mean"])
-    assert fit.report(interval=0.5)["algorithm"]["upper"] == pytest.approx(draws.quantile(0.75), abs=1e-3)
+    assert fit.report(interval=0.5)["algorithm"]["upper"] == pytest.approx(
+        float(draws.quantile(0.75)), abs=1e-3
+    )
     assert fit.model.terms[2] == bp.Hardware(scale=bp.Prior("HalfNormal", sigma=0.2))
     assert "Design rank" in str(report)
     assert report.to_html().count("<img") == 5

@@ -33,7 +33,9 @@ def test_effects_have_the_dense_posteriors_means_and_sds():
 def test_the_log_likelihood_is_each_gaps_density_given_the_others(case):
     problem, scales, dense = case.internals()
     theta = np.full(len(problem.coefficients), 0.1)
-    found = effects.log_likelihood(problem, Posterior("", np.ones(1), scales[None], theta[None], None, 1))
+    found = effects.log_likelihood(
+        problem, Posterior("", np.ones(1), scales[None], theta[None], None, 1)
+    )
     covariance = np.diag(dense.se**2)
     for name, term in dense.terms.items():
         if name not in [c.name for c in problem.coefficients]:
@@ -54,7 +56,9 @@ def test_arviz_takes_idata_as_it_is(engine):
     summary = az.summary(fit.idata)
     assert {"algorithm", "hardware_scale", "workload_effect[w3]"} <= set(summary.index)
     found = fit.report()["algorithm"]
-    assert fit.idata["posterior"]["algorithm"].mean() == pytest.approx(found["mean"], abs=0.1 * found["sd"])
+    assert fit.idata["posterior"]["algorithm"].mean() == pytest.approx(
+        found["mean"], abs=0.1 * found["sd"]
+    )
     az.plot_trace(fit.idata)
     az.plot_forest(fit.idata)
     az.plot_pair(fit.idata, var_names=["algorithm", "hardware_scale"])
@@ -66,8 +70,13 @@ def test_arviz_takes_idata_as_it_is(engine):
 @pytest.mark.filterwarnings("ignore")
 def test_loo_prefers_the_model_that_made_the_data():
     frame = grid(15, 4, 3, scales=(0.2, 0.3, 0.05))
-    models = {"blind": bp.Model(bp.Workload(), bp.Interaction("workload", "hardware")), "true": bp.Model()}
-    fits = {name: m.fit(frame, engine="analytic").add_log_likelihood() for name, m in models.items()}
+    models = {
+        "blind": bp.Model(bp.Workload(), bp.Interaction("workload", "hardware")),
+        "true": bp.Model(),
+    }
+    fits = {
+        name: m.fit(frame, engine="analytic").add_log_likelihood() for name, m in models.items()
+    }
     assert az.compare(fits).index[0] == "true"
 
 
@@ -82,7 +91,9 @@ def test_prior_predictive_gaps_have_the_declared_variance():
 def test_the_same_seed_gives_the_same_draws_in_any_order_of_asking():
     first, second = (bp.compare(grid(4, 3), engine="analytic", seed=3) for _ in range(2))
     first.add_log_likelihood()
-    assert first.add_predictive()["posterior_predictive"].equals(second.add_predictive()["posterior_predictive"])
+    assert first.add_predictive()["posterior_predictive"].equals(
+        second.add_predictive()["posterior_predictive"]
+    )
 
 
 def test_the_sweeps_give_the_reference_figures():

@@ -79,7 +79,9 @@ def test_an_unfit_scale_prior_raises_at_once(given, message):
 
 def test_a_tabulated_scale_prior_gives_the_named_ones_posterior_from_both_engines():
     def model(scale):
-        return bp.Model(bp.Workload(), bp.Hardware(scale=scale), bp.Interaction("workload", "hardware"))
+        return bp.Model(
+            bp.Workload(), bp.Hardware(scale=scale), bp.Interaction("workload", "hardware")
+        )
 
     table = grid(6, 3, 3)
     named = analytic(table, model=model(bp.Prior("Gamma", alpha=2, beta=8)))

@@ -9,7 +9,9 @@ QUERIES = REFERENCE / "gate_27_queries.csv"
 
 
 def segments(axes, label):
-    (found,) = (c for c in axes.collections if isinstance(c, LineCollection) and c.get_label() == label)
+    (found,) = (
+        c for c in axes.collections if isinstance(c, LineCollection) and c.get_label() == label
+    )
     return np.array(found.get_segments())
 
 
@@ -25,7 +27,9 @@ def test_the_posterior_plot_draws_a_density_and_the_reports_interval():
     lines = {line.get_label(): line for line in fit.plot().axes[0].lines}
     x, y = lines["posterior, analytic"].get_data()
     assert np.trapezoid(y, x) == pytest.approx(1, abs=0.01)
-    assert list(lines["95% interval"].get_xdata()) == [fit.report()["algorithm"][end] for end in ("lower", "upper")]
+    assert list(lines["95% interval"].get_xdata()) == [
+        fit.report()["algorithm"][end] for end in ("lower", "upper")
+    ]
 
 
 def test_the_gap_map_marks_a_missing_cell():
@@ -50,7 +54,9 @@ def test_the_margin_is_drawn_on_the_worse_side():
 
 def test_the_lattice_counts_every_item_and_the_power_curve_meets_the_requirement():
     audit = bp.audit(QUERIES, effect=0.05)
-    counts = {line.get_label(): sum(line.get_ydata()) for line in audit.plot("lattice").axes[0].lines}
+    counts = {
+        line.get_label(): sum(line.get_ydata()) for line in audit.plot("lattice").axes[0].lines
+    }
     assert (counts["tied"], counts["better"] + counts["worse"]) == (19, 8)
     items, power = audit.plot("power").axes[0].lines[1].get_data()
     assert 65 < np.interp(80, power, items) <= 66
