@@ -66,11 +66,13 @@ def local_contrast(problem: Problem) -> Floats:
 
 
 def typical_scales(problem: Problem) -> Floats:
-    """Return each scale's prior median, or an equal share of the gaps' spread."""
-    share = problem.spread / np.sqrt(max(len(problem.shared), 1))
-    priors = [problem.factors[k].scale for k in problem.unknown]
-    return problem.all_scales(
-        np.array([median(p) if isinstance(p, Prior) else share for p in priors])
+    """Return each scale's prior median, or for a default prior an equal share of the spread."""
+    share = problem.spread / np.sqrt(max(sum(factor.default for factor in problem.factors), 1))
+    return np.array(
+        [
+            share if f.default else median(f.scale) if isinstance(f.scale, Prior) else f.scale
+            for f in problem.factors
+        ]
     )
 
 
@@ -116,7 +118,7 @@ def _one_level(name: str) -> Caveat:
 
 
 def _few_levels(problem: Problem, aliased: list[str]) -> list[Caveat]:
-    few = [f for f in problem.factors if f.scale is None and f.levels <= 3 and f.name != "noise"]
+    few = [f for f in problem.factors if f.default and f.levels <= 3 and f.name != "noise"]
     few = [f for f in few if len(f.keys) == 1 and not (aliased and f.name == "hardware")]
     if not few:
         return []

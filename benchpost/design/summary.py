@@ -29,11 +29,9 @@ def describe_design(resolved: Resolved, design: Design) -> dict[str, Any]:
         for one in resolved.inventory
         if one.prior
     ]
-    problem = resolved.problem
     return {
         "equation": "gap = " + " + ".join(terms),
         "inventory": [asdict(latent) for latent in resolved.inventory],
-        "total_prior": str(problem.total) if problem.shared else None,
         "design": numbers,
     }
 

@@ -49,7 +49,6 @@ def pack(analysis: Analysis, report: dict[str, Any]) -> Groups:
         "priors": {
             "coefficients": [_plain(c, "column") for c in problem.coefficients],
             "factors": [_plain(factor, "codes") for factor in problem.factors],
-            "total": format_prior(problem.total),
             "spread": problem.spread,
         },
         "run": {
@@ -137,6 +136,5 @@ def _problem(arrays: dict[str, Any], priors: dict[str, Any]) -> Problem:
             Factor(codes=codes if codes[0] >= 0 else None, **_parsed(fields))
             for codes, fields in factors
         ),
-        parse_prior(priors["total"]),
         priors["spread"],
     )

@@ -7,7 +7,6 @@ from benchpost.engines.effects import effect_sds
 from benchpost.engines.posterior import Mixture, Posterior
 from benchpost.model.priors import ONE_SD, Prior, half_width, prior_sd
 from benchpost.model.problem import Problem
-from benchpost.model.scale_prior import ScalePrior
 
 
 def contraction(prior: Prior, posterior: Mixture) -> float:
@@ -42,6 +41,5 @@ def _mean_square(problem: Problem, posterior: Posterior, coefficient: int) -> fl
 
 def scale_contraction(problem: Problem, posterior: Posterior, factor: int) -> float:
     prior = problem.factors[factor].scale
-    if isinstance(prior, Prior):
-        return contraction(prior, posterior.scale(factor))
-    return 1 - posterior.scale(factor).sd / ScalePrior(problem).shared_sd()
+    assert isinstance(prior, Prior)
+    return contraction(prior, posterior.scale(factor))

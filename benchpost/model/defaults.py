@@ -9,9 +9,10 @@ from benchpost.model.least_squares import EXACT
 from benchpost.model.priors import Prior
 from benchpost.scores.gaps import Gaps
 
-# The calibration study in docs/ gives the evidence for these.
-_TOTAL_DOF = 3.0
-_TOTAL_WIDTH = 2.5
+# Two or three levels often agree by luck, and then the gaps' sd understates their factor's scale.
+# docs/evidence.md shows what this width gains in coverage, and what it costs.
+_SCALE_DOF = 3.0
+_SCALE_WIDTH = 2.0
 
 
 @dataclass(frozen=True)
@@ -47,5 +48,5 @@ class Defaults:
         return Prior("Normal", mu=0, sigma=self.width / (size or 1.0))
 
     @property
-    def total_prior(self) -> Prior:
-        return Prior("HalfStudentT", nu=_TOTAL_DOF, sigma=_TOTAL_WIDTH * self.spread)
+    def scale_prior(self) -> Prior:
+        return Prior("HalfStudentT", nu=_SCALE_DOF, sigma=_SCALE_WIDTH * self.spread)

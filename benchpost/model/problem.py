@@ -13,7 +13,6 @@ from scipy import sparse
 
 from benchpost.arrays import Floats, Ints, group_rows, indicators
 from benchpost.model.priors import Prior, normal_form
-from benchpost.model.terms import Scale
 
 # So few levels cost less in the border than as a tier of their own.
 _FEW_LEVELS = 12
@@ -39,30 +38,26 @@ class Coefficient:
 class Factor:
     """Exchangeable effects. `codes` gives each cell's level, and `keys` the labels behind it.
 
-    `scale` is known, has its own prior, or is None to share the problem's `total` prior. A factor
+    `scale` is known or has a prior, which is the `default` one if none was declared. A factor
     without `codes` only lends its scale to a coefficient.
     """
 
     name: str
     codes: Ints | None
     levels: int
-    scale: Scale
+    scale: Prior | float
     keys: tuple[str, ...] = ()
+    default: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """`gaps` is y and `noise` is d. `spread` is a typical size for the scales.
-
-    The scales that share `total` have that prior on their root sum of squares, and no preference
-    among the ways to divide it.
-    """
+    """`gaps` is y and `noise` is d. `spread` is a typical size for the scales."""
 
     gaps: Floats
     noise: Floats
     coefficients: tuple[Coefficient, ...]
     factors: tuple[Factor, ...]
-    total: Prior
     spread: float
 
     @cached_property
@@ -74,10 +69,6 @@ class Problem:
     def unknown(self) -> list[int]:
         """The factors whose scale is inferred."""
         return [k for k, factor in enumerate(self.factors) if not isinstance(factor.scale, float)]
-
-    @cached_property
-    def shared(self) -> list[int]:
-        return [k for k, factor in enumerate(self.factors) if factor.scale is None]
 
     @cached_property
     def per_cell(self) -> list[int]:

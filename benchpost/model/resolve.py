@@ -93,7 +93,6 @@ def resolve(declaration: Declaration, gaps: Gaps) -> Resolved:
         noise.variance,
         tuple(parts.coefficients),
         tuple(parts.factors),
-        defaults.total_prior,
         defaults.spread,
     )
     _check_size(problem)
@@ -181,7 +180,7 @@ class _Parts:
         elif scale == 0:
             self.inventory.append(Latent(name, self._levels(keys)[1], "not-modelled"))
         else:
-            self._add_levels(Factor(name, *self._levels(keys), scale, keys))
+            self._add_levels(name, *self._levels(keys), scale, keys)
 
     def add_undeclared(self) -> None:
         """Account for what the table records but the declaration leaves out."""
@@ -197,7 +196,7 @@ class _Parts:
 
     def add_noise(self, noise: CellNoise, declared: Scale) -> None:
         if noise.source is None:
-            self._add_levels(Factor("noise", np.arange(self.cells), self.cells, declared))
+            self._add_levels("noise", np.arange(self.cells), self.cells, declared, ())
         else:
             state = "assumed" if noise.source in ("the model", "rounding") else "measured"
             self.inventory.append(Latent("noise", self.cells, state, f"from {noise.source}"))
@@ -221,17 +220,21 @@ class _Parts:
         levels = sum(map(len, self.gaps.confounded[name]))
         self.inventory.append(Latent(name, levels, "confounded", str(prior), True))
 
-    def _add_levels(self, factor: Factor) -> None:
+    def _add_levels(
+        self, name: str, codes: Ints, levels: int, scale: Scale, keys: tuple[str, ...]
+    ) -> None:
+        prior = self.defaults.scale_prior if scale is None else scale
+        factor = Factor(name, codes, levels, prior, keys, scale is None)
         twin = self._twin(factor)
-        if twin and factor.scale is None:
+        if twin and factor.default:
             self.inventory.append(Latent(factor.name, factor.levels, "merged", merged_with=twin))
         elif factor.levels == 1:
             self._add_one_level(factor)
         else:
             self.factors.append(factor)
-            state, prior = "merged" if twin else "measured", describe_effect(factor.scale)
+            state, text = "merged" if twin else "measured", describe_effect(factor.scale)
             self.inventory.append(
-                Latent(factor.name, factor.levels, state, prior, factor.scale is None, twin)
+                Latent(factor.name, factor.levels, state, text, factor.default, twin)
             )
 
     def _twin(self, factor: Factor) -> str | None:
@@ -248,7 +251,7 @@ class _Parts:
 
     def _add_one_level(self, factor: Factor) -> None:
         prior: Prior | str
-        if factor.scale is None:
+        if factor.default:
             # One level says nothing about the others, so it may hold as much as the algorithm.
             prior = self.defaults.gap_prior
         else:
@@ -257,8 +260,8 @@ class _Parts:
         local = float(factor.name == "hardware")
         ones = np.ones(self.cells)
         self.coefficients.append(Coefficient(factor.name, "one-level", ones, prior, local))
-        text = str(prior) if factor.scale is None else describe_effect(factor.scale)
-        self.inventory.append(Latent(factor.name, 1, "one-level", text, factor.scale is None))
+        text = str(prior) if factor.default else describe_effect(factor.scale)
+        self.inventory.append(Latent(factor.name, 1, "one-level", text, factor.default))
 
 
 def _check_size(problem: Problem) -> None:

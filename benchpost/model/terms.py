@@ -85,7 +85,7 @@ class Workload(DescribedTerm):
     ----------
     scale
         The sd of the workloads' effects: a prior, or a number if it is known. 0 leaves only the
-        descriptors. By default it shares one prior with the other scales.
+        descriptors. The default is a wide prior that follows the data's units.
     descriptors
         Numeric columns that describe a workload, each with the reference value at which
         `algorithm` is stated. A list of columns takes 0 as the reference.
@@ -171,7 +171,7 @@ class Noise(Term):
 def describe_effect(scale: Scale) -> str:
     if isinstance(scale, float):
         return f"Normal(mu=0, sigma={scale:.3g})"
-    return f"Normal(mu=0, sigma ~ {scale or 'a share of the total scale'})"
+    return f"Normal(mu=0, sigma ~ {scale or 'a wide half-t, sized from the data'})"
 
 
 def slope_term(column: str, reference: float) -> str:

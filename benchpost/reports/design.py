@@ -15,9 +15,6 @@ def design_document(data: Data) -> Document:
         for one in data["inventory"]
     ]
     facts = [("Model", data["equation"])]
-    facts += [("Total scale", f"{data['total_prior']}, sized from the data")] * bool(
-        data["total_prior"]
-    )
     return [
         pair_title(data, layout(data)),
         _lead(data),
@@ -44,8 +41,7 @@ def _state(latent: Data) -> str:
 
 
 def prior(latent: Data) -> str:
-    text = latent["prior"] or ""
-    return text + ", sized from the data" * (latent["from_data"] and "total scale" not in text)
+    return (latent["prior"] or "") + ", sized from the data" * latent["from_data"]
 
 
 def inventory(data: Data) -> str:

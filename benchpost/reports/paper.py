@@ -40,16 +40,16 @@ def _inventory(data: Data) -> str:
             parts.append(f"merged with {latent['merged_with']}")
         elif latent["state"] != "measured":
             parts.append(latent["state"].replace("-", " "))
-        if latent["prior"] and "share of the total" not in latent["prior"]:
+        if latent["prior"] and not default(latent):
             parts.append(prior(latent))
         return f"{latent['term']} ({'; '.join(parts)})" if parts else latent["term"]
 
+    def default(latent: Data) -> bool:
+        return latent["from_data"] and latent["term"] in data["scales"]
+
     text = f"(1) The latent terms are {listing(map(entry, data['inventory']), 50)}."
-    if total := data["total_prior"]:
-        text += (
-            f" Where no prior is named, the effects are exchangeable, and the root sum of squares "
-            f"of their scales has a {total} prior, sized from the data and divided uniformly."
-        )
+    if shared := next(filter(default, data["inventory"]), None):
+        text += f" Where no prior is named, each level's effect is {prior(shared)}."
     return text
 
 

@@ -67,11 +67,10 @@ def _interpolate(value: Any, points: Any, log_density: Any) -> Any:
 
 @dataclass(frozen=True)
 class Structure:
-    """All that the graph depends on. None is a shared scale, or a coefficient's Normal prior."""
+    """All that the graph depends on. None is a coefficient's Normal prior."""
 
-    scales: tuple[tuple[str, Family | None], ...]
+    scales: tuple[tuple[str, Family], ...]
     coefficients: tuple[tuple[str, Family | None], ...]
-    total: Family
     known_scales: bool
 
     @classmethod
@@ -82,11 +81,11 @@ class Structure:
         }
         return cls(
             tuple(
-                (scale_name(f.name), Family.of(f.scale) if isinstance(f.scale, Prior) else None)
+                (scale_name(f.name), Family.of(f.scale))
                 for f in factors
+                if isinstance(f.scale, Prior)
             ),
             tuple((c.name, special.get(c.name)) for c in problem.coefficients),
-            Family.of(problem.total),
             len(factors) < len(problem.factors),
         )
 
@@ -103,8 +102,7 @@ def graph_data(problem: Problem) -> dict[str, Any]:
     data = kernel_arrays(problem, problem.unknown + known, units)
     data |= {"spread": problem.spread, "prior_means": mean, "prior_sds": units}
     data["known_scales"] = np.array([problem.factors[k].scale for k in known], dtype=float)
-    priors: dict[str, Any] = {"total_scale": problem.total}
-    priors |= {scale_name(factor.name): factor.scale for factor in problem.factors}
+    priors: dict[str, Any] = {scale_name(factor.name): factor.scale for factor in problem.factors}
     priors |= {coefficient.name: coefficient.prior for coefficient in problem.non_normal}
     for name, prior in priors.items():
         if isinstance(prior, Prior):
@@ -133,16 +131,7 @@ def build_model(problem: Problem) -> pm.Model:
 
 
 def _scales(structure: Structure, data: dict[str, Any], start: dict[str, float]) -> Any:
-    scales = {
-        name: family.variable(name, data, start[name])
-        if family
-        else pm.HalfFlat(name, initval=start[name])
-        for name, family in structure.scales
-    }
-    if shared := [scales[name] for name, family in structure.scales if family is None]:
-        total = pt.sqrt(sum(scale**2 for scale in shared))
-        on_sphere = (len(shared) - 1) * pt.log(total)
-        pm.Potential("scales_prior", structure.total.logp("total_scale", data, total) - on_sphere)
+    scales = {name: family.variable(name, data, start[name]) for name, family in structure.scales}
     if not scales:
         return data["known_scales"]
     unknown = pt.stack(list(scales.values()))
