@@ -53,12 +53,15 @@ class Mixture:
     def quantile(self, share: float) -> float:
         if self.sds is None:
             return float(np.interp(share, *self._steps))
+        target = special.ndtri(share)
+
+        def misfit(z: float) -> float:
+            # On the probit scale the function is nearly straight, so few steps find its root.
+            return special.ndtri(np.clip(self.cdf(self.mean + z * self.sd), 1e-15, 1 - 1e-15)) - target
+
         # By Cantelli's inequality the quantile is within this many sds of the mean.
         reach = min(share, 1 - share) ** -0.5
-        standard = optimize.brentq(
-            lambda z: self.cdf(self.mean + z * self.sd) - share, -reach, reach, xtol=1e-9
-        )
-        return self.mean + standard * self.sd
+        return self.mean + self.sd * optimize.brentq(misfit, -reach, reach, xtol=1e-9)
 
     @cached_property
     def _steps(self) -> tuple[Floats, Floats]:

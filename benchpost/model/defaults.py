@@ -1,6 +1,7 @@
 """Default priors. They follow the data's units, so seconds and milliseconds give one answer."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -38,7 +39,7 @@ class Defaults:
             least = 0.0 if pair.side is None else float(np.std(pair.values, ddof=1))
         return cls(max(2.5 * (max(size, noise_sd) or spread), least), spread)
 
-    @property
+    @cached_property
     def gap_prior(self) -> Prior:
         return Prior("Normal", mu=0, sigma=self.width)
 
@@ -47,6 +48,6 @@ class Defaults:
         size = float(np.std(column)) if np.ptp(column) > 0 else abs(float(column[0]))
         return Prior("Normal", mu=0, sigma=self.width / (size or 1.0))
 
-    @property
+    @cached_property
     def scale_prior(self) -> Prior:
         return Prior("HalfStudentT", nu=_SCALE_DOF, sigma=_SCALE_WIDTH * self.spread)

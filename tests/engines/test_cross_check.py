@@ -30,8 +30,8 @@ def wrong_algorithm_prior(problem):
 
 
 def wrong_scale_prior(problem):
-    sigma = problem.total.params["sigma"] / 4
-    return replace(problem, total=bp.Prior("HalfStudentT", nu=3, sigma=sigma))
+    narrow = bp.Prior("HalfStudentT", nu=3, sigma=problem.spread / 2)
+    return replace(problem, factors=tuple(replace(f, scale=narrow) for f in problem.factors))
 
 
 def shuffled_workloads(problem):

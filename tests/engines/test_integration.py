@@ -73,17 +73,15 @@ def test_two_unknown_scales(frame):
         assert_agrees(report["scales"][name], expected.scales[name], ["mean"])
 
 
-def test_default_scales_share_a_half_student_prior_on_their_total():
+def test_default_scales_each_have_a_half_student_prior():
     frame = table(6, 3, equal_noise=True)
-    width = 2.5 * frame["gap"].std()
+    width = 2 * frame["gap"].std()
 
     def log_prior(workload, hardware):
-        total = np.hypot(workload, hardware)
-        # In polar coordinates with a uniform angle, the density is p(r) / r.
-        return -2 * np.log1p((total / width) ** 2 / 3) - np.log(total)
+        return sum(-2 * np.log1p((scale / width) ** 2 / 3) for scale in (workload, hardware))
 
     report = analytic(frame, model=bp.Model(UNIT_NORMAL, bp.Workload(), bp.Hardware()), **GAPS)
-    grid = midpoints(0, 8, 70)
+    grid = midpoints(0, 12, 80)
     dense = dense_of(frame, workload=1, hardware=1)
     expected = integrate(dense, log_prior, workload=grid, hardware=grid)
     assert_agrees(report["algorithm"], expected.algorithm)

@@ -57,9 +57,11 @@ def _integrate(solver: Solver, prior: ScalePrior) -> Integral:
         return _integral(solver, prior, scales, solver.likelihood(scales), np.zeros(1))
 
     space = _Space(solver, prior)
+    proposal = laplace(space.log_density, space.start)
+    solver.focus(space.scales(proposal.extremes()))
     # Costly problems have many cells, hence nearly normal posteriors that few points can cover.
     size = 256 if solver.cost < 20_000 else 32
-    proposal = _adapt(space, laplace(space.log_density, space.start), max(size // 4, 16))
+    proposal = _adapt(space, proposal, max(size // 4, 16))
     scales, likelihood, log_proposal = space.evaluate(*proposal.points(0, size))
     while True:
         integral = _integral(solver, prior, scales, likelihood, log_proposal)
@@ -118,12 +120,17 @@ class _Space:
         self._unit = np.where(self._bounded, upper, typical) - self._lower
         self.start = np.zeros(len(problem.unknown))
 
+    def scales(self, points: Floats) -> Floats:
+        inside = points.clip(-_REACH, _REACH)
+        above = np.where(self._bounded, special.expit(inside), np.exp(inside))
+        return self._solver.problem.all_scales(self._lower + self._unit * above)
+
     def evaluate(self, points: Floats, log_proposal: Floats) -> tuple[Floats, Likelihood, Floats]:
         """Return the scales at `points`, their likelihood, and the proposal's density of scales."""
         inside = points.clip(-_REACH, _REACH)
         above = np.where(self._bounded, special.log_expit(inside), inside)
         log_jacobian = (above + self._bounded * special.log_expit(-inside)).sum(axis=1)
-        scales = self._solver.problem.all_scales(self._lower + self._unit * np.exp(above))
+        scales = self.scales(points)
         log_proposal = np.where((inside == points).all(axis=1), log_proposal - log_jacobian, np.inf)
         return scales, self._solver.likelihood(scales), log_proposal
 

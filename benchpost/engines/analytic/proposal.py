@@ -20,7 +20,7 @@ LogDensity = Callable[[Floats], Floats]
 
 @dataclass(frozen=True)
 class Proposal:
-    """A multivariate t distribution."""
+    """Independent t variables, times `root`. Sobol points suit a product of densities."""
 
     centre: Floats
     root: Floats
@@ -28,8 +28,13 @@ class Proposal:
     def points(self, start: int, stop: int) -> tuple[Floats, Floats]:
         """Return each batch's points from `start` to `stop`, and their log density."""
         standard = _standard_points(len(self.centre), start, stop)
-        log_density = -(_DOF + len(self.centre)) / 2 * np.log1p((standard**2).sum(axis=1) / _DOF)
+        log_density = -(_DOF + 1) / 2 * np.log1p(standard**2 / _DOF).sum(axis=1)
         return self.centre + standard @ self.root.T, log_density
+
+    def extremes(self) -> Floats:
+        """Return, for each coordinate, the points beyond which one draw in a thousand lies."""
+        reach = np.diag(special.stdtrit(_DOF, 0.9995) * np.linalg.norm(self.root, axis=1))
+        return self.centre + np.vstack([reach, -reach])
 
     def matched(self, points: Floats, weights: Floats) -> "Proposal":
         """Return the proposal with the moments of weighted points, as far as they are reliable."""
@@ -43,10 +48,9 @@ class Proposal:
 @lru_cache(maxsize=64)
 def _standard_points(dimensions: int, start: int, stop: int) -> Floats:
     # The scrambling is fixed, so the integral is a function of the data alone.
-    sequences = [qmc.Sobol(dimensions + 1, rng=batch).random(stop) for batch in range(BATCHES)]
+    sequences = [qmc.Sobol(dimensions, rng=batch).random(stop) for batch in range(BATCHES)]
     uniform = np.concatenate([sequence[start:] for sequence in sequences]).clip(1e-12, 1 - 1e-12)
-    radius = np.sqrt(_DOF / special.chdtri(_DOF, uniform[:, -1:]))
-    return special.ndtri(uniform[:, :-1]) * radius
+    return special.stdtrit(_DOF, uniform)
 
 
 def laplace(log_density: LogDensity, start: Floats) -> Proposal:

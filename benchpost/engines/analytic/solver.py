@@ -6,9 +6,12 @@ import numpy as np
 
 from benchpost.arrays import Floats, qr_upper
 from benchpost.engines.analytic.blocks import EqualBlocks, WeightedBlocks
+from benchpost.engines.analytic.interpolation import Blocks, Interpolated
 from benchpost.model.problem import Problem
 
 _CHUNK = 1 << 22
+_WORTH_INTERPOLATING = 50_000
+_MOST_LOG_ERROR = 1e-3
 
 
 @dataclass(frozen=True)
@@ -54,22 +57,43 @@ class Solver:
         cells = len(problem.gaps)
         block = np.arange(cells) if problem.block is None else problem.codes(problem.block)
         noise = problem.noise / spread**2
-        self._blocks: EqualBlocks | WeightedBlocks
+        blocks: EqualBlocks | WeightedBlocks
         outer = problem.parents(*problem.nested) if problem.nested[1:] else None
         if np.ptp(noise) == 0 and outer is None:
-            self._blocks = EqualBlocks(columns, block, float(noise[0]))
+            blocks = EqualBlocks(columns, block, float(noise[0]))
         else:
-            self._blocks = WeightedBlocks(columns, block, noise, outer)
+            blocks = WeightedBlocks(columns, block, noise, outer)
         self._width = columns.shape[1]
-        self.cost = self._blocks.cost + self._width**3 // 3
+        self._blocks: Blocks = blocks
+        self._exact = blocks
+        self.cost = blocks.cost + self._width**3 // 3
+
+    def focus(self, scales: Floats) -> None:
+        """Interpolate the blocks over the range of `scales`, if that is faster and as accurate."""
+        variances = self._variances(scales)
+        lower, upper = variances.min(axis=0), variances.max(axis=0)
+        slow = isinstance(self._exact, WeightedBlocks) and self._exact.cost > _WORTH_INTERPOLATING
+        if not slow or not (upper > lower).any() or self._blocks is not self._exact:
+            return
+        probes = scales[np.r_[variances.argmin(axis=0), variances.argmax(axis=0), :2]]
+        exact = self.condition(self.likelihood(probes), probes).log_evidence
+        self._blocks = Interpolated(self._exact, lower, upper)
+        found = self.condition(self.likelihood(probes), probes).log_evidence
+        if np.abs(found - exact).max() < _MOST_LOG_ERROR:
+            self.cost -= self._exact.cost
+        else:
+            self._blocks = self._exact
+
+    def _variances(self, scales: Floats) -> Floats:
+        problem = self.problem
+        tiers = (problem.per_cell, problem.nested[:1], problem.nested[1:])
+        return np.column_stack([((scales[:, k] / problem.spread) ** 2).sum(axis=1) for k in tiers])
 
     def factorise(self, scales: Floats) -> tuple[Floats, Floats]:
         """Return the Cholesky factor of I + S A'V⁻¹A S and log|V|. S holds the border's scales."""
         problem = self.problem
+        gram, log_det = self._blocks(self._variances(scales))
         scales = scales / problem.spread
-        tiers = (problem.per_cell, problem.nested[:1], problem.nested[1:])
-        variances = np.column_stack([(scales[:, tier] ** 2).sum(axis=1) for tier in tiers])
-        gram, log_det = self._blocks(variances)
         stretch = np.ones((len(scales), self._width))
         stretch[:, : len(problem.border_factor)] = scales[:, problem.border_factor]
         gram *= stretch[:, :, None]
