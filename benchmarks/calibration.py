@@ -27,8 +27,14 @@ class Constructed:
     cell: float = 0.5
     dof: float = 1e9
 
-    def draw(self, workloads: int, machines: int, rng: np.random.Generator) -> tuple[np.ndarray, float]:
-        shapes = {(workloads, 1): 1.0, (machines,): self.hardware, (workloads, machines, 1): self.cell}
+    def draw(
+        self, workloads: int, machines: int, rng: np.random.Generator
+    ) -> tuple[np.ndarray, float]:
+        shapes = {
+            (workloads, 1): 1.0,
+            (machines,): self.hardware,
+            (workloads, machines, 1): self.cell,
+        }
         u, v, e = (0.3 * scale * rng.standard_t(self.dof, shape) for shape, scale in shapes.items())
         return 0.1 + u + v + e[..., 0], 0.1
 
@@ -37,7 +43,9 @@ class Constructed:
 class Real:
     gaps: np.ndarray
 
-    def draw(self, workloads: int, machines: int, rng: np.random.Generator) -> tuple[np.ndarray, float]:
+    def draw(
+        self, workloads: int, machines: int, rng: np.random.Generator
+    ) -> tuple[np.ndarray, float]:
         rows, columns = map(rng.choice, self.gaps.shape, (workloads, machines))
         return self.gaps[np.ix_(rows, columns)], self.gaps.mean()
 

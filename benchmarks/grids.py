@@ -48,4 +48,9 @@ def log_gaps(table: pd.DataFrame) -> pd.DataFrame:
 
 def matrix(table: pd.DataFrame) -> np.ndarray:
     """Return the log gaps of the workloads that ran on every machine: (workloads, machines)."""
-    return log_gaps(table).pivot(index="workload", columns="hardware", values="gap").dropna().to_numpy()
+    return (
+        log_gaps(table)
+        .pivot(index="workload", columns="hardware", values="gap")
+        .dropna()
+        .to_numpy()
+    )

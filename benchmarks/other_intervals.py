@@ -42,13 +42,18 @@ def one_case(task: tuple) -> float:
 def main() -> None:
     options = study.arguments(__doc__, repeats=1000)
     kernelbench, timm = grids.matrix(grids.kernelbench()), grids.matrix(grids.timm())
-    cases = {f"new, KernelBench {w}×{h}": (new, kernelbench, w, h) for w, h in ((5, 2), (30, 3), (150, 6))}
+    cases = {
+        f"new, KernelBench {w}×{h}": (new, kernelbench, w, h)
+        for w, h in ((5, 2), (30, 3), (150, 6))
+    }
     cases["new, timm 30×2"] = (new, timm, 30, 2)
     cases |= {f"headline, {w}×2, {r} runs": (headline, w, r) for w, r in ((5, 2), (5, 3), (20, 10))}
     cases |= {f"local, KernelBench {w}×1": (local, kernelbench, w) for w in (2, 3, 5, 30)}
     with study.executor(options) as executor:
         tasks = [(name, options.repeats, *case) for name, case in cases.items()]
-        study.show("95% intervals", pd.DataFrame({"coverage": executor.map(one_case, tasks)}, cases))
+        study.show(
+            "95% intervals", pd.DataFrame({"coverage": executor.map(one_case, tasks)}, cases)
+        )
 
 
 if __name__ == "__main__":

@@ -29,10 +29,14 @@ def ranks(task: tuple[str, int]) -> dict[str, float]:
     w, h = np.indices((6, 3)).reshape(2, -1)[:, rng.permutation(18)[3:]]
     se = rng.uniform(0.02, 0.2, len(w))
     gap = truth["algorithm"] + rng.normal(0, np.hypot(se, truth["cell_scale"]))
-    gap += rng.normal(0, truth["workload_scale"], 6)[w] + rng.normal(0, truth["hardware_scale"], 3)[h]
+    gap += (
+        rng.normal(0, truth["workload_scale"], 6)[w] + rng.normal(0, truth["hardware_scale"], 3)[h]
+    )
     table = pd.DataFrame({"workload": w, "hardware": h, "gap": gap, "se": se})
     fit = MODEL.fit(table, engine=engine, seed=repeat, progress=False)
-    found = {name: float((fit.idata["posterior"][name] < value).mean()) for name, value in truth.items()}
+    found = {
+        name: float((fit.idata["posterior"][name] < value).mean()) for name, value in truth.items()
+    }
     return found | {"withheld": fit.report()["verdict"] == "withheld"}
 
 
@@ -42,7 +46,9 @@ def main() -> None:
         for engine in ("analytic", "mcmc"):
             found = pd.DataFrame(executor.map(ranks, [(engine, n) for n in range(options.repeats)]))
             summary = {
-                "uniform, p": found[list(WIDTHS)].apply(lambda r: stats.kstest(r, "uniform").pvalue),
+                "uniform, p": found[list(WIDTHS)].apply(
+                    lambda r: stats.kstest(r, "uniform").pvalue
+                ),
                 "coverage": found[list(WIDTHS)].apply(lambda r: r.between(0.025, 0.975).mean()),
             }
             study.show(f"{engine}: {found['withheld'].sum()} withheld", pd.DataFrame(summary))

@@ -20,7 +20,13 @@ def group_rows(codes: list[Ints], rows: int) -> tuple[Ints, Ints]:
     count = min(rows, 1)
     for code in codes if rows else []:
         width = int(code.max()) + 1
-        group, count = _renumber(group * width + code, count * width)
+        if count * width > 4 * rows:
+            group, count = _renumber(group, count)
+        group *= width
+        group += code
+        count *= width
+    if rows:
+        group, count = _renumber(group, count)
     member = np.empty(count, dtype=np.int64)
     member[group] = np.arange(rows)
     return group, member

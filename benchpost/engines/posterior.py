@@ -57,7 +57,9 @@ class Mixture:
 
         def misfit(z: float) -> float:
             # On the probit scale the function is nearly straight, so few steps find its root.
-            return special.ndtri(np.clip(self.cdf(self.mean + z * self.sd), 1e-15, 1 - 1e-15)) - target
+            return (
+                special.ndtri(np.clip(self.cdf(self.mean + z * self.sd), 1e-15, 1 - 1e-15)) - target
+            )
 
         # By Cantelli's inequality the quantile is within this many sds of the mean.
         reach = min(share, 1 - share) ** -0.5

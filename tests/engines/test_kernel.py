@@ -24,7 +24,7 @@ def test_log_density_and_moments_are_the_dense_ones(case):
     log_evidence, _, moments, _ = evaluate(data, scales)
     # The kernel measures gaps in spreads, and leaves out the Gaussian's constant.
     constant = len(dense.gaps) * np.log(np.sqrt(2 * np.pi) * data["spread"])
-    assert log_evidence[0] - constant == pytest.approx(dense.log_evidence, rel=1e-7, abs=1e-6)
+    assert log_evidence - constant == pytest.approx(dense.log_evidence, rel=1e-7, abs=1e-6)
 
     mean, covariance = dense.posterior(*(c.name for c in problem.coefficients))
     sds, moments = np.sqrt(np.diag(covariance)), moments * data["prior_sds"][:, None]

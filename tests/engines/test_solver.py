@@ -5,9 +5,11 @@ import pytest
 from hypothesis import given, settings
 from numpy.testing import assert_allclose
 
+from benchpost.engines.analytic import solver
 from benchpost.engines.analytic.solver import Solver
 from benchpost.engines.effects import effect_sds
 from tests.engines.cases import cases
+from tests.support import analytic, grid
 
 
 @settings(max_examples=100)
@@ -15,8 +17,8 @@ from tests.engines.cases import cases
 def test_evidence_means_and_covariances_match_for_a_batch_of_scales(case):
     problem, scales, dense = case.internals()
     batch = np.array([scales, scales[::-1] / 3, scales * 2])
-    solver = Solver(problem)
-    found = solver.condition(solver.likelihood(batch), batch)
+    fast = Solver(problem)
+    found = fast.condition(fast.likelihood(batch), batch)
     for at, point in enumerate(batch):
         expected = dense.at(**{f.name: s for f, s in zip(problem.factors, point, strict=True)})
         mean, covariance = expected.posterior(*(c.name for c in problem.coefficients))
@@ -38,3 +40,14 @@ def test_every_level_of_every_factor_has_the_dense_sd(case):
         # The two number their levels differently, so each cell's level is compared.
         expected = dense.terms[name].columns @ dense.sds(name)
         assert_allclose(sds[problem.codes(k)], expected, rtol=1e-6)
+
+
+def test_interpolated_blocks_give_the_exact_posterior(monkeypatch):
+    frame, built = grid(800, 4, 3), []
+    original = solver.Interpolated
+    monkeypatch.setattr(solver, "Interpolated", lambda *a: built.append(a) or original(*a))
+    fast = analytic(frame)["algorithm"]
+    monkeypatch.setattr(Solver, "focus", lambda *_: None)
+    exact = analytic(frame)["algorithm"]
+    assert built
+    assert fast == pytest.approx(exact, abs=0.03 * exact["sd"])

@@ -71,7 +71,7 @@ class Structure:
 
     scales: tuple[tuple[str, Family], ...]
     coefficients: tuple[tuple[str, Family | None], ...]
-    known_scales: bool
+    known_scales: int
 
     @classmethod
     def of(cls, problem: Problem) -> "Structure":
@@ -86,7 +86,7 @@ class Structure:
                 if isinstance(f.scale, Prior)
             ),
             tuple((c.name, special.get(c.name)) for c in problem.coefficients),
-            len(factors) < len(problem.factors),
+            len(problem.factors) - len(factors),
         )
 
 
@@ -124,8 +124,8 @@ def build_model(problem: Problem) -> pm.Model:
         data = {name: pm.Data(name, value) for name, value in graph_data(problem).items()}
         scales = _scales(structure, data, start)
         arrays = [data[name] for name in ARRAYS]
-        log_evidence, _, moments, _ = Marginal()(scales / data["spread"], *arrays)
-        pm.Potential("marginal_likelihood", log_evidence.sum())
+        log_evidence, _, moments, _ = Marginal()(scales, *arrays)
+        pm.Potential("marginal_likelihood", log_evidence)
         _coefficients(structure, data, moments, start)
     return model
 
@@ -133,9 +133,9 @@ def build_model(problem: Problem) -> pm.Model:
 def _scales(structure: Structure, data: dict[str, Any], start: dict[str, float]) -> Any:
     scales = {name: family.variable(name, data, start[name]) for name, family in structure.scales}
     if not scales:
-        return data["known_scales"]
-    unknown = pt.stack(list(scales.values()))
-    return pt.concatenate([unknown, data["known_scales"]]) if structure.known_scales else unknown
+        return data["known_scales"] / data["spread"]
+    known = [data["known_scales"][k] for k in range(structure.known_scales)]
+    return pt.stack([scale / data["spread"] for scale in (*scales.values(), *known)])
 
 
 def _coefficients(

@@ -9,18 +9,19 @@ import numpy as np
 
 from benchpost.arrays import Floats, Ints
 
-_compile = numba.njit(cache=True, error_model="numpy")
+# The first fit waits for this file to compile. So helpers get no Python wrapper, and few kinds of
+# array operation are used, since Numba compiles each kind separately.
+_compile = numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 CELL, BLOCK, OUTER = 1, 2, 3
 
 
 @_compile
-def _add_products(grams: Floats, part: int, sign: float, left: Floats, right: Floats) -> None:
-    # Numba compiles this loop many times faster than it does `+=` on arrays.
+def _add_products(total: Floats, sign: float, left: Floats, right: Floats) -> None:
     products = np.dot(left.T, right)
     for j in range(len(products)):
         for k in range(len(products)):
-            grams[part, j, k] += sign * products[j, k]
+            total[j, k] += sign * products[j, k]
 
 
 @_compile
@@ -58,8 +59,8 @@ def _reduce_tier(
     """
     means, totals, sums, shared = above
     width = rows.shape[1] - 1
-    centred, solved = np.empty((len(rows), width)), np.empty((len(rows), width))
-    left = np.empty(len(rows))
+    centred, solved = np.zeros((len(rows), width)), np.zeros((len(rows), width))
+    left = np.zeros(len(rows))
     stop = 0
     for group in range(len(sizes)):
         start, stop, copies = stop, stop + int(sizes[group, 0]), sizes[group, 1]
@@ -74,8 +75,8 @@ def _reduce_tier(
                 offset = rows[i, j] - means[group, j]
                 centred[i, j] = root * offset
                 solved[i, j] = weight * (offset + sums[group, j] / totals[group])
-    _add_products(grams, 0, 1.0, centred, centred)
-    _add_products(grams, tier, -1.0, solved, solved)
+    _add_products(grams[0], 1.0, centred, centred)
+    _add_products(grams[tier], -1.0, solved, solved)
     return solved, left
 
 
@@ -88,7 +89,7 @@ def _reduce(
     grams, log_dets = np.zeros((4, width, width)), np.zeros(4)
     means, totals = _block_means(rows, blocks, variances[CELL])
     top_means, top_totals, top_sizes, top = means, totals, blocks, BLOCK
-    block_rows = np.empty((len(blocks) if len(outers) else 0, width + 1))
+    block_rows = np.zeros((len(blocks) if len(outers) else 0, width + 1))
     if len(outers):
         for block in range(len(blocks)):
             block_rows[block, width] = 1 / totals[block]
@@ -96,7 +97,7 @@ def _reduce(
                 block_rows[block, j] = means[block, j]
         top_means, top_totals = _block_means(block_rows, outers, variances[BLOCK])
         top_sizes, top = outers, OUTER
-    sums, shared = np.empty(top_means.shape), np.empty(len(top_means))
+    sums, shared = np.zeros(top_means.shape), np.zeros(len(top_means))
     for group in range(len(top_means)):
         precision = 1 / (variances[top] + 1 / top_totals[group])
         log_dets[0] -= top_sizes[group, 1] * np.log(precision)
@@ -104,15 +105,13 @@ def _reduce(
         shared[group] = variances[top] * precision / top_totals[group]
         for j in range(width):
             sums[group, j] = precision * top_means[group, j]
-    _add_products(grams, 0, 1.0, sums, top_means)
-    _add_products(grams, top, -1.0, sums, sums)
-    if len(outers):
+    _add_products(grams[0], 1.0, sums, top_means)
+    _add_products(grams[top], -1.0, sums, sums)
+    for tier in range(top - 1, 0, -1):
+        members, sizes = (block_rows, outers) if tier == BLOCK else (rows, blocks)
         above = (top_means, top_totals, sums, shared)
-        sums, shared = _reduce_tier(
-            block_rows, outers, variances[BLOCK], above, grams, log_dets, BLOCK
-        )
-    above = (means, totals, sums, shared)
-    _reduce_tier(rows, blocks, variances[CELL], above, grams, log_dets, CELL)
+        sums, shared = _reduce_tier(members, sizes, variances[tier], above, grams, log_dets, tier)
+        top_means, top_totals = means, totals
     return grams, log_dets
 
 
@@ -143,7 +142,13 @@ def _differentiate(inverse: Floats, change: Floats, moments: Floats) -> float:
     """
     last, count = len(inverse) - 1, len(moments)
     first = last - count
-    relative = np.dot(np.dot(inverse, change), inverse.T)
+    upper, half_way = np.zeros(inverse.shape), np.zeros(inverse.shape)
+    relative = np.zeros(inverse.shape)
+    for i in range(last + 1):
+        for j in range(i + 1):
+            upper[j, i] = inverse[i, j]
+    _add_products(half_way, 1.0, change, upper)
+    _add_products(relative, 1.0, upper, half_way)
     total = relative[last, last] / inverse[last, last] ** 2
     for j in range(last):
         total += relative[j, j]
@@ -156,7 +161,7 @@ def _differentiate(inverse: Floats, change: Floats, moments: Floats) -> float:
     return total
 
 
-@_compile
+@numba.njit(error_model="numpy", no_cfunc_wrapper=True, cache=True)
 def marginal(
     scales: Floats, roles: Ints, owners: Ints, rows: Floats, blocks: Floats, outers: Floats
 ) -> tuple[Floats, Floats, Floats, Floats]:
@@ -170,7 +175,7 @@ def marginal(
 
     The moments are [C m], where the coefficients given y and the scales are m + C z.
     """
-    last, count = len(owners) - 1, owners[-1]
+    last, count = len(owners) - 1, np.int64(owners[-1])
     variances = np.zeros(4)
     for k in range(len(scales)):
         variances[roles[k]] += scales[k] ** 2
@@ -186,7 +191,8 @@ def marginal(
     inverse = _inverse_cholesky(precision)
     for j in range(last):
         log_det -= 2 * np.log(inverse[j, j])
-    log_evidence = np.full(1, -0.5 * (log_det + inverse[last, last] ** -2 - 1))
+    log_evidence = np.zeros(())
+    log_evidence[()] = -0.5 * (log_det + inverse[last, last] ** -2 - 1)
     moments = np.zeros((count, count + 1))
     for j in range(count):
         moments[j, count] = -inverse[last, last - count + j] / inverse[last, last]

@@ -8,7 +8,7 @@ import numpy as np
 import pytensor.tensor as pt
 from pytensor.gradient import DisconnectedType
 from pytensor.graph import Apply, Op
-from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_default_op_cache_key
+from pytensor.link.numba.dispatch.basic import register_funcify_default_op_cache_key
 
 from benchpost.arrays import Floats, Ints
 from benchpost.engines.mcmc import kernel
@@ -25,7 +25,7 @@ class Marginal(Op):
 
     def make_node(self, *inputs: Any) -> Apply:
         outputs = [
-            pt.tensor(shape=(1,), dtype="float64"),
+            pt.dscalar(),
             pt.dvector(),
             pt.dmatrix(),
             pt.dtensor3(),
@@ -52,16 +52,8 @@ class Marginal(Op):
 
 @register_funcify_default_op_cache_key(Marginal)
 def _numba_marginal(op: Marginal, **kwargs: Any) -> tuple[Any, int]:
-    compiled = kernel.marginal
-
-    @numba_njit
-    def marginal(
-        scales: Floats, roles: Ints, owners: Ints, rows: Floats, blocks: Floats, outers: Floats
-    ) -> Any:
-        return compiled(scales, roles, owners, rows, blocks, outers)
-
     # PyTensor's disk cache must not outlive a change to the kernel.
-    return marginal, int(hashlib.sha256(inspect.getsource(kernel).encode()).hexdigest(), 16)
+    return kernel.marginal, int(hashlib.sha256(inspect.getsource(kernel).encode()).hexdigest(), 16)
 
 
 def kernel_arrays(problem: Problem, order: list[int], units: Floats) -> dict[str, Any]:

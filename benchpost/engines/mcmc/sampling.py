@@ -12,7 +12,7 @@ import pytensor
 from nutpie.compiled_pyfunc import from_pyfunc
 from pymc.initial_point import make_initial_point_fn
 from pymc.pytensorf import compile as compile_graph
-from pymc.pytensorf import join_nonshared_inputs, rewrite_pregrad
+from pymc.pytensorf import rewrite_pregrad
 
 from benchpost.arrays import Floats
 from benchpost.engines.mcmc.extension import dims_of, extension
@@ -42,12 +42,11 @@ class Compiled:
 
     def __init__(self, model: pm.Model, names: list[str]) -> None:
         self.model, self.names = model, names
-        point = self._initial_point({})
         outputs = [model.logp(), *model.replace_rvs_by_values([model[name] for name in names])]
-        (logp, *values), flat = join_nonshared_inputs(point, outputs, model.value_vars)
-        logp = rewrite_pregrad(logp)
+        logp, inputs = rewrite_pregrad(outputs[0]), model.value_vars
+        # Slicing one flat input inside the graph would take Numba seconds to compile.
         self._function = compile_graph(
-            [flat], [logp, pytensor.grad(logp, flat), *values], mode="NUMBA"
+            inputs, [logp, *pytensor.grad(logp, inputs), *outputs[1:]], mode="NUMBA"
         )
         self._function.trust_input = True
 
@@ -61,13 +60,21 @@ class Compiled:
     ) -> tuple[dict[str, Floats], dict[str, Floats]]:
         """Return the variables' draws and the sampler's statistics, each (chains, draws, ...)."""
         point = self._initial_point(start)
-        centre = np.concatenate([np.ravel(point[value.name]) for value in self.model.value_vars])
-        function = self._function
+        parts = [np.asarray(point[value.name]) for value in self.model.value_vars]
+        centre, count = np.concatenate(parts, axis=None), len(parts)
+        ends = np.cumsum([part.size for part in parts])
+        places = [
+            (slice(end - one.size, end), one.shape) for end, one in zip(ends, parts, strict=True)
+        ]
+
+        def function(x: Floats) -> list[Floats]:
+            return self._function(*[x[place].reshape(shape) for place, shape in places])
+
         function(centre)
 
         def logp(x: Floats) -> tuple[float, Floats]:
-            value, gradient, *_ = function(x)
-            return float(value), gradient
+            found = function(x)
+            return float(found[0]), np.concatenate(found[1 : count + 1], axis=None)
 
         def jitter(seed: int) -> Floats:
             return centre + np.random.default_rng(seed).uniform(-1, 1, len(centre))
@@ -93,7 +100,9 @@ class Compiled:
             progress_bar=sampler.progress,
         )
         points = np.ascontiguousarray(trace["posterior"]["point"].to_numpy())
-        values = zip(*(function(x)[2:] for x in points.reshape(-1, len(centre))), strict=True)
+        values = zip(
+            *(function(x)[count + 1 :] for x in points.reshape(-1, len(centre))), strict=True
+        )
         draws = {
             name: np.reshape(value, (*points.shape[:2], *np.shape(value[0])))
             for name, value in zip(self.names, values, strict=True)
