@@ -1,4 +1,4 @@
-"""Coverage of `new` on held-out cells, `headline` under unequal noise, and `local` on one machine."""
+"""Coverage of `new` on held-out cells, `headline` under unequal noise, and `local`."""
 
 import numpy as np
 import pandas as pd

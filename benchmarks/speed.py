@@ -1,7 +1,7 @@
 """Both engines' speed, beside lme4 and Bambi where they are installed. Imports are not timed.
 
 Each fit starts from a data frame in memory. benchpost's time includes its report, and for MCMC the
-cross-check. Bambi runs nutpie with its defaults of 1,000 warm-up steps and 1,000 draws, in 4 chains.
+cross-check. Bambi runs nutpie in 4 chains, each of 1,000 warm-up steps and 1,000 draws.
 """
 
 import argparse
