@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from benchpost.model.terms import Interaction as Interaction
     from benchpost.model.terms import Noise as Noise
     from benchpost.model.terms import Workload as Workload
+    from benchpost.readers.formats import register_reader as register_reader
     from benchpost.reports.report import Report as Report
 
 _HOMES = {
@@ -43,6 +44,7 @@ _HOMES = {
     "compare": "api.compare",
     "gate": "api.gate",
     "load": "api.load",
+    "register_reader": "readers.formats",
     "read": "api.scores",
 }
 __all__ = ["__version__", *_HOMES]

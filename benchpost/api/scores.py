@@ -39,8 +39,8 @@ def read(data: Results = None, **options: Unpack[ReadOptions]) -> Scores:
     Parameters
     ----------
     data
-        A path, a list of paths or a data frame, with one row for each measurement. Files without
-        a method column are one method each.
+        A data frame, a file, a folder, a pattern, or a list of them. Those that do not name their
+        methods are one method each. To label them, pass `{"old": ..., "new@a100": ...}`.
     example
         The name of a built-in data set, in place of `data`.
     method, workload, hardware, item, process, replicate, score, gap, se
@@ -56,6 +56,8 @@ def read(data: Results = None, **options: Unpack[ReadOptions]) -> Scores:
         Keep only matching rows: `{"batch_size": 32}` or `"batch_size=32"`.
     missing
         Values that mark a failed run, such as `"OOM"`.
+    qrels
+        The relevance judgements that score TREC runs.
     """
     check_keywords(options, ReadOptions)
     return Scores(**vars(read_scores(data, options)))

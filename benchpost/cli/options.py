@@ -87,7 +87,7 @@ reading = section(
     flag(
         "--hardware",
         "COLUMN",
-        "The column that names the machine. Repeat it likewise.",
+        "The column that names the machine. For a tool's files, the machine's name. \"\" ignores it.",
         multiple=True,
     ),
     flag("--item", "COLUMN", "The query or question, which both methods share.", multiple=True),
@@ -102,6 +102,7 @@ reading = section(
         "Which metric to read, where there are several. A gate takes more than one.",
         multiple=True,
     ),
+    flag("--qrels", "FILE", "The relevance judgements that score TREC runs."),
     flag("--unit", "UNIT", "The scores' unit, such as ms."),
     flag("--where", "COLUMN=VALUE", "Keep only matching rows. May be repeated.", multiple=True),
     flag(

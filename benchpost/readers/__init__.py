@@ -1,6 +1,6 @@
-"""Files and data frames to raw tables. Nothing here knows what a column means."""
+"""Files and data frames to raw tables. A tool's file has standard columns; others keep theirs."""
 
-from benchpost.readers.sources import EXAMPLES, Data, example_path, read_tables
-from benchpost.readers.table import Table
+from benchpost.readers.sources import EXAMPLES, Data, Input, example_path, read_inputs
+from benchpost.readers.table import Request, Table
 
-__all__ = ["EXAMPLES", "Data", "Table", "example_path", "read_tables"]
+__all__ = ["EXAMPLES", "Data", "Input", "Request", "Table", "example_path", "read_inputs"]

@@ -73,7 +73,9 @@ def _standard_errors(scores: Scores, values: Floats, missing: Collection[str]) -
             f"{places(scores, numbers.units.codes >= 0)}: give se as a bare number, in the unit "
             "of the row's score."
         )
-    if (bad := np.isfinite(values) & ~(numbers.values >= 0)).any():
+    # A process's iterations need no standard error beside another's summary.
+    optional = np.isnan(numbers.values) & ("process" in scores.frame)
+    if (bad := np.isfinite(values) & ~(numbers.values >= 0) & ~optional).any():
         raise InputError(
             f"{places(scores, bad)}: se is blank or negative.\n"
             'Give every row a standard error, or ignore the column with --se "".'

@@ -50,7 +50,8 @@ def measure(pair: Pair, cells: Cells, caveats: list[Caveat]) -> Measurement:
     caveats += duplicate_caveats(pair, cells)
     if cells.item is not None:
         return _from_items(pair, cells, cells.item, caveats)
-    if pair.se is not None and cells.pooled is None and pair.se.any():
+    unpooled = cells.pooled is None and "process" not in pair.scores.frame
+    if pair.se is not None and unpooled and pair.se.any():
         return _from_standard_errors(pair, cells, pair.se, caveats)
     return _from_replicates(pair, cells, caveats)
 
@@ -104,7 +105,7 @@ def _from_items(pair: Pair, cells: Cells, item: Ints, caveats: list[Caveat]) -> 
         # A few items can agree by luck. Their own standard errors are the least that they vary.
         group, _ = group_rows([cells.cell, item], len(item))
         slot, _ = _slots(pair, group, int(group.max()) + 1)
-        own = np.bincount(group, (pair.se / np.bincount(slot)[slot]) ** 2)[group[items.member]]
+        own = np.bincount(group, (np.nan_to_num(pair.se) / np.bincount(slot)[slot]) ** 2)[group[items.member]]
         least = np.bincount(cell, own) / repeats.count**2
         dof = np.where(least > measurement.variance, np.inf, np.maximum(measurement.dof, 1))
         variance = np.maximum(measurement.variance, least)
@@ -159,6 +160,9 @@ def _from_replicates(pair: Pair, cells: Cells, caveats: list[Caveat]) -> Measure
     elif "process" in pair.scores.frame:
         slot, values, single_process = _process_means(slot, values, pair.codes("process"))
     repeats = Repeats.of(slot, values, sides * count)
+    if pair.se is not None and cells.pooled is None:
+        rows = _slots(pair, cells.cell, count)[0]
+        repeats = repeats.with_errors(group_means(rows, pair.se, sides * count))
     paired = np.flatnonzero(repeats.count.reshape(sides, count).all(axis=0))
     by_side = [repeats[paired + side * count] for side in range(sides)]
     gap, levels = _difference(np.array([side.mean for side in by_side]))

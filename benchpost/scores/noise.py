@@ -7,6 +7,9 @@ from scipy import special
 
 from benchpost.arrays import Floats, Ints, group_means
 
+# Only the degrees of freedom depend on this, and a process's own luck outweighs them.
+_SUMMARISED = 10.0
+
 
 @dataclass(frozen=True)
 class Repeats:
@@ -25,6 +28,12 @@ class Repeats:
         squares[squares < count * (1e-13 * mean) ** 2] = 0
         variance = np.divide(squares, count - 1, out=np.full(cells, np.nan), where=count > 1)
         return cls(count, mean, variance)
+
+    def with_errors(self, se: Floats) -> "Repeats":
+        """Let a lone value with a standard error stand for the iterations that it summarises."""
+        summary = (self.count == 1) & (se > 0)
+        count = np.where(summary, _SUMMARISED, self.count)
+        return Repeats(count, self.mean, np.where(summary, se**2 * count, self.variance))
 
     def __getitem__(self, cells: Ints) -> "Repeats":
         return Repeats(self.count[cells], self.mean[cells], self.variance[cells])

@@ -1,5 +1,6 @@
 """Build `Scores` from files and data frames."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePath
@@ -10,7 +11,10 @@ import pandas as pd
 from pandas.api.types import union_categoricals
 
 from benchpost.errors import InputError, check_choice, listing, quote, unknown
-from benchpost.readers import Data, Table, example_path, read_tables
+from benchpost.readers import Data, Input, Request, example_path, read_inputs
+from benchpost.caveats import Caveat
+from benchpost.scores.combining import combine
+from benchpost.scores.roles import assign_roles
 from benchpost.scores.cleaning import parse_measurements
 from benchpost.scores.columns import (
     LABEL_ROLES,
@@ -45,6 +49,7 @@ class ReadOptions(TypedDict, total=False):
     better: str | None
     where: Mapping[str, Any] | Names | None
     missing: Names | None
+    qrels: str | os.PathLike[str] | None
 
 
 _ROLES = (*LABEL_ROLES, "score", "gap", "se")
@@ -66,18 +71,18 @@ def read(data: Data | Scores | None = None, **options: Unpack[ReadOptions]) -> S
     chosen = {role: as_names(given[role]) for role in _ROLES if role in given}
     where = _conditions(given.get("where", {}))
     named = {name for role in LABEL_ROLES for name in chosen.get(role, ())} | set(where)
-    tables = read_tables(
-        example_path(given["example"]) if data is None else data,
-        lambda name: name in named or is_label_name(name),
-    )
+    caveats: list[Caveat] = []
+    request = Request(given, lambda name: name in named or is_label_name(name))
+    inputs = read_inputs(example_path(given["example"]) if data is None else data, request, caveats)
     if data is None:
-        tables = [replace(tables[0], source=f"the {given['example']} example")]
-    parts = [_assign_roles(table, chosen, where, given.get("metric")) for table in tables]
-    scores = _concatenate(parts)
+        inputs = [replace(inputs[0], table=replace(inputs[0].table, source=f"the {given['example']} example"))]
+    # A tool may keep a file of notes beside its results.
+    inputs = [one for one in inputs if len(one.table.frame) or not one.table.tool] or inputs
+    inputs = _name_machines(inputs, chosen)
+    scores = combine(inputs, [assign_roles(one.table, chosen, where, given) for one in inputs], caveats)
     _check_labels(scores)
-    return parse_measurements(
-        scores, as_names(given.get("missing", ())), given.get("unit"), given.get("better")
-    )
+    better = given.get("better") or inputs[0].table.better.get(scores._metric.name)
+    return parse_measurements(scores, as_names(given.get("missing", ())), given.get("unit"), better)
 
 
 def _already_read(scores: Scores, given: dict[str, Any]) -> Scores:
@@ -103,123 +108,17 @@ def _conditions(where: Mapping[str, Any] | Names) -> dict[str, list[str]]:
     return conditions
 
 
-def _filter(frame: pd.DataFrame, name: str, values: list[str], source: str) -> pd.DataFrame:
-    labels = to_labels(frame[find_column(name, list(frame.columns), source)])
-    for value in values:
-        if value not in labels.categories:
-            raise unknown(f"{name} value", value, list(labels.categories), source)
-    return frame[labels.isin(values)]
-
-
-def _assign_roles(
-    table: Table, chosen: dict[str, list[str]], where: dict[str, list[str]], metric: str | None
-) -> Scores:
-    """Return one table under the standard names, its measurements not yet parsed."""
-    frame, source = table.frame.dropna(how="all"), table.source
-    if frame.empty:
-        raise InputError(
-            f"{source} has no rows. It needs one row for each measurement, under a header such "
-            "as method,workload,hardware,score."
-        )
-    for name, values in where.items():
-        frame = _filter(frame, name, values, source)
-    if metric is not None and metric in frame.columns:
-        chosen, metric = chosen | {"score": [metric]}, None
-    columns = map_columns(frame, chosen, source)
-    if columns.keys() >= {"score", "gap"}:
-        raise InputError(f"{source}: choose either --score or --gap, not both.")
-    name = columns["gap" if "gap" in columns else "score"][0]
-    if "metric" in columns:
-        frame, name = _one_metric(frame, columns["metric"][0], metric, source)
-    elif metric is not None:
-        raise unknown("metric", metric, list(frame.columns), source)
-
-    iterated = Metric.infer(name).is_multiplicative and not chosen.keys() & {"process", "replicate"}
-    one_process = iterated and split_iterations(columns)
-
-    standard = pd.DataFrame(
-        {
-            role: frame[found[0]]
-            if role in ("score", "gap", "se")
-            else join_labels([to_labels(frame[name]) for name in found])
-            for role, found in columns.items()
-            if role != "metric"
-        },
-        index=frame.index,
-        copy=False,
-    )
-    if one_process:
-        standard["process"] = pd.Categorical.from_codes(np.zeros(len(frame), int), ["1"])
-    others = frame.drop(columns=list({found[0] for found in columns.values() if not found[1:]}))
-    return Scores(standard, columns, others, Metric.infer(name), ((source, table.position),))
-
-
-def _one_metric(
-    frame: pd.DataFrame, column: str, metric: str | None, source: str
-) -> tuple[pd.DataFrame, str]:
-    metrics = list(to_labels(frame[column]).categories)
-    if metric is not None:
-        return _filter(frame, column, [metric], source), metric
-    if len(metrics) > 1:
-        raise InputError(
-            f"{source} holds several metrics: {listing(map(quote, metrics), 30)}.\n"
-            "Choose one with --metric."
-        )
-    return frame, (metrics or ["score"])[0]
-
-
-def _concatenate(parts: list[Scores]) -> Scores:
-    first = parts[0]
-    if len(parts) == 1:
-        return first
-    for part in parts[1:]:
-        _check_alike(first, part)
-    sources = tuple(part._sources[0] for part in parts)
-    frames = [part.frame for part in parts]
-    if not first.columns.keys() & {"method", "gap"}:
-        frames = [
-            frame.assign(method=pd.Categorical.from_codes(np.zeros(len(frame), int), [label]))
-            for frame, label in zip(frames, _source_labels([s for s, _ in sources]), strict=True)
-        ]
-    frame, others = _stack(frames), _stack([part._others for part in parts])
-    return replace(first, frame=frame, _others=others, _sources=sources)
-
-
-def _check_alike(first: Scores, other: Scores) -> None:
-    def describe(columns: Columns) -> str:
-        return listing(sorted(columns), 20)
-
-    if other.columns.keys() != first.columns.keys():
-        raise InputError(
-            f"{source_name(first)} has {describe(first.columns)}, but {source_name(other)} has "
-            f"{describe(other.columns)}.\nGive the files the same columns."
-        )
-    if other._metric.name.lower() != first._metric.name.lower():
-        raise InputError(
-            f"{source_name(first)} measures {quote(first._metric.name)}, but {source_name(other)} "
-            f"measures {quote(other._metric.name)}.\nIf they are the same metric, give both "
-            "columns one name, and put differing units in a `unit` column."
-        )
-
-
-def _source_labels(sources: list[str]) -> list[str]:
-    """Name each source by the shortest part of its path that tells it from the others."""
-    paths = [PurePath(source) for source in sources]
-    for labels in ([p.stem for p in paths], [p.parent.name for p in paths], sources):
-        if len(set(labels) - {""}) == len(labels):
-            return labels
-    return [f"{path.stem} ({number})" for number, path in enumerate(paths, start=1)]
-
-
-def _stack(frames: list[pd.DataFrame]) -> pd.DataFrame:
-    stacked = pd.concat(
-        [frame.set_axis(frame.index + at * SOURCE_STRIDE) for at, frame in enumerate(frames)]
-    )
-    for name in stacked.columns.intersection([*LABEL_ROLES, "unit"]):
-        if all(name in frame for frame in frames):
-            labels = [to_labels(frame[name]) for frame in frames]
-            stacked[name] = union_categoricals(labels, sort_categories=True)
-    return stacked
+def _name_machines(inputs: list[Input], chosen: dict[str, list[str]]) -> list[Input]:
+    """With tools' own files, a `hardware` that is no column names the machine, or each file's."""
+    names = chosen.get("hardware", [])
+    columns = {name for one in inputs for name in one.table.frame}
+    if not names or columns & set(names) or not all(one.table.tool for one in inputs):
+        return inputs
+    groups = list(dict.fromkeys(one.group for one in inputs))
+    if len(names) not in (1, len(groups)):
+        raise InputError(f"Give --hardware once, or once for each of the {len(groups)} inputs.")
+    chosen["hardware"] = []
+    return [replace(one, hardware=names[groups.index(one.group) % len(names)]) for one in inputs]
 
 
 def _check_labels(scores: Scores) -> None:

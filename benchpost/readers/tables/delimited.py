@@ -3,21 +3,24 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 
 import pandas as pd
 
 from benchpost.errors import InputError, quote
-from benchpost.readers.table import MAX_ROWS, IsLabel, Table
+from benchpost.readers.table import MAX_ROWS, Request, Table
+from benchpost.readers.files import File
 
 _SAMPLE_ROWS = 2000
 
 
-def read_csv(path: Path, is_label: IsLabel) -> Table:
+def read_csv(file: File, request: Request) -> Table:
+    path, is_label = Path(file.name), request.is_label
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            header, *sample = list(islice(csv.reader(file), _SAMPLE_ROWS)) or [[]]
+        with path.open(encoding="utf-8-sig", newline="") as stream:
+            header, *sample = list(islice(csv.reader(stream), _SAMPLE_ROWS)) or [[]]
         names = _column_names(header, path)
         _check_widths(sample, len(names), path)
         measured = _measured_columns(names, sample, is_label)
@@ -53,7 +56,7 @@ def _check_widths(sample: list[list[str]], width: int, path: Path) -> None:
             raise _malformed(path, f"Expected {width} fields in line {line}, saw {len(row)}")
 
 
-def _measured_columns(names: list[str], sample: list[list[str]], is_label: IsLabel) -> list[str]:
+def _measured_columns(names: list[str], sample: list[list[str]], is_label: Callable[[str], bool]) -> list[str]:
     """Return the columns of many distinct numbers, which are slow to hold as text."""
     measured = []
     for at, name in enumerate(names):

@@ -1,0 +1,141 @@
+"""A file's bytes, text and JSON, each read once and within limits."""
+
+import codecs
+import gzip
+import io
+import json
+import re
+import sys
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import IO, Any
+
+from benchpost.errors import InputError
+
+MAX_FILE_BYTES = 4 << 30
+MAX_LOADED_BYTES = 512 << 20
+_HEAD_BYTES = 1 << 18
+_JSON_START = re.compile(r"""[{[]\s*([{["\]}]|$)""")
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+
+
+@dataclass(frozen=True)
+class File:
+    """`held` is the content of a file that cannot be opened twice, or that was compressed."""
+
+    name: str
+    path: Path | None
+    held: bytes | None = None
+
+    @classmethod
+    def of(cls, path: Path) -> "File":
+        if str(path) == "-":
+            file = cls("standard input", None, bounded(sys.stdin.buffer, "standard input"))
+        elif path.is_file():
+            if path.stat().st_size > MAX_FILE_BYTES:
+                raise too_large(str(path), MAX_FILE_BYTES)
+            file = cls(str(path), path)
+        else:
+            with path.open("rb") as pipe:
+                file = cls(str(path), path, bounded(pipe, str(path)))
+        if not file.head.startswith(b"\x1f\x8b"):
+            return file
+        try:
+            with file.open() as packed, gzip.open(packed) as stream:
+                return cls(file.name, file.path, bounded(stream, file.name))
+        except (OSError, EOFError, zlib.error):
+            raise InputError(f"{file.name} is a damaged or cut-off gzip file. Copy it again.") from None
+
+    def open(self) -> IO[bytes]:
+        if self.held is not None or self.path is None:
+            return io.BytesIO(self.held or b"")
+        return self.path.open("rb")
+
+    @cached_property
+    def head(self) -> bytes:
+        with self.open() as stream:
+            return stream.read(_HEAD_BYTES)
+
+    @cached_property
+    def encoding(self) -> str | None:
+        """The encoding that the head is in, or None if it is not text."""
+        head = self.head
+        for mark, name in _MARKS.items():
+            if head.startswith(mark):
+                return name
+        for zeros, name in ((head[1:200:2], "utf-16-le"), (head[:200:2], "utf-16-be")):
+            if 0 < 0.8 * len(zeros) < zeros.count(0) and head[:200].count(0) <= len(zeros):
+                return name
+        if b"\0" in head:
+            return None
+        try:
+            codecs.getincrementaldecoder("utf-8")().decode(head)
+        except UnicodeDecodeError:
+            return "cp1252"
+        return "utf-8-sig"
+
+    @cached_property
+    def start(self) -> str:
+        """The head as text, to recognise a format by. It is empty for a binary file."""
+        return self.head.decode(self.encoding, errors="replace") if self.encoding else ""
+
+    @cached_property
+    def text(self) -> str:
+        if self.held is None and self.path and self.path.stat().st_size > MAX_LOADED_BYTES:
+            raise too_large(self.name, MAX_LOADED_BYTES)
+        with self.open() as stream:
+            content = stream.read()
+        for encoding in (self.encoding or "utf-8", *["cp1252"] * (self.encoding == "utf-8-sig")):
+            try:
+                return content.decode(encoding)
+            except UnicodeError:
+                continue
+        raise InputError(f"{self.name} is not text in any common encoding. Save it as UTF-8.")
+
+    @cached_property
+    def documents(self) -> list[Any]:
+        """The file's JSON values: one, or one for each line of JSON Lines. Other text has none."""
+        start = self.start.lstrip()
+        if not _JSON_START.match(start):
+            return []
+        text, decoder, found, at = self.text, json.JSONDecoder(), [], 0
+        try:
+            while (at := json.decoder.WHITESPACE.match(text, at).end()) < len(text):  # type: ignore[attr-defined]
+                value, at = decoder.raw_decode(text, at)
+                found.append(value)
+        except RecursionError:
+            raise InputError(f"{self.name} is nested too deeply to be results. Check the path.") from None
+        except ValueError as error:
+            raise InputError(
+                f"{self.name} is not valid JSON: {error}.\nIf it was cut short, write it again."
+            ) from None
+        return found
+
+    @property
+    def json(self) -> Any:
+        """The file's one JSON value, or None."""
+        return self.documents[0] if len(self.documents) == 1 else None
+
+
+def bounded(stream: Any, name: str) -> bytes:
+    """Read a stream whose size is not known beforehand."""
+    parts, size = [], 0
+    while part := stream.read(1 << 24):
+        parts.append(part)
+        if (size := size + len(part)) > MAX_LOADED_BYTES:
+            raise too_large(name, MAX_LOADED_BYTES)
+    return b"".join(parts)
+
+
+def too_large(name: str, limit: int) -> InputError:
+    return InputError(
+        f"{name} holds over {limit >> 20:,} MB, the limit for its kind.\nKeep only the columns "
+        "and rows that you need, in a plain CSV or Parquet file."
+    )

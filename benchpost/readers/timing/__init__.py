@@ -1,0 +1,5 @@
+"""The files of timing tools."""
+
+from benchpost.readers.table import Reader
+
+READERS: dict[str, Reader] = {}
