@@ -56,6 +56,14 @@ def read(data: Results = None, **options: Unpack[ReadOptions]) -> Scores:
         Keep only matching rows: `{"batch_size": 32}` or `"batch_size=32"`.
     missing
         Values that mark a failed run, such as `"OOM"`.
+    wide
+        `"methods"` or `"workloads"`: what the columns of a wide table are, where that is unclear.
+    plus_minus
+        `"sd"` or `"se"`: what follows the ± in cells such as `71.3 ± 0.4`.
+    decimal
+        `"."` or `","`: the decimal mark, where numbers such as `1,234` leave it open.
+    sheet
+        The sheet of a workbook to read.
     qrels
         The relevance judgements that score TREC runs.
     """

@@ -87,7 +87,7 @@ reading = section(
     flag(
         "--hardware",
         "COLUMN",
-        "The column that names the machine. For a tool's files, the machine's name. \"\" ignores it.",
+        'The column that names the machine, or for a tool\'s files its name. "" ignores it.',
         multiple=True,
     ),
     flag("--item", "COLUMN", "The query or question, which both methods share.", multiple=True),
@@ -102,6 +102,17 @@ reading = section(
         "Which metric to read, where there are several. A gate takes more than one.",
         multiple=True,
     ),
+    flag(
+        "--wide",
+        None,
+        "What the columns of a wide table are.",
+        type=click.Choice(["methods", "workloads"]),
+    ),
+    flag(
+        "--plus-minus", None, "What follows the ± in 71.3 ± 0.4.", type=click.Choice(["sd", "se"])
+    ),
+    flag("--decimal", "MARK", "The decimal mark, . or , where 1,234 leaves it open."),
+    flag("--sheet", "NAME", "The sheet of a workbook to read."),
     flag("--qrels", "FILE", "The relevance judgements that score TREC runs."),
     flag("--unit", "UNIT", "The scores' unit, such as ms."),
     flag("--where", "COLUMN=VALUE", "Keep only matching rows. May be repeated.", multiple=True),

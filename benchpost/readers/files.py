@@ -51,7 +51,9 @@ class File:
             with file.open() as packed, gzip.open(packed) as stream:
                 return cls(file.name, file.path, bounded(stream, file.name))
         except (OSError, EOFError, zlib.error):
-            raise InputError(f"{file.name} is a damaged or cut-off gzip file. Copy it again.") from None
+            raise InputError(
+                f"{file.name} is a damaged or cut-off gzip file. Copy it again."
+            ) from None
 
     def open(self) -> IO[bytes]:
         if self.held is not None or self.path is None:
@@ -111,7 +113,9 @@ class File:
                 value, at = decoder.raw_decode(text, at)
                 found.append(value)
         except RecursionError:
-            raise InputError(f"{self.name} is nested too deeply to be results. Check the path.") from None
+            raise InputError(
+                f"{self.name} is nested too deeply to be results. Check the path."
+            ) from None
         except ValueError as error:
             raise InputError(
                 f"{self.name} is not valid JSON: {error}.\nIf it was cut short, write it again."

@@ -47,12 +47,17 @@ def read_file(path: Path, request: Request) -> Table:
                     return tables.read_object(found, str(path), request)
         return _read_known(File.of(path), request)
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from None
+        raise InputError(
+            f"Cannot read {path}: {error.strerror or error}. Check the path."
+        ) from None
 
 
 def _read_known(file: File, request: Request) -> Table:
     if not file.head.strip():
-        raise InputError(f"{file.name} is empty. Check that the benchmark ran and wrote its results.")
+        raise InputError(
+            f"{file.name} is empty. Check that the benchmark ran. A table needs a header such as "
+            "method,workload,hardware,score and one row for each measurement."
+        )
     for name, reader in (timing.READERS | evaluation.READERS | tables.READERS).items():
         try:
             if (table := reader(file, request)) is not None:

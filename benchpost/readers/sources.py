@@ -87,7 +87,9 @@ def _as_list(value: Any) -> list[Any]:
 
 def _are_sources(value: Any) -> bool:
     """Tell paths and frames from the columns or records of a table."""
-    return all(isinstance(one, str | os.PathLike) or hasattr(one, "columns") for one in _as_list(value))
+    return all(
+        isinstance(one, str | os.PathLike) or hasattr(one, "columns") for one in _as_list(value)
+    )
 
 
 def _split_label(source: Any) -> tuple[str, Any]:
@@ -102,14 +104,17 @@ def _expand(source: str | os.PathLike[str]) -> tuple[list[Path], list[Path]]:
     """Return the files that a path, folder or pattern stands for, and those passed over."""
     name = os.fspath(source)
     matches = [name] if os.path.lexists(name) else sorted(glob.glob(name, recursive=True)) or [name]
-    paths, others = [], []
+    paths: list[Path] = []
+    others: list[Path] = []
     for match in map(Path, matches):
         if not match.is_dir():
             paths.append(match)
         for folder, folders, names in os.walk(match):
             folders[:] = sorted(one for one in folders if not one.startswith("."))
             for one in sorted(one for one in names if not one.startswith((".", "~$"))):
-                (paths if one.rpartition(".")[2].lower() in _ENDINGS else others).append(Path(folder, one))
+                (paths if one.rpartition(".")[2].lower() in _ENDINGS else others).append(
+                    Path(folder, one)
+                )
             if len(paths) + len(others) > MAX_FILES:
                 break
     if len(paths) + len(others) > MAX_FILES:
@@ -121,5 +126,6 @@ def _expand(source: str | os.PathLike[str]) -> tuple[list[Path], list[Path]]:
 
 def _top_level(path: Path, paths: list[Path]) -> str:
     """Return the first file or folder on the way to `path` that not all of `paths` share."""
-    common = len(os.path.commonprefix([one.parts for one in (paths[0], paths[-1], path)]))
+    levels = zip(paths[0].parts, paths[-1].parts, path.parts, strict=False)
+    common = next((at for at, names in enumerate(levels) if len(set(names)) > 1), len(path.parts))
     return str(Path(*path.parts[: common + 1]))

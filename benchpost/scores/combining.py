@@ -18,7 +18,9 @@ from benchpost.scores.values import join_labels, to_labels
 
 
 def combine(inputs: list[Input], parts: list[Scores], caveats: list[Caveat]) -> Scores:
-    parts = [_labelled(part, hardware=one.hardware) for one, part in zip(inputs, parts, strict=True)]
+    parts = [
+        _labelled(part, hardware=one.hardware) for one, part in zip(inputs, parts, strict=True)
+    ]
     parts = _with_methods(inputs, parts, caveats)
     if parts[1:]:
         native = all(one.table.tool for one in inputs)
@@ -57,8 +59,13 @@ def _with_methods(inputs: list[Input], parts: list[Scores], caveats: list[Caveat
     groups = list(dict.fromkeys(one.group for one in inputs))
     if any(one.method for one in inputs):
         names = dict(zip(groups, _group_labels(groups), strict=True))
-        return [_labelled(p, method=one.method or (None if p.methods else names[one.group])) for one, p in pairs]
-    if all(one.table.variant and not p.methods for one, p in pairs) and (not groups[1:] or _disjoint(parts)):
+        return [
+            _labelled(p, method=one.method or (None if p.methods else names[one.group]))
+            for one, p in pairs
+        ]
+    if all(one.table.variant and not p.methods for one, p in pairs) and (
+        not groups[1:] or _disjoint(parts)
+    ):
         return [_promoted(part, str(one.table.variant)) for one, part in pairs]
     own = {method for part in parts for method in part.methods}
     # Two runs of one model are told apart by their files.
@@ -79,7 +86,11 @@ def _disjoint(parts: list[Scores]) -> bool:
 def _promoted(part: Scores, column: str) -> Scores:
     """Make `column` the method."""
     frame, others = part.frame, part._others
-    values = frame[column] if column in frame else others[find_column(column, [*others], source_name(part))]
+    values = (
+        frame[column]
+        if column in frame
+        else others[find_column(column, [*others], source_name(part))]
+    )
     return replace(
         part,
         frame=frame.drop(columns=column, errors="ignore").assign(method=to_labels(values)),
@@ -125,7 +136,9 @@ def _reconciled(parts: list[Scores], caveats: list[Caveat]) -> list[Scores]:
     roles = {role for part in parts for role in part.frame}
     fillers = {"replicate": "1", "process": "1"} | ({"se": np.nan} if "process" in roles else {})
     return [
-        replace(p, frame=p.frame.assign(**{r: v for r, v in fillers.items() if r in roles - {*p.frame}}))
+        replace(
+            p, frame=p.frame.assign(**{r: v for r, v in fillers.items() if r in roles - {*p.frame}})
+        )
         for p in parts
     ]
 
@@ -140,7 +153,9 @@ def _keep_runs_apart(parts: list[Scores]) -> list[Scores]:
         key = tuple(frozenset(frame[r].unique()) for r in ("method", "hardware") if r in frame)
         seen[key] += 1
         if role and seen[key] > 1:
-            labels = join_labels([_constant(f"file {seen[key]}", len(frame)), to_labels(frame[role])])
+            labels = join_labels(
+                [_constant(f"file {seen[key]}", len(frame)), to_labels(frame[role])]
+            )
             part = replace(part, frame=frame.assign(**{role: labels}))
         numbered.append(part)
     return numbered

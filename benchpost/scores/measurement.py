@@ -105,7 +105,9 @@ def _from_items(pair: Pair, cells: Cells, item: Ints, caveats: list[Caveat]) -> 
         # A few items can agree by luck. Their own standard errors are the least that they vary.
         group, _ = group_rows([cells.cell, item], len(item))
         slot, _ = _slots(pair, group, int(group.max()) + 1)
-        own = np.bincount(group, (np.nan_to_num(pair.se) / np.bincount(slot)[slot]) ** 2)[group[items.member]]
+        own = np.bincount(group, (np.nan_to_num(pair.se) / np.bincount(slot)[slot]) ** 2)[
+            group[items.member]
+        ]
         least = np.bincount(cell, own) / repeats.count**2
         dof = np.where(least > measurement.variance, np.inf, np.maximum(measurement.dof, 1))
         variance = np.maximum(measurement.variance, least)

@@ -3,30 +3,20 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import PurePath
 from typing import Any, TypedDict, Unpack
 
-import numpy as np
-import pandas as pd
-from pandas.api.types import union_categoricals
-
-from benchpost.errors import InputError, check_choice, listing, quote, unknown
-from benchpost.readers import Data, Input, Request, example_path, read_inputs
 from benchpost.caveats import Caveat
-from benchpost.scores.combining import combine
-from benchpost.scores.roles import assign_roles
+from benchpost.errors import InputError, check_choice, listing, quote
+from benchpost.readers import Data, Input, Request, example_path, read_inputs
 from benchpost.scores.cleaning import parse_measurements
 from benchpost.scores.columns import (
     LABEL_ROLES,
-    Columns,
-    find_column,
     is_label_name,
-    map_columns,
-    split_iterations,
 )
-from benchpost.scores.metric import BETTER, Metric
-from benchpost.scores.scores import SOURCE_STRIDE, Scores, places, source_name
-from benchpost.scores.values import join_labels, to_labels
+from benchpost.scores.combining import combine
+from benchpost.scores.metric import BETTER
+from benchpost.scores.roles import assign_roles
+from benchpost.scores.scores import Scores, places
 
 Names = str | Sequence[str]
 
@@ -49,6 +39,10 @@ class ReadOptions(TypedDict, total=False):
     better: str | None
     where: Mapping[str, Any] | Names | None
     missing: Names | None
+    sheet: str | None
+    decimal: str | None
+    plus_minus: str | None
+    wide: str | None
     qrels: str | os.PathLike[str] | None
 
 
@@ -75,11 +69,17 @@ def read(data: Data | Scores | None = None, **options: Unpack[ReadOptions]) -> S
     request = Request(given, lambda name: name in named or is_label_name(name))
     inputs = read_inputs(example_path(given["example"]) if data is None else data, request, caveats)
     if data is None:
-        inputs = [replace(inputs[0], table=replace(inputs[0].table, source=f"the {given['example']} example"))]
+        inputs = [
+            replace(
+                inputs[0], table=replace(inputs[0].table, source=f"the {given['example']} example")
+            )
+        ]
     # A tool may keep a file of notes beside its results.
     inputs = [one for one in inputs if len(one.table.frame) or not one.table.tool] or inputs
     inputs = _name_machines(inputs, chosen)
-    scores = combine(inputs, [assign_roles(one.table, chosen, where, given) for one in inputs], caveats)
+    scores = combine(
+        inputs, [assign_roles(one.table, chosen, where, given) for one in inputs], caveats
+    )
     _check_labels(scores)
     better = given.get("better") or inputs[0].table.better.get(scores._metric.name)
     return parse_measurements(scores, as_names(given.get("missing", ())), given.get("unit"), better)

@@ -23,7 +23,10 @@ def _filter(frame: pd.DataFrame, name: str, values: list[str], source: str) -> p
 
 
 def assign_roles(
-    table: Table, chosen: dict[str, list[str]], where: dict[str, list[str]], options: Mapping[str, Any]
+    table: Table,
+    chosen: dict[str, list[str]],
+    where: dict[str, list[str]],
+    options: Mapping[str, Any],
 ) -> Scores:
     """Return one table under the standard names, its measurements not yet parsed."""
     frame, source = table.frame.dropna(how="all"), table.source
@@ -39,7 +42,9 @@ def assign_roles(
         metric = metric or table.metric
         standard_names = (*LABEL_ROLES, "se", "unit")
         taken = {name for names in chosen.values() for name in names}
-        chosen = {role: [role] * (role in frame and role not in taken) for role in standard_names} | chosen
+        chosen = {
+            role: [role] * (role in frame and role not in taken) for role in standard_names
+        } | chosen
     elif metric is not None and metric in frame.columns:
         chosen, metric = chosen | {"score": [metric]}, None
     columns = map_columns(frame, chosen, source)
@@ -84,5 +89,3 @@ def _one_metric(
             "Choose one with --metric."
         )
     return frame, (metrics or ["score"])[0]
-
-

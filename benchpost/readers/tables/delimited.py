@@ -10,8 +10,8 @@ from pathlib import Path
 import pandas as pd
 
 from benchpost.errors import InputError, quote
-from benchpost.readers.table import MAX_ROWS, Request, Table
 from benchpost.readers.files import File
+from benchpost.readers.table import MAX_ROWS, Request, Table
 
 _SAMPLE_ROWS = 2000
 
@@ -56,7 +56,9 @@ def _check_widths(sample: list[list[str]], width: int, path: Path) -> None:
             raise _malformed(path, f"Expected {width} fields in line {line}, saw {len(row)}")
 
 
-def _measured_columns(names: list[str], sample: list[list[str]], is_label: Callable[[str], bool]) -> list[str]:
+def _measured_columns(
+    names: list[str], sample: list[list[str]], is_label: Callable[[str], bool]
+) -> list[str]:
     """Return the columns of many distinct numbers, which are slow to hold as text."""
     measured = []
     for at, name in enumerate(names):
