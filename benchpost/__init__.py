@@ -15,12 +15,14 @@ if TYPE_CHECKING:
     from benchpost.api.model import Model as Model
     from benchpost.api.scores import Scores as Scores
     from benchpost.api.scores import read as read
+    from benchpost.api.rank import rank as rank
     from benchpost.errors import InputError as InputError
     from benchpost.model.priors import Prior as Prior
     from benchpost.model.terms import Algorithm as Algorithm
     from benchpost.model.terms import Group as Group
     from benchpost.model.terms import Hardware as Hardware
     from benchpost.model.terms import Interaction as Interaction
+    from benchpost.model.terms import Likelihood as Likelihood
     from benchpost.model.terms import Noise as Noise
     from benchpost.model.terms import Workload as Workload
     from benchpost.readers.formats import register_reader as register_reader
@@ -33,6 +35,7 @@ _HOMES = {
     "Hardware": "model.terms",
     "InputError": "errors",
     "Interaction": "model.terms",
+    "Likelihood": "model.terms",
     "Model": "api.model",
     "Noise": "model.terms",
     "Prior": "model.priors",
@@ -45,6 +48,7 @@ _HOMES = {
     "gate": "api.gate",
     "load": "api.load",
     "register_reader": "readers.formats",
+    "rank": "api.rank",
     "read": "api.scores",
 }
 __all__ = ["__version__", *_HOMES]

@@ -1,12 +1,15 @@
 """Compare two methods in one call."""
 
 import os
+from collections.abc import Sequence
 from typing import Unpack
 
 from benchpost.api.fit import Fit
 from benchpost.api.model import Model
 from benchpost.api.options import Results, SamplerOptions
 from benchpost.errors import InputError
+from benchpost.model.terms import Group
+from benchpost.scores.read import as_names
 
 ModelSource = Model | str | os.PathLike[str] | None
 
@@ -15,6 +18,7 @@ def compare(
     data: Results = None,
     *,
     model: ModelSource = None,
+    group: str | Sequence[str] = (),
     engine: str = "mcmc",
     interval: float = 0.95,
     equivalence: float | str | None = None,
@@ -33,6 +37,8 @@ def compare(
     model
         A `Model`, a model file or a ready-made model's name. By default, the model has every
         effect that the table's columns record.
+    group
+        Columns to add to the model as effects. `"prefix"` is the start of each workload's name.
     engine
         `"mcmc"` samples with PyMC and checks the result against the analytic posterior.
         `"analytic"` gives that posterior alone, in a fraction of the time.
@@ -49,7 +55,8 @@ def compare(
     **options
         The keywords of `read`.
     """
-    return as_model(model).fit(
+    declared = as_model(model)
+    return Model(*declared.terms, *map(Group, as_names(group or ()))).fit(
         data, engine=engine, interval=interval, equivalence=equivalence, **options
     )
 

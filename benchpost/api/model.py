@@ -39,7 +39,7 @@ class Model(Declaration):
     Parameters
     ----------
     *terms
-        `Algorithm`, `Workload`, `Hardware`, `Group`, `Interaction` and `Noise`.
+        `Algorithm`, `Workload`, `Hardware`, `Group`, `Interaction`, `Noise` and `Likelihood`.
         `Algorithm` is always included. With no terms, the model has a workload, a hardware and
         a cell effect, as far as the table records them.
     """

@@ -46,6 +46,10 @@ def read(data: Results = None, **options: Unpack[ReadOptions]) -> Scores:
     method, workload, hardware, item, process, replicate, score, gap, se
         The column that plays each role, where its name does not tell. Several columns may make
         up a workload or hardware. An empty list says that no column plays the role.
+    total
+        The column with each test set's size, where scores are accuracies or counts of passes.
+    folds
+        Says that the replicates are the folds of a K-fold cross-validation, and gives K.
     metric
         Which metric to read, where the table holds several.
     unit

@@ -21,6 +21,7 @@ from benchpost.cli.emit import check_output, emit
     options.INTERVAL,
 )
 @options.reading
+@options.modelling
 @options.fitting
 @options.output
 @options.section(

@@ -96,6 +96,8 @@ reading = section(
     flag("--score", "COLUMN", "The column of scores."),
     flag("--gap", "COLUMN", "A column of ready gaps, in place of methods and scores."),
     flag("--se", "COLUMN", 'The standard error of each row. --se "" ignores such a column.'),
+    flag("--total", "COLUMN", "The size of the test set behind each accuracy or count."),
+    flag("--folds", "K", "The replicates are folds of a K-fold cross-validation.", type=int),
     flag(
         "--metric",
         "NAME",
@@ -124,9 +126,13 @@ reading = section(
     ),
 )
 
+modelling = section(
+    "Fitting",
+    flag("--model", "FILE", "A model file, or hierarchical (the default), robust, pass-fail, nested or cross-validation."),
+    flag("--group", "COLUMN", "One more effect, such as a workload's family. May be repeated.", multiple=True),
+)
 fitting = section(
     "Fitting",
-    flag("--model", "FILE", "A model file, or a ready-made model's name. Default: hierarchical."),
     flag(
         "--engine",
         None,

@@ -7,6 +7,7 @@ import numpy as np
 from benchpost.arrays import Floats, indicators
 from benchpost.design.covariance import Covariance
 from benchpost.engines.posterior import Posterior
+from benchpost.model.likelihoods import HeavyTails
 from benchpost.model.problem import Problem
 
 _CHUNK = 1 << 20
@@ -40,13 +41,24 @@ def prior_effects(
 ) -> dict[int, Floats]:
     """Return one draw of each factor's effects for each row of `scales`: (levels, draws)."""
     shapes = {k: (problem.factors[k].levels, len(scales)) for k in factors}
-    return {k: scales[:, k] * rng.standard_normal(shape) for k, shape in shapes.items()}
+    return {k: scales[:, k] * _standard(problem, k in problem.heavy, shape, rng) for k, shape in shapes.items()}
+
+
+def _standard(problem: Problem, heavy: bool, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
+    if heavy and isinstance(problem.likelihood, HeavyTails):
+        return rng.standard_t(problem.likelihood.nu, shape)
+    return rng.standard_normal(shape)
+
+
+def own_sds(problem: Problem, scales: Floats) -> Floats:
+    """Return the scale of noise and per-cell effects together: (cells, draws)."""
+    return np.sqrt(np.add.outer(problem.noise, (scales[:, problem.per_cell] ** 2).sum(axis=1)))
 
 
 def scatter(problem: Problem, scales: Floats, rng: np.random.Generator) -> Floats:
     """Return draws of noise and per-cell effects together: (cells, draws)."""
-    variance = np.add.outer(problem.noise, (scales[:, problem.per_cell] ** 2).sum(axis=1))
-    return np.sqrt(variance) * rng.standard_normal(variance.shape)
+    sds = own_sds(problem, scales)
+    return sds * _standard(problem, True, sds.shape, rng)
 
 
 def draw_effects(

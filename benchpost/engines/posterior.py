@@ -9,6 +9,8 @@ from scipy import optimize, special
 
 from benchpost.arrays import Floats
 
+_CHUNK = 1 << 22
+
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
@@ -79,7 +81,7 @@ class Posterior:
     `roots` (points, coefficients, coefficients), where a root times its transpose is a covariance.
     MCMC's points are draws, so it has no `roots`. The points fall into `batches` equal and
     independent runs: chains, or scrambled Sobol sequences. `variables` holds the draws, by chain,
-    of anything else in the PyMC model, and `dims` names their further axes.
+    of anything else in the PyMC model, and `dims` names the further axes of the user's own.
     """
 
     engine: str
@@ -108,8 +110,9 @@ class Posterior:
             return self
         count = chains * draws
         at = rng.choice(len(self.weights), count, p=self.weights)
-        standard = rng.standard_normal((count, self.means.shape[1], 1))
-        means = self.means[at] + (self.roots[at] @ standard)[..., 0]
+        means = rng.standard_normal((count, self.means.shape[1]))
+        for part in np.array_split(np.arange(count), 1 + count * self.roots[0].size // _CHUNK):
+            means[part] = self.means[at[part]] + (self.roots[at[part]] @ means[part, :, None])[..., 0]
         weights, stats = np.full(count, 1 / count), {"diverging": np.zeros((chains, draws), bool)}
         return Posterior(self.engine, weights, self.scales[at], means, None, chains, stats)
 

@@ -22,7 +22,8 @@ from benchpost.model.declaration import Declaration
 from benchpost.model.files import format_prior, format_terms, parse_prior
 from benchpost.model.priors import Prior
 from benchpost.model.problem import Coefficient, Factor, Problem
-from benchpost.model.resolve import Latent, gaps_for, resolve
+from benchpost.model.resolve import gaps_for, resolve
+from benchpost.model.inventory import Latent
 from benchpost.scores.pair import pair_methods
 
 SCORES = "benchpost_scores"
@@ -33,7 +34,7 @@ def pack(analysis: Analysis, report: dict[str, Any]) -> Groups:
     resolved, posterior = analysis.resolved, analysis.posterior
     problem, absent = resolved.problem, np.full(len(resolved.problem.gaps), -1)
     codes = [absent if factor.codes is None else factor.codes for factor in problem.factors]
-    arrays = {
+    arrays: dict[str, Any] = {
         "gaps": ("cell", problem.gaps),
         "noise": ("cell", problem.noise),
         "columns": (("cell", "coefficient"), problem.columns),
@@ -44,6 +45,8 @@ def pack(analysis: Analysis, report: dict[str, Any]) -> Groups:
     }
     if posterior.roots is not None:
         arrays["roots"] = (("point", "coefficient", "component"), posterior.roots)
+    for at, values in enumerate(posterior.variables.values()):
+        arrays[f"variable_{at}"] = (tuple(f"axis_{at}_{n}" for n in range(values.ndim)), values)
     documents = {
         "report": report,
         "priors": {
@@ -54,6 +57,7 @@ def pack(analysis: Analysis, report: dict[str, Any]) -> Groups:
         "run": {
             "sampler": asdict(analysis.sampler),
             "batches": posterior.batches,
+            "variables": list(posterior.variables),
             "run_noise": resolved.gaps.run_noise,
             "closed_form": analysis.integral is not None,
             "caveats": [asdict(caveat) for caveat in resolved.caveats],
@@ -98,7 +102,7 @@ def unpack(groups: Groups, declaration: Declaration) -> Analysis:
             "This fit's rows do not give its gaps, so only its saved report and draws can be "
             "used.\nFit the data again."
         )
-    problem = _problem(arrays, priors)
+    problem = replace(_problem(arrays, priors), likelihood=resolved.problem.likelihood)
     inventory = [
         {k: v for k, v in one.items() if k != "contraction"} for one in report["inventory"]
     ]
@@ -108,9 +112,11 @@ def unpack(groups: Groups, declaration: Declaration) -> Analysis:
         inventory=tuple(Latent(**one) for one in inventory),
         caveats=tuple(Caveat(**one) for one in run["caveats"]),
     )
-    points = [arrays.get(name) for name in ("weights", "scales", "means", "roots")]
     stats = {"diverging": np.array(report["diagnostics"]["divergences"] or 0)}
-    posterior = Posterior(report["diagnostics"]["engine"], *points, run["batches"], stats)  # type: ignore[call-arg, arg-type]
+    variables = {name: arrays[f"variable_{at}"] for at, name in enumerate(run["variables"])}
+    weights, scales, means = (arrays[name] for name in ("weights", "scales", "means"))
+    engine, roots = report["diagnostics"]["engine"], arrays.get("roots")
+    posterior = Posterior(engine, weights, scales, means, roots, run["batches"], stats, variables)
     check = report["cross_check"]
     quantities = [
         one | {"errors": np.inf} if one["errors"] is None else one for one in check["quantities"]

@@ -35,6 +35,7 @@ def pack_scores(pair: Pair) -> xr.Dataset:
             )
     facts = {
         "columns": scores.columns,
+        "folds": scores._folds,
         "metric": asdict(scores._metric),
         # A shared file should not give away its author's folders.
         "sources": [(PurePath(name).name, word) for name, word in scores._sources],
@@ -59,4 +60,5 @@ def unpack_scores(dataset: xr.Dataset) -> Scores:
         others.sort_index(),
         Metric(**facts["metric"]),
         tuple(map(tuple, facts["sources"])),
+        _folds=facts["folds"],
     )

@@ -48,9 +48,8 @@ def analyse(resolved: Resolved, engine: str, sampler: Sampler, extended: Any = N
 def _sample(resolved: Resolved, sampler: Sampler, extended: Any) -> Analysis:
     from benchpost.engines import mcmc  # PyMC takes seconds to import
 
-    problem, reason = resolved.problem, None
-    if others := problem.non_normal:
-        reason = f"the prior on {others[0].name} is not Normal, so there is no closed form"
+    problem = resolved.problem
+    reason = problem.no_closed_form and f"{problem.no_closed_form}, so there is no closed form"
     if extended is not None and (terms := mcmc.extension(problem, extended).terms):
         reason = "the PyMC model was extended"
         message = (

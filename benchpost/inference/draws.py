@@ -1,11 +1,12 @@
 """A fit's draws with their names, in the groups that ArviZ knows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import xarray as xr
+from scipy import stats
 
 from benchpost.arrays import Floats, group_rows
 from benchpost.design.design import local_contrast
@@ -13,6 +14,7 @@ from benchpost.engines import effects
 from benchpost.engines.posterior import Posterior
 from benchpost.errors import InputError
 from benchpost.inference.analysis import Analysis
+from benchpost.model.likelihoods import PassFail
 from benchpost.model.priors import Prior, density
 from benchpost.model.problem import Problem
 from benchpost.model.scale_prior import ScalePrior
@@ -58,12 +60,19 @@ class Draws:
     def effects(self) -> dict[int, Floats]:
         """Each factor's effects, of shape (levels, draws)."""
         problem = self.problem
+        if problem.likelihood:
+            return {k: self._sampled(f"{problem.factors[k].name}_effects") for k in self.named_factors}
         return effects.draw_effects(problem, self.posterior, self.named_factors, self._rng(2))
+
+    def _sampled(self, name: str) -> Floats:
+        return self.posterior.variables[name].reshape(len(self.posterior.weights), -1).T
 
     @property
     def named_factors(self) -> list[int]:
         """The factors worth a draw for each level: all but the cells' own effects and noise."""
         factors = self.problem.factors
+        if self.problem.likelihood:
+            return sorted(self.problem.nested + self.problem.border)
         return [
             k
             for k, factor in enumerate(factors)
@@ -91,14 +100,14 @@ class Draws:
         for name, dims in draws.dims.items():
             values = draws.variables[name]
             posterior[_safe(name)] = _labelled(values.reshape(-1, *values.shape[2:]), draws, dims)
-        stats = {
+        statistics = {
             _STATS.get(name, name): _labelled(values.ravel(), draws)
             for name, values in draws.sample_stats.items()
         }
         cell = {"cell": self.level_names()}
         return {
             "posterior": posterior,
-            "sample_stats": xr.Dataset(stats),
+            "sample_stats": xr.Dataset(statistics),
             "prior": self._latents(self.prior),
             "observed_data": xr.Dataset({"gap": ("cell", problem.gaps)}, cell),
             "constant_data": xr.Dataset({"noise_sd": ("cell", np.sqrt(problem.noise))}, cell),
@@ -115,15 +124,33 @@ class Draws:
             ("prior", self.prior, unfitted),
             ("posterior", self.posterior, self.effects),
         ):
-            gaps = problem.columns @ draws.means.T + effects.scatter(problem, draws.scales, rng)
-            gaps += sum(found[k][problem.codes(k)] for k in factors)
+            gaps = self._fitted(draws, found)
+            if isinstance(counts := problem.likelihood, PassFail):
+                gaps += effects.scatter(replace(problem, noise=0 * problem.noise), draws.scales, rng)
+                levels = rng.logistic(size=gaps.shape) if name == "prior" else self._sampled("levels")
+                gaps = counts.draw_gaps(gaps, levels, rng)
+            else:
+                gaps += effects.scatter(problem, draws.scales, rng)
             groups[f"{name}_predictive"] = self._of_cells(gaps, draws)
         return groups
 
     def log_likelihood(self) -> dict[str, xr.Dataset]:
         self._check_size()
-        values = effects.log_likelihood(self.problem, self.posterior)
+        problem, draws = self.problem, self.posterior
+        if isinstance(problem.likelihood, PassFail):
+            raise InputError("LOO is not available for a binomial likelihood.\nUse the default model.")
+        if problem.likelihood:
+            sds = effects.own_sds(problem, draws.scales)
+            fitted = self._fitted(draws, self.effects)
+            values = stats.t.logpdf(problem.gaps[:, None], problem.likelihood.nu, fitted, sds)
+        else:
+            values = effects.log_likelihood(problem, draws)
         return {"log_likelihood": self._of_cells(values, self.posterior)}
+
+    def _fitted(self, draws: Posterior, found: dict[int, Floats]) -> Floats:
+        problem = self.problem
+        shared = (found[k][problem.codes(k)] for k in problem.nested + problem.border)
+        return problem.columns @ draws.means.T + sum(shared)
 
     def _of_cells(self, values: Floats, draws: Posterior) -> xr.Dataset:
         return xr.Dataset({"gap": _labelled(values.T, draws, {"cell": self.level_names()})})

@@ -6,6 +6,7 @@ from benchpost.arrays import Floats
 from benchpost.design.design import local_contrast
 from benchpost.engines.posterior import Mixture, Posterior
 from benchpost.estimate import Estimate
+from benchpost.model.likelihoods import HeavyTails
 from benchpost.model.problem import Problem
 from benchpost.model.resolve import Resolved
 
@@ -43,7 +44,12 @@ def new_gap(problem: Problem, posterior: Posterior, local: bool = False) -> Mixt
     ]
     if not varying and not unseen:
         return posterior.combination(contrast) if len(problem.gaps) > 1 else None
-    variance = (posterior.scales[:, varying] ** 2).sum(axis=1)
+    variances = posterior.scales[:, varying] ** 2
+    if isinstance(problem.likelihood, HeavyTails):
+        # Student's t is a normal whose variance is drawn anew each time.
+        nu = problem.likelihood.nu
+        variances = variances * nu / np.random.default_rng(0).chisquare(nu, variances.shape)
+    variance = variances.sum(axis=1)
     variance += (problem.coefficient_sds(posterior.scales)[:, unseen] ** 2).sum(axis=1)
     return posterior.combination(contrast, variance)
 

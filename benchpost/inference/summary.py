@@ -17,6 +17,13 @@ from benchpost.inference.contraction import effect_contractions, median_scales, 
 from benchpost.inference.estimates import headline, new_gap, variance_shares
 from benchpost.inference.sensitivity import Outcome, conflicts, sensitivity
 from benchpost.inference.verdict import Question
+from benchpost.arrays import Floats
+from benchpost.engines.analytic import integrate
+from benchpost.inference.influence import influence
+from benchpost.model.declaration import Declaration, likelihood_of
+from benchpost.model.likelihoods import PassFail
+from benchpost.model.resolve import resolve
+from benchpost.model.terms import Likelihood
 from benchpost.model.priors import Prior, prior_sd
 
 MIN_CONTRACTION = 0.5
@@ -25,7 +32,8 @@ MIN_CONTRACTION = 0.5
 def summarise(analysis: Analysis, question: Question) -> dict[str, Any]:
     resolved, posterior = analysis.resolved, analysis.posterior
     problem = resolved.problem
-    design = diagnose(resolved, median_scales(problem, posterior))
+    scales = median_scales(problem, posterior)
+    design = diagnose(resolved, scales)
     contractions = effect_contractions(problem, posterior)
 
     # The claim is what the report leads with: on one machine, the gap on that machine.
@@ -37,7 +45,9 @@ def summarise(analysis: Analysis, question: Question) -> dict[str, Any]:
     claimed = design.local_estimable or not design.aliased_with
     outcomes = sensitivity(analysis, contrast, question) if claimed else {}
     doubts = _doubts(design, contractions["algorithm"], outcomes)
-    caveats = [*faults, *design.caveats, *doubts, *conflicts(analysis), *resolved.caveats]
+    caveats = [*faults, *design.caveats, *doubts, *conflicts(analysis)]
+    pulling = influence(analysis, scales, contrast, question, caveats) if claimed else []
+    caveats += resolved.caveats
 
     summary: dict[str, Any] = describe_gaps(resolved.gaps) | {
         "interval": question.interval,
@@ -53,6 +63,9 @@ def summarise(analysis: Analysis, question: Question) -> dict[str, Any]:
     for latent in summary["inventory"]:
         latent["contraction"] = contractions.get(latent["term"])
     return summary | {
+        "likelihood": likelihood_of(resolved.declaration).family,
+        "gaussian": _gaussian(analysis, contrast, question) if claimed else None,
+        "influence": pulling,
         "sensitivity": {
             name: asdict(outcome.estimate) | {"verdict": outcome.verdict}
             for name, outcome in outcomes.items()
@@ -71,7 +84,13 @@ def _answers(
     problem, posterior = analysis.resolved.problem, analysis.posterior
 
     def estimate(mixture: Mixture | None) -> dict[str, Any] | None:
-        return None if mixture is None else asdict(Estimate.of(mixture, question.interval))
+        return None if mixture is None else bounded(Estimate.of(mixture, question.interval))
+
+    def bounded(found: Estimate) -> dict[str, Any]:
+        if not isinstance(problem.likelihood, PassFail):
+            return asdict(found)
+        top = problem.likelihood.outcomes.top
+        return {key: float(np.clip(value, -top, top)) for key, value in asdict(found).items()}
 
     def verdict(found: dict[str, Any] | None, identified: bool) -> str | None:
         if found is None:
@@ -83,7 +102,7 @@ def _answers(
     algorithm, one_machine = posterior.coefficient(0), design.scope == "this-hardware"
     local = posterior.combination(local_contrast(problem)) if one_machine else None
     estimates = {
-        "headline": asdict(headline(analysis.resolved, question.interval)),
+        "headline": bounded(headline(analysis.resolved, question.interval)),
         "algorithm": estimate(algorithm),
         "new": estimate(new_gap(problem, posterior)),
         "local": estimate(local),
@@ -99,6 +118,18 @@ def _answers(
         "local_probability": local and question.probability(local),
         **estimates,
     }
+
+
+def _gaussian(analysis: Analysis, contrast: Floats, question: Question) -> dict[str, Any] | None:
+    """Return what the same terms say with a normal likelihood, if the model has another."""
+    resolved = analysis.resolved
+    if resolved.problem.likelihood is None or resolved.problem.non_normal:
+        return None
+    terms = (term for term in resolved.declaration.terms if not isinstance(term, Likelihood))
+    problem = resolve(Declaration(*terms), resolved.gaps).problem
+    # Without measured noise, a single cell has one more coefficient.
+    contrast = np.pad(contrast, (0, len(problem.coefficients) - len(contrast)))
+    return asdict(Estimate.of(integrate(problem).posterior.combination(contrast), question.interval))
 
 
 def _latents(analysis: Analysis, interval: float) -> dict[str, Any]:

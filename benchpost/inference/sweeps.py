@@ -67,6 +67,7 @@ def by_conditioning(
 
 
 def _closed_form(problem: Problem, scales: Floats) -> dict[str, Any]:
+    """Take every term as normal, whatever its prior or the likelihood."""
     solver, rank = Solver(problem), RowSpace.of(problem.columns).rank
     given = solver.condition(solver.likelihood(scales[None]), scales[None])
     singular, sd = singular_values(problem, scales), float(np.linalg.norm(given.roots[0, 0]))

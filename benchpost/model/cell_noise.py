@@ -34,7 +34,7 @@ class CellNoise:
 def cell_noise(gaps: Gaps, declared: Scale, caveats: list[Caveat]) -> CellNoise:
     measured, cells = gaps.measurement, len(gaps.values)
     if isinstance(declared, float):
-        return _known(declared**2 / measured.repeats, "the model")
+        return known_noise(declared**2 / measured.repeats, "the model")
     if measured.source is None:
         return CellNoise(np.zeros(cells), None)
     if isinstance(declared, Prior):
@@ -50,12 +50,12 @@ def cell_noise(gaps: Gaps, declared: Scale, caveats: list[Caveat]) -> CellNoise:
                 '--se "".'
             )
             caveats.append(Caveat("noise-follows-gap", message))
-        return _known(measured.variance, "se")
+        return known_noise(measured.variance, "se")
     if measured.source == "items":
         return _of_items(gaps, caveats)
     if (flat := measured.variance == 0).all():
         caveats.append(no_spread(f"The {measured.source} of every cell agree exactly"))
-        return _known(rounding_floor(gaps), "rounding")
+        return known_noise(rounding_floor(gaps), "rounding")
     if flat.any():
         names = [" on ".join(row) for row in gaps.labels[flat].iloc[:3].to_numpy()]
         message = (
@@ -92,7 +92,7 @@ def _of_items(gaps: Gaps, caveats: list[Caveat]) -> CellNoise:
         )
         caveats.append(Caveat("zero-spread", message))
         each = (3 / _Z * step) ** 2 / measured.repeats.sum()
-        return _known(each / measured.repeats, "items")
+        return known_noise(each / measured.repeats, "items")
     dof = float(satterthwaite(measured.variance, measured.dof))
     total = float(measured.variance.sum() + measured.covariance) / len(gaps.values) ** 2
     return CellNoise(each / measured.repeats * widening(dof), "items", total, dof)
@@ -121,7 +121,7 @@ def _follows_gap(gaps: Gaps, variance: Floats) -> bool:
     return bool(abs(contrast @ values) > max(chance, 0.5 / np.sqrt(precision)))
 
 
-def _known(variance: Floats, source: str) -> CellNoise:
+def known_noise(variance: Floats, source: str) -> CellNoise:
     return CellNoise(variance, source, float(variance.mean()) / len(variance))
 
 

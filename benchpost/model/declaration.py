@@ -10,12 +10,13 @@ from benchpost.model.terms import (
     Group,
     Hardware,
     Interaction,
+    Likelihood,
     Noise,
     Term,
     Workload,
 )
 
-_ORDER = (Algorithm, Workload, Hardware, Group, Interaction, Noise)
+_ORDER = (Algorithm, Workload, Hardware, Group, Interaction, Noise, Likelihood)
 _RESERVED = (
     "algorithm",
     "workload",
@@ -42,7 +43,8 @@ class Declaration:
                 raise InputError(
                     f"A model is made of terms such as Algorithm() and Workload(), not {term!r}."
                 )
-        terms = terms or (Workload(), Hardware(), Interaction("workload", "hardware"))
+        if all(isinstance(term, Likelihood) for term in terms):
+            terms = (Workload(), Hardware(), Interaction("workload", "hardware"), *terms)
         if not any(isinstance(term, Algorithm) for term in terms):
             terms = (Algorithm(), *terms)
         ordered = tuple(term for kind in _ORDER for term in terms if isinstance(term, kind))
@@ -56,6 +58,10 @@ class Declaration:
 def descriptor_columns(declaration: Declaration) -> list[str]:
     described = [term for term in declaration.terms if isinstance(term, DescribedTerm)]
     return [column for term in described for column, _ in term.descriptors]
+
+
+def likelihood_of(declaration: Declaration) -> Likelihood:
+    return next((term for term in declaration.terms if isinstance(term, Likelihood)), Likelihood())
 
 
 def group_columns(declaration: Declaration) -> list[str]:

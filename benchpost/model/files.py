@@ -13,7 +13,7 @@ from benchpost.errors import InputError, unknown
 from benchpost.model.declaration import Declaration
 from benchpost.model.priors import CustomPrior, Prior, Statement
 from benchpost.model.tabulated import Tabulated
-from benchpost.model.terms import Algorithm, Group, Hardware, Interaction, Noise, Term, Workload
+from benchpost.model.terms import Algorithm, Group, Hardware, Interaction, Likelihood, Noise, Term, Workload
 
 FORMAT = 1
 
@@ -24,6 +24,7 @@ _SECTIONS: dict[str, type[Term]] = {
     "group": Group,
     "interaction": Interaction,
     "noise": Noise,
+    "likelihood": Likelihood,
 }
 _REPEATABLE = (Group, Interaction)
 

@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from benchpost.arrays import Floats, Ints, group_rows, indicators
+from benchpost.model.likelihoods import HeavyTails, PassFail
 from benchpost.model.priors import Prior, normal_form
 
 # So few levels cost less in the border than as a tier of their own.
@@ -52,13 +53,20 @@ class Factor:
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """`gaps` is y and `noise` is d. `spread` is a typical size for the scales."""
+    """`gaps` is y and `noise` is d. `spread` is a typical size for the scales.
+
+    With a `likelihood`, the terms stay the same, but not all of them are normal. With `loadings`,
+    each row is a block of its own with that multiple of the block variance, and stands for `copies`.
+    """
 
     gaps: Floats
     noise: Floats
     coefficients: tuple[Coefficient, ...]
     factors: tuple[Factor, ...]
     spread: float
+    likelihood: HeavyTails | PassFail | None = None
+    loadings: Floats | None = None
+    copies: Floats | None = None
 
     @cached_property
     def columns(self) -> Floats:
@@ -140,6 +148,19 @@ class Problem:
         return [
             c for c in self.coefficients if isinstance(c.prior, Prior) and c.prior.name != "Normal"
         ]
+
+    @property
+    def heavy(self) -> list[int]:
+        """The factors whose effects are Student's."""
+        heavy = isinstance(self.likelihood, HeavyTails)
+        return [k for k, factor in enumerate(self.factors) if heavy and factor.name != "run"]
+
+    @property
+    def no_closed_form(self) -> str | None:
+        """Why the analytic engine cannot solve this problem, if it cannot."""
+        if self.likelihood:
+            return f"the likelihood is {'binomial' if isinstance(self.likelihood, PassFail) else 'Student-t'}"
+        return next((f"the prior on {c.name} is not Normal" for c in self.non_normal), None)
 
     def codes(self, factor: int) -> Ints:
         codes = self.factors[factor].codes

@@ -9,9 +9,14 @@ from scipy import special
 from benchpost.arrays import Ints, group_rows
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError
-from benchpost.model.cell_noise import CellNoise, cell_noise, no_spread, rounding_floor
-from benchpost.model.declaration import Declaration, descriptor_columns, group_columns
+from benchpost.model.cell_noise import CellNoise, cell_noise, known_noise, no_spread, rounding_floor
+from benchpost.model.declaration import Declaration, descriptor_columns, group_columns, likelihood_of
+from benchpost.model.advice import families, few_outcomes
+from benchpost.model.likelihoods import HeavyTails, PassFail
+from benchpost.model.terms import Likelihood
+from benchpost.scores.protocol import with_folds
 from benchpost.model.defaults import Defaults
+from benchpost.model.inventory import Latent, Parts
 from benchpost.model.least_squares import Residual, fits_exactly, least_squares
 from benchpost.model.priors import Prior, Statement
 from benchpost.model.problem import Coefficient, Factor, Problem
@@ -32,22 +37,6 @@ MAX_BORDER_LEVELS = 500
 MAX_CELLS_TIMES_COLUMNS = 100_000_000
 
 
-@dataclass(frozen=True)
-class Latent:
-    """A line of the inventory.
-
-    `state` is `measured`, `merged` (with `merged_with`), `one-level`, `confounded`, `assumed`,
-    `not-recorded` or `not-modelled`. `from_data` marks a default prior, which the data's size sets.
-    """
-
-    term: str
-    levels: int
-    state: str
-    prior: str | None = None
-    from_data: bool = False
-    merged_with: str | None = None
-
-
 @dataclass(frozen=True, eq=False)
 class Resolved:
     """A declaration and gaps, ready for an engine."""
@@ -63,6 +52,9 @@ class Resolved:
 
 
 def gaps_for(declaration: Declaration, pair: Pair, run_noise: float | str | None = None) -> Gaps:
+    folds = next((term.folds for term in declaration.terms if isinstance(term, Noise)), None)
+    if folds and pair.scores._folds is None:
+        pair = replace(pair, scores=with_folds(pair.scores, folds))
     return cell_gaps(pair, group_columns(declaration), descriptor_columns(declaration), run_noise)
 
 
@@ -70,8 +62,18 @@ def resolve(declaration: Declaration, gaps: Gaps) -> Resolved:
     caveats = list(gaps.caveats)
     terms = [_in_gap_units(term, gaps) for term in declaration.terms]
     declared = next((term.scale for term in terms if isinstance(term, Noise)), None)
-    noise = cell_noise(gaps, declared, caveats)
-    parts = _Parts(gaps, Defaults.of(gaps, noise.variance), caveats)
+    family = likelihood_of(declaration)
+    likelihood = _likelihood(family, gaps)
+    if isinstance(likelihood, PassFail):
+        noise = known_noise(likelihood.outcomes.variance, "binomial counts")
+        # A gap in accuracy cannot pass ±top, so a wider prior would pile up there.
+        defaults = replace(Defaults.of(gaps, noise.variance), width=likelihood.outcomes.top / 2)
+    else:
+        noise = cell_noise(gaps, declared, caveats)
+        defaults = Defaults.of(gaps, noise.variance)
+        caveats += few_outcomes(gaps)
+    caveats += families(gaps)
+    parts = Parts(gaps, defaults, caveats, family.nu)
     for term in terms:
         if isinstance(term, Algorithm):
             parts.add_algorithm(term.prior)
@@ -87,13 +89,13 @@ def resolve(declaration: Declaration, gaps: Gaps) -> Resolved:
     parts.add_undeclared()
     parts.add_noise(noise, declared)
 
-    defaults = parts.defaults
     problem = Problem(
         gaps.values,
         noise.variance,
         tuple(parts.coefficients),
         tuple(parts.factors),
         defaults.spread,
+        likelihood,
     )
     _check_size(problem)
     residual = least_squares(problem)
@@ -103,9 +105,20 @@ def resolve(declaration: Declaration, gaps: Gaps) -> Resolved:
         caveats.append(no_spread("Every gap is the same" if same else "The effects fit exactly"))
     if exact or not (problem.noise.any() or problem.per_cell):
         problem = replace(problem, noise=rounding_floor(gaps))
-    caveats += _misfit(problem)
+    caveats += [] if likelihood else _misfit(problem)
     inventory = tuple(parts.inventory)
     return Resolved(declaration, gaps, problem, inventory, noise, residual, exact, tuple(caveats))
+
+
+def _likelihood(declared: Likelihood, gaps: Gaps) -> HeavyTails | PassFail | None:
+    if declared.family != "binomial":
+        return HeavyTails(declared.nu) if declared.nu else None
+    if gaps.outcomes is None:
+        raise InputError(
+            "A binomial likelihood needs one score of 0 or 1 for each item and method, or accuracies "
+            "with --total.\nFor partial credit or repeated runs of an item, use the default model."
+        )
+    return PassFail(gaps.outcomes)
 
 
 def _in_gap_units(term: Term, gaps: Gaps) -> Term:
@@ -124,144 +137,6 @@ def _in_gap_units(term: Term, gaps: Gaps) -> Term:
                 )
             vars(term)[key] = value.relative_to(gaps.baseline_level)
     return term
-
-
-@dataclass
-class _Parts:
-    """The problem's coefficients and factors, gathered term by term."""
-
-    gaps: Gaps
-    defaults: Defaults
-    caveats: list[Caveat]
-    coefficients: list[Coefficient] = field(default_factory=list)
-    factors: list[Factor] = field(default_factory=list)
-    inventory: list[Latent] = field(default_factory=list)
-
-    @property
-    def cells(self) -> int:
-        return len(self.gaps.values)
-
-    def add_algorithm(self, declared: Prior | None) -> None:
-        prior = declared or self.defaults.gap_prior
-        self.coefficients.append(
-            Coefficient("algorithm", "algorithm", np.ones(self.cells), prior, 1)
-        )
-        self.inventory.append(Latent("algorithm", 1, "measured", str(prior), declared is None))
-
-    def add_descriptors(self, term: DescribedTerm) -> None:
-        for name, reference in term.descriptors:
-            values = self.gaps.descriptors[name]
-            column = values - reference
-            prior = term.descriptor_prior or self.defaults.slope_prior(column)
-            of_machine = (
-                term.name == "hardware" and "hardware" in self.gaps.labels and np.ptp(column) == 0
-            )
-            local = float(column[0]) if of_machine else 0.0
-            self.coefficients.append(
-                Coefficient(name, "descriptor", column, prior, local, reference)
-            )
-            self.inventory.append(
-                Latent(name, 1, "measured", str(prior), not term.descriptor_prior)
-            )
-            if not values.min() <= reference <= values.max():
-                measured = " to ".join(dict.fromkeys([f"{values.min():g}", f"{values.max():g}"]))
-                message = (
-                    f"The algorithm effect is stated at {name} = {reference:g}, outside what was "
-                    f"measured ({measured}), so it is an extrapolation. "
-                    "Move the reference value, or measure near it."
-                )
-                self.caveats.append(Caveat("reference-outside-range", message))
-
-    def add_factor(self, name: str, keys: tuple[str, ...], scale: Scale) -> None:
-        if name in self.gaps.confounded:
-            self._add_confounded(name)
-        elif not all(key in self.gaps.labels for key in keys):
-            self.inventory.append(Latent(name, 0, "not-recorded"))
-        elif scale == 0:
-            self.inventory.append(Latent(name, self._levels(keys)[1], "not-modelled"))
-        else:
-            self._add_levels(name, *self._levels(keys), scale, keys)
-
-    def add_undeclared(self) -> None:
-        """Account for what the table records but the declaration leaves out."""
-        listed = {latent.term for latent in self.inventory}
-        for name in (name for name in ("workload", "hardware") if name not in listed):
-            self.add_factor(name, (name,), 0.0)
-            if self.inventory[-1].state == "not-modelled":
-                message = (
-                    f"The table records {name}, but the model has no {name} effect, so it assumes "
-                    f"that the gap is the same on any {name}. Add {name.title()}() to test that."
-                )
-                self.caveats.append(Caveat("effect-not-modelled", message))
-
-    def add_noise(self, noise: CellNoise, declared: Scale) -> None:
-        if noise.source is None:
-            self._add_levels("noise", np.arange(self.cells), self.cells, declared, ())
-        else:
-            state = "assumed" if noise.source in ("the model", "rounding") else "measured"
-            self.inventory.append(Latent("noise", self.cells, state, f"from {noise.source}"))
-        if sd := self.gaps.run_sd:
-            keys = ("hardware",) if "hardware" in self.gaps.labels else ()
-            self.factors.append(Factor("run", *self._levels(keys), sd, keys))
-            state = "assumed" if self.gaps.assumed_shift else "measured"
-            self.inventory.append(
-                Latent("run", self.factors[-1].levels, state, describe_effect(sd))
-            )
-
-    def _levels(self, keys: tuple[str, ...]) -> tuple[Ints, int]:
-        labels = [self.gaps.labels[key].cat.codes.to_numpy() for key in keys]
-        codes, member = group_rows(labels, self.cells)
-        return codes, len(member)
-
-    def _add_confounded(self, name: str) -> None:
-        # The level's own speed is in the gap, and nothing says that it is small.
-        prior = self.defaults.gap_prior
-        self.coefficients.append(Coefficient(name, "confounded", np.ones(self.cells), prior))
-        levels = sum(map(len, self.gaps.confounded[name]))
-        self.inventory.append(Latent(name, levels, "confounded", str(prior), True))
-
-    def _add_levels(
-        self, name: str, codes: Ints, levels: int, scale: Scale, keys: tuple[str, ...]
-    ) -> None:
-        prior = self.defaults.scale_prior if scale is None else scale
-        factor = Factor(name, codes, levels, prior, keys, scale is None)
-        twin = self._twin(factor)
-        if twin and factor.default:
-            self.inventory.append(Latent(factor.name, factor.levels, "merged", merged_with=twin))
-        elif factor.levels == 1:
-            self._add_one_level(factor)
-        else:
-            self.factors.append(factor)
-            state, text = "merged" if twin else "measured", describe_effect(factor.scale)
-            self.inventory.append(
-                Latent(factor.name, factor.levels, state, text, factor.default, twin)
-            )
-
-    def _twin(self, factor: Factor) -> str | None:
-        """Return an earlier term that divides the cells as `factor` does."""
-        if factor.levels == 1:
-            single = [c.name for c in self.coefficients if c.kind in ("one-level", "confounded")]
-            return single[0] if single and len(factor.keys) != 1 else None
-        for other in self.factors:
-            if other.levels == factor.levels and other.codes is not None:
-                assert factor.codes is not None
-                if len(group_rows([other.codes, factor.codes], self.cells)[1]) == factor.levels:
-                    return other.name
-        return None
-
-    def _add_one_level(self, factor: Factor) -> None:
-        prior: Prior | str
-        if factor.default:
-            # One level says nothing about the others, so it may hold as much as the algorithm.
-            prior = self.defaults.gap_prior
-        else:
-            prior = factor.name
-            self.factors.append(replace(factor, codes=None))
-        local = float(factor.name == "hardware")
-        ones = np.ones(self.cells)
-        self.coefficients.append(Coefficient(factor.name, "one-level", ones, prior, local))
-        text = str(prior) if factor.default else describe_effect(factor.scale)
-        self.inventory.append(Latent(factor.name, 1, "one-level", text, factor.default))
 
 
 def _check_size(problem: Problem) -> None:

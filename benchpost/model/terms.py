@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 
-from benchpost.errors import InputError, check_number
+from benchpost.errors import InputError, check_choice, check_count, check_number
 from benchpost.model.conversion import as_prior, as_scale
 from benchpost.model.priors import Prior
 
@@ -158,20 +158,50 @@ class Noise(Term):
     scale
         A number is the known sd of one measured gap, and overrides the table. A prior is for
         tables with one measurement a cell.
+    folds
+        Says that the replicates are the folds of a K-fold cross-validation, and gives K.
     """
 
     scale: Scale = None
+    folds: int | None = None
 
     def __post_init__(self) -> None:
         vars(self)["scale"] = as_scale(self.scale, "The noise scale")
         if self.scale == 0:
             raise InputError("The noise scale cannot be 0: no measurement is exact. Leave it out.")
+        if self.folds is not None:
+            vars(self)["folds"] = check_count("folds", self.folds, 2, 10**9)
 
 
-def describe_effect(scale: Scale) -> str:
+@dataclass(frozen=True, repr=False)
+class Likelihood(Term):
+    """How the scores scatter. Without this term, effects and noise are normal.
+
+    Parameters
+    ----------
+    family
+        `"student-t"` gives the effects and the noise heavy tails. `"binomial"` is for items that
+        pass or fail, and for accuracies with the size of their test sets. Both need MCMC.
+    nu
+        Student's degrees of freedom. The default is 4.
+    """
+
+    family: str = "normal"
+    nu: float | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("likelihood", self.family, ["normal", "student-t", "binomial"])
+        if self.family == "student-t":
+            vars(self)["nu"] = check_number("nu", 4 if self.nu is None else self.nu, above=1)
+        elif self.nu is not None:
+            raise InputError(f"Only the student-t likelihood takes nu, not {self.family}.")
+
+
+def describe_effect(scale: Scale, nu: float | None = None) -> str:
+    start = "Normal(mu=0" if nu is None else f"StudentT(nu={nu:g}, mu=0"
     if isinstance(scale, float):
-        return f"Normal(mu=0, sigma={scale:.3g})"
-    return f"Normal(mu=0, sigma ~ {scale or 'a wide half-t, sized from the data'})"
+        return f"{start}, sigma={scale:.3g})"
+    return f"{start}, sigma ~ {scale or 'a wide half-t, sized from the data'})"
 
 
 def slope_term(column: str, reference: float) -> str:

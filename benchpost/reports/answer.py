@@ -9,7 +9,7 @@ from benchpost.reports.report import Data
 
 _DOUBTS = ("low-contraction", "prior-sensitive", "prior-conflict")
 # These can reverse or void the verdict, so its sentence points to them.
-_ASSUMPTIONS = ("model-misfit", "noise-follows-gap", "setting-differs", "similar-methods")
+_ASSUMPTIONS = ("model-misfit", "noise-follows-gap", "setting-differs", "similar-methods", "influential-workload", "few-outcomes", "replicates-paired", "workload-families")
 
 
 def leads_locally(data: Data) -> bool:
@@ -29,7 +29,7 @@ def answer(data: Data) -> Document:
         )
         return [Paragraph(text, "Verdict withheld.", "bad")]
     if leads_locally(data):
-        where = "across workloads like these" if "workload" in data["levels"] else "on this machine"
+        where = f"across {'typical ' * (data['likelihood'] == 'student-t')}workloads like these" if "workload" in data["levels"] else "on this machine"
         verdict = data["local_verdict"]
         claim = _claim(data, verdict, data["local"], where)
         rest = (
@@ -56,6 +56,8 @@ def _population(data: Data) -> str:
         return "at " + listing(f"{name} = {value:g}" for name, value in point.items())
     if not names and "item" in data["columns"]:
         names = ["items"]
+    if names and data["likelihood"] == "student-t":
+        names[0] = f"typical {names[0]}"
     where = [f"across {listing(names)} like these"] if names else []
     return ", ".join(where + ["in the set-up measured"] * (data["scope"] == "unrecorded")) or "here"
 

@@ -8,11 +8,14 @@ from benchpost.reports.figures import estimate_figures, level, percent, signific
 from benchpost.reports.phrases import Voice, column_mapping, footnotes, layout, pair_title
 from benchpost.reports.report import Data
 
+_NOTABLE_SHIFT = 0.2  # in posterior sds
+
 
 def comparison_document(data: Data) -> Document:
     facts = [
         *_chances(data),
         *_variance(data),
+        *_influence(data),
         ("1 Inventory", inventory(data)),
         ("2 Design rank", rank(data)),
         ("3 Contraction", contraction(data)),
@@ -49,6 +52,8 @@ def estimates(data: Data) -> Table:
             tuple(data["levels"]), "set-up"
         )
         rows.append([f"On a new {new}", *voice.cells(data["new"])])
+    if data["gaussian"]:
+        rows.append(["Gaussian approximation", *voice.cells(data["gaussian"])])
     return Table(["", voice.measure, f"{level(data['interval'])} interval"], rows, "<><")
 
 
@@ -70,6 +75,17 @@ def _variance(data: Data) -> list[tuple[str, str]]:
         for name, share in data["variance"].items()
     ]
     return [("Gap variance", " · ".join(parts))] if len(parts) > 1 else []
+
+
+def _influence(data: Data) -> list[tuple[str, str]]:
+    found = data["local" if leads_locally(data) else "algorithm"]
+    parts = [
+        f"without {one['workload']} {Voice.of(data).cells(moved)[0]}"
+        for one in data["influence"][:3]
+        if abs(one["shift"]) >= _NOTABLE_SHIFT * found["sd"]
+        for moved in [found | {"mean": found["mean"] + one["shift"]}]
+    ]
+    return [("Influence", " · ".join(parts))] if parts else []
 
 
 def contraction(data: Data) -> str:

@@ -27,6 +27,8 @@ def paper_document(data: Data) -> Document:
 
 def _model(data: Data) -> str:
     text = f"We modelled the {data['scale']} of the scores on each cell as {data['equation']}."
+    if data["likelihood"] != "normal":
+        text += f" The likelihood is {data['likelihood'].replace('student', 'Student')}."
     if point := data["design"]["reference"]:
         where = listing((f"{name} = {value:g}" for name, value in point.items()), 20)
         text += f" The algorithm effect is stated at {where}."

@@ -1,5 +1,6 @@
 """Assign a pair's rows to cells, and notice when the methods never meet."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,8 @@ from benchpost.errors import InputError, listing
 from benchpost.scores.pair import Pair
 from benchpost.scores.scores import column_of, places
 from benchpost.scores.values import to_labels
+
+PREFIX = "prefix"
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +74,16 @@ def confounding_caveat(pair: Pair, name: str, levels: tuple[list[str], list[str]
     return Caveat(f"confounded-{name}", message)
 
 
+def name_prefixes(names: pd.Index) -> pd.Categorical:
+    """Return each name's part before a slash if all have one, or else its leading letters."""
+    pattern = re.compile("[^/]+" if all("/" in name[1:] for name in names) else r"[\W_]*[^\W\d_]+")
+    return to_labels(pd.Series([(pattern.match(name) or [name])[0] for name in names]))
+
+
 def _group_labels(pair: Pair, name: str) -> pd.Categorical:
+    frame = pair.scores.frame
+    if name == PREFIX and name not in pair.scores._others and "workload" in frame:
+        return name_prefixes(frame["workload"].cat.categories)[pair.codes("workload")]
     labels = to_labels(column_of(pair.scores, name))
     if (blank := labels.codes < 0).any():
         raise InputError(

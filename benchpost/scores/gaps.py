@@ -13,7 +13,8 @@ from benchpost.scores.cells import Cells, lay_out
 from benchpost.scores.measurement import Measurement, measure
 from benchpost.scores.noise import resolution
 from benchpost.scores.pair import Pair
-from benchpost.scores.runs import assumed_shift, measured_shift
+from benchpost.scores.runs import assumed_shift, measured_shift, paired_replicates
+from benchpost.scores.outcomes import Outcomes, count_outcomes
 from benchpost.scores.scores import column_of, place, source_name
 from benchpost.scores.settings import setting_caveats
 from benchpost.scores.values import to_numbers
@@ -33,6 +34,7 @@ class Gaps:
     descriptors: dict[str, Floats]
     measurement: Measurement
     confounded: dict[str, tuple[list[str], list[str]]]
+    outcomes: Outcomes | None
     run_noise: float | str | None
     assumed_shift: float
     measured_shift: float
@@ -80,12 +82,14 @@ def cell_gaps(
         )
     caveats += _unpaired_cells(pair, cells, measurement.cells)
     caveats += setting_caveats(pair, cells, used=[*groups, *descriptors])
+    caveats += paired_replicates(pair, cells.cell)
     return Gaps(
         pair,
         cells.labels.iloc[measurement.cells].reset_index(drop=True),
         {name: _descriptor(pair, cells, name)[measurement.cells] for name in descriptors},
         measurement,
         cells.confounded,
+        count_outcomes(pair, cells, measurement.cells),
         run_noise,
         assumed_shift(pair, measurement.levels, measurement.single_process, run_noise, caveats),
         0.0 if cells.confounded else measured_shift(pair),

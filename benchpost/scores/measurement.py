@@ -9,7 +9,7 @@ from benchpost.arrays import Floats, Ints, group_means, group_rows
 from benchpost.caveats import Caveat
 from benchpost.errors import count_of, listing
 from benchpost.scores.cells import Cells
-from benchpost.scores.noise import Repeats, satterthwaite
+from benchpost.scores.noise import Repeats, overlap, satterthwaite
 from benchpost.scores.pair import Pair
 from benchpost.scores.scores import places
 
@@ -19,7 +19,7 @@ class Measurement:
     """What was measured on the `cells` that have both methods. Arrays have one entry a cell.
 
     `variance` is the sampling variance of `gap`, estimated with `dof` degrees of freedom from
-    `source` (replicates, items or se); with no source it is zero. A single measurement's variance
+    `source` (replicates, items, folds or se); with no source it is zero. A single measurement's variance
     divided by `repeats` is the gap's. `levels` holds each method's mean score, shape (2, cells).
     `covariance` sums, over pairs of cells, what shared items add to the variance of their total.
     """
@@ -50,6 +50,8 @@ def measure(pair: Pair, cells: Cells, caveats: list[Caveat]) -> Measurement:
     caveats += duplicate_caveats(pair, cells)
     if cells.item is not None:
         return _from_items(pair, cells, cells.item, caveats)
+    if pair.scores._folds and cells.pooled is None:
+        return _from_folds(pair, cells, pair.scores._folds, caveats)
     unpooled = cells.pooled is None and "process" not in pair.scores.frame
     if pair.se is not None and unpooled and pair.se.any():
         return _from_standard_errors(pair, cells, pair.se, caveats)
@@ -92,14 +94,7 @@ def _from_items(pair: Pair, cells: Cells, item: Ints, caveats: list[Caveat]) -> 
             f"{name_items(pair, items.unmatched)}. If a method crashed on them, this flatters it."
         )
         caveats.append(Caveat("unmatched-items", message))
-    cell, member = group_rows([cells.cell[items.member]], len(items.member))
-    repeats = Repeats.of(cell, items.gap, len(member))
-    levels = items.levels
-    if levels is not None:
-        levels = np.array([group_means(cell, level, len(member)) for level in levels])
-    measurement = _with_repeats(
-        cells.cell[items.member[member]], repeats.mean, [repeats], "items", levels, caveats
-    )
+    measurement, cell, repeats = _of_paired(cells, items, "items", caveats)
     measurement = replace(measurement, items=len(items.gap))
     if pair.se is not None:
         # A few items can agree by luck. Their own standard errors are the least that they vary.
@@ -120,6 +115,26 @@ def _from_items(pair: Pair, cells: Cells, item: Ints, caveats: list[Caveat]) -> 
     same, _ = group_rows([pair.codes("workload")[items.member], item[items.member]], len(cell))
     covariance = (np.bincount(same, influence) ** 2).sum() - (influence**2).sum()
     return replace(measurement, covariance=max(float(covariance), 0.0))
+
+
+def _from_folds(pair: Pair, cells: Cells, folds: int, caveats: list[Caveat]) -> Measurement:
+    paired = pair_items(pair, cells.cell, pair.codes("replicate").astype(np.int64) + 1)
+    if len(paired.unmatched):
+        message = f"Left out {count_of(len(paired.unmatched), 'fold')} scored for one method only."
+        caveats.append(Caveat("unmatched-items", message))
+    measurement = _of_paired(cells, paired, "folds", caveats)[0]
+    return replace(measurement, variance=measurement.variance * overlap(measurement.repeats, folds))
+
+
+def _of_paired(cells: Cells, items: Items, source: str, caveats: list[Caveat]) -> tuple[Measurement, Ints, Repeats]:
+    """Return the measurement, each item's cell in it, and each cell's gaps in brief."""
+    cell, member = group_rows([cells.cell[items.member]], len(items.member))
+    repeats = Repeats.of(cell, items.gap, len(member))
+    levels = items.levels
+    if levels is not None:
+        levels = np.array([group_means(cell, level, len(member)) for level in levels])
+    kept = cells.cell[items.member[member]]
+    return _with_repeats(kept, repeats.mean, [repeats], source, levels, caveats), cell, repeats
 
 
 def _from_standard_errors(

@@ -76,6 +76,14 @@ def satterthwaite(variances: Floats, dofs: Floats, axis: int | None = None) -> F
     return np.divide(1, inverse, out=np.full(np.shape(inverse), np.inf), where=inverse > 0)
 
 
+def overlap(scores: Floats, folds: int) -> Floats:
+    """Return the factor on a mean's variance when its scores' training sets overlap.
+
+    Nadeau and Bengio's correction takes any two folds to have the correlation 1 / `folds`.
+    """
+    return 1 + scores / (folds - 1)
+
+
 def widening(dof: float) -> float:
     """Return the factor on a variance that makes its normal 95% interval Student's."""
     return float(special.stdtrit(dof, 0.975) / special.ndtri(0.975)) ** 2

@@ -51,8 +51,6 @@ def pair_methods(
     candidate: str | None = None,
     gap_scale: str | None = None,
 ) -> Pair:
-    if gap_scale is not None:
-        check_choice("scale", gap_scale, GAP_SCALES)
     caveats = list(scores._caveats)
     ready = "gap" in scores.frame
     if ready:
@@ -67,6 +65,31 @@ def pair_methods(
     scores, failures = select(scores, ~failed), select(scores, failed)
     side = None if ready else (scores.frame["method"] == names[1]).to_numpy().astype(np.int8)
     _check_measured(scores, side, names)
+    return _on_gap_scale(scores, failures, names, side, gap_scale, caveats)
+
+
+def all_methods(scores: Scores, gap_scale: str | None = None) -> Pair:
+    """Return every method's rows. `side` numbers them in the order of `scores.methods`."""
+    caveats = list(scores._caveats)
+    failed = failed_rows(scores, caveats)
+    scores, failures = select(scores, ~failed), select(scores, failed)
+    if "gap" in scores.frame or len(methods := scores.methods) < 2:
+        raise InputError(
+            f"{source_name(scores)}: a ranking needs the scores of two or more methods.\n"
+            "Name their column with --method, or give one file for each."
+        )
+    if lost := [name for name in failures.methods if name not in methods]:
+        caveats.append(Caveat("failed-runs", f"Every run of {listing(lost)} failed, so it is not ranked."))
+    side = scores.frame["method"].cat.set_categories(methods).cat.codes.to_numpy()
+    return _on_gap_scale(scores, failures, (methods[0], methods[1]), side, gap_scale, caveats)
+
+
+def _on_gap_scale(
+    scores: Scores, failures: Scores, names: tuple[str, str], side: Ints | None, gap_scale: str | None, caveats: list[Caveat]
+) -> Pair:
+    if gap_scale is not None:
+        check_choice("scale", gap_scale, GAP_SCALES)
+    ready = side is None
     values = scores.frame["gap" if ready else "score"].to_numpy()
     se = scores.frame["se"].to_numpy() if "se" in scores.frame else None
     gap_scale = gap_scale or _natural_scale(scores._metric, values, ready, caveats)

@@ -15,6 +15,7 @@ from benchpost.scores.columns import (
 )
 from benchpost.scores.combining import combine
 from benchpost.scores.metric import BETTER
+from benchpost.scores.protocol import with_folds, with_totals
 from benchpost.scores.roles import assign_roles
 from benchpost.scores.scores import Scores, places
 
@@ -34,6 +35,8 @@ class ReadOptions(TypedDict, total=False):
     score: str | None
     gap: str | None
     se: str | None
+    total: str | None
+    folds: int | None
     metric: Names | None
     unit: str | None
     better: str | None
@@ -82,7 +85,8 @@ def read(data: Data | Scores | None = None, **options: Unpack[ReadOptions]) -> S
     )
     _check_labels(scores)
     better = given.get("better") or inputs[0].table.better.get(scores._metric.name)
-    return parse_measurements(scores, as_names(given.get("missing", ())), given.get("unit"), better)
+    scores = parse_measurements(scores, as_names(given.get("missing", ())), given.get("unit"), better)
+    return with_folds(with_totals(scores, given.get("total")), given.get("folds"))
 
 
 def _already_read(scores: Scores, given: dict[str, Any]) -> Scores:

@@ -52,7 +52,7 @@ def measured_shift(pair: Pair) -> float:
     frame = pair.scores.frame
     label = next((role for role in ("process", "replicate") if role in frame), None)
     measured = [pair.codes(role) for role in ("workload", "item") if role in frame]
-    if label is None or not measured:
+    if label is None or not measured or pair.scores._folds:
         return 0.0
     # A series is one method's runs on one machine.
     keys = [] if pair.side is None else [pair.side]
@@ -100,3 +100,25 @@ def _excess(values: Floats, series: Ints, unit: Ints, run: Ints) -> float:
         * float((1 / runs[runs > 1]).mean())
         * widening(dof)
     )
+
+
+def paired_replicates(pair: Pair, cell: Ints) -> list[Caveat]:
+    """Notice replicates that rise and fall together under both methods, as folds do."""
+    frame, scores = pair.scores.frame, pair.scores
+    if pair.side is None or scores._folds is not None or pair.metric.is_multiplicative:
+        return []
+    if "replicate" not in frame or "item" in frame or pair.gap_scale == "log-ratio":
+        return []
+    slot = 2 * cell + pair.side
+    residual = pair.values - group_means(slot, pair.values, int(slot.max()) + 1)[slot]
+    run, member = group_rows([cell, pair.codes("replicate").astype(np.int64) + 1], len(cell))
+    sides = np.nan_to_num(group_means(2 * run + pair.side, residual, 2 * len(member))).reshape(-1, 2)
+    products, size = sides.prod(axis=1), np.sqrt((sides**2).sum(axis=0).prod())
+    if products.sum() <= max(0.3 * size, 3 * np.sqrt((products**2).sum())):
+        return []
+    message = (
+        "Replicates with one number rise and fall together under both methods, but were taken as "
+        "independent. If they are cross-validation folds, pass --folds K. If they are shared seeds "
+        "or splits, name their column with --item."
+    )
+    return [Caveat("replicates-paired", message)]

@@ -26,6 +26,7 @@ class Scores:
     _metric: Metric
     _sources: tuple[tuple[str, str], ...]
     _caveats: tuple[Caveat, ...] = ()
+    _folds: int | None = None
 
     @property
     def methods(self) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """Integrate out the largest factor, block by block.
 
-For the columns A = [border, X, y] and the covariance V of noise, cells and blocks, both classes
+For the columns A = [border, X, y] and the covariance V of noise, cells and blocks, all classes
 return A'V⁻¹A and log|V|. A block with total precision t and weighted mean row ā contributes its
 scatter about ā, plus ā ā' / (s² + 1/t). Nothing large is subtracted, so small noise is safe.
 
@@ -88,6 +88,20 @@ class WeightedBlocks:
             means, between = sums / total, outer_variance[:, None, None] + 1 / total
             log_det += np.log(between * total).sum(axis=(1, 2))
         return gram + (means / between) @ means.mT, log_det
+
+
+class LoadedRows:
+    """Every row is a block of its own, with its own multiple of the block variance."""
+
+    def __init__(self, columns: Floats, noise: Floats, loadings: Floats, copies: Floats) -> None:
+        self._columns, self._copies = columns, copies
+        self._noise, self._loadings = noise, loadings
+        self.cost = columns.size * columns.shape[1]
+
+    def __call__(self, variances: Floats) -> tuple[Floats, Floats]:
+        totals = self._noise + variances[:, :1] + variances[:, 1:2] * self._loadings
+        gram = np.array([(self._columns.T / total) @ self._columns for total in totals])
+        return gram, np.log(totals) @ self._copies
 
 
 def _row_products(matrix: sparse.csr_array) -> sparse.csc_array:

@@ -17,6 +17,7 @@ from benchpost.model.scale_prior import ScalePrior
 # Points are doubled until the interval's ends have this standard error, in posterior sds.
 TARGET_ERROR = 0.0075
 _MOST_PER_BATCH = 4096
+_MOST_VALUES = 20_000_000
 # Beyond e^±35 spreads a scale has no weight, and its square would lose all precision.
 _REACH = 35.0
 
@@ -41,16 +42,14 @@ class Integral:
         return _integrate(self._solver, prior).posterior
 
 
-def integrate(problem: Problem) -> Integral:
-    if others := problem.non_normal:
-        raise InputError(
-            f"The analytic engine needs a Normal prior on {others[0].name}, not {others[0].prior}."
-            "\nUse --engine mcmc."
-        )
-    return _integrate(Solver(problem), ScalePrior(problem))
+def integrate(problem: Problem, contrast: Floats | None = None) -> Integral:
+    """`contrast` is the one to get right, if not the algorithm effect and the local gap."""
+    if reason := problem.no_closed_form:
+        raise InputError(f"The analytic engine cannot fit this model: {reason}.\nUse --engine mcmc.")
+    return _integrate(Solver(problem), ScalePrior(problem), contrast)
 
 
-def _integrate(solver: Solver, prior: ScalePrior) -> Integral:
+def _integrate(solver: Solver, prior: ScalePrior, contrast: Floats | None = None) -> Integral:
     problem = solver.problem
     if not problem.unknown:
         scales = problem.all_scales(np.empty((1, 0)))
@@ -63,9 +62,10 @@ def _integrate(solver: Solver, prior: ScalePrior) -> Integral:
     size = 256 if solver.cost < 20_000 else 32
     proposal = _adapt(space, proposal, max(size // 4, 16))
     scales, likelihood, log_proposal = space.evaluate(*proposal.points(0, size))
+    most = min(_MOST_PER_BATCH, _MOST_VALUES // (BATCHES * (len(problem.coefficients) + 1) ** 2))
     while True:
         integral = _integral(solver, prior, scales, likelihood, log_proposal)
-        if size >= _MOST_PER_BATCH or _error(problem, integral.posterior) < TARGET_ERROR:
+        if size >= most or _error(problem, integral.posterior, contrast) < TARGET_ERROR:
             return integral
         more = space.evaluate(*proposal.points(size, 2 * size))
         order = np.arange(2 * len(scales)).reshape(2, BATCHES, -1).swapaxes(0, 1).ravel()
@@ -75,8 +75,8 @@ def _integrate(solver: Solver, prior: ScalePrior) -> Integral:
         size *= 2
 
 
-def _error(problem: Problem, posterior: Posterior) -> float:
-    mixtures = [posterior.coefficient(0)]
+def _error(problem: Problem, posterior: Posterior, contrast: Floats | None) -> float:
+    mixtures = [posterior.coefficient(0) if contrast is None else posterior.combination(contrast)]
     if (local := local_contrast(problem))[1:].any():
         mixtures.append(posterior.combination(local))
     return max(posterior.interval_error(mixture) for mixture in mixtures)

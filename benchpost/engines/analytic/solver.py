@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchpost.arrays import Floats, qr_upper
-from benchpost.engines.analytic.blocks import EqualBlocks, WeightedBlocks
+from benchpost.engines.analytic.blocks import EqualBlocks, LoadedRows, WeightedBlocks
 from benchpost.engines.analytic.interpolation import Blocks, Interpolated
 from benchpost.model.problem import Problem
 
@@ -54,15 +54,7 @@ class Solver:
         self.residual = offset - design @ self._first
         self.origin = mean + self._first * self._units
         columns = np.column_stack([problem.border_columns.toarray(), design, self.residual])
-        cells = len(problem.gaps)
-        block = np.arange(cells) if problem.block is None else problem.codes(problem.block)
-        noise = problem.noise / spread**2
-        blocks: EqualBlocks | WeightedBlocks
-        outer = problem.parents(*problem.nested) if problem.nested[1:] else None
-        if np.ptp(noise) == 0 and outer is None:
-            blocks = EqualBlocks(columns, block, float(noise[0]))
-        else:
-            blocks = WeightedBlocks(columns, block, noise, outer)
+        blocks = _blocks_of(problem, columns)
         self._width = columns.shape[1]
         self._blocks: Blocks = blocks
         self._exact = blocks
@@ -72,7 +64,7 @@ class Solver:
         """Interpolate the blocks over the range of `scales`, if that is faster and as accurate."""
         variances = self._variances(scales)
         lower, upper = variances.min(axis=0), variances.max(axis=0)
-        slow = isinstance(self._exact, WeightedBlocks) and self._exact.cost > _WORTH_INTERPOLATING
+        slow = not isinstance(self._exact, EqualBlocks) and self._exact.cost > _WORTH_INTERPOLATING
         if not slow or not (upper > lower).any() or self._blocks is not self._exact:
             return
         probes = scales[np.r_[variances.argmin(axis=0), variances.argmax(axis=0), :2]]
@@ -136,6 +128,17 @@ class Solver:
             self.origin + (roots * factor[:, None, count, :count]).sum(axis=-1),
             roots,
         )
+
+
+def _blocks_of(problem: Problem, columns: Floats) -> EqualBlocks | WeightedBlocks | LoadedRows:
+    noise = problem.noise / problem.spread**2
+    if problem.loadings is not None and problem.copies is not None:
+        return LoadedRows(columns, noise, problem.loadings, problem.copies)
+    block = np.arange(len(noise)) if problem.block is None else problem.codes(problem.block)
+    outer = problem.parents(*problem.nested) if problem.nested[1:] else None
+    if np.ptp(noise) == 0 and outer is None:
+        return EqualBlocks(columns, block, float(noise[0]))
+    return WeightedBlocks(columns, block, noise, outer)
 
 
 def _diagonal(matrices: Floats) -> Floats:

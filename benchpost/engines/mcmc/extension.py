@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pymc as pm
 
-from benchpost.engines.mcmc.graph import build_model, graph_data
+from benchpost.engines.mcmc.models import build_model
 from benchpost.errors import InputError, listing
 from benchpost.model.problem import Problem
 
@@ -22,11 +22,12 @@ class Extension:
 def extension(problem: Problem, model: object) -> Extension:
     if not isinstance(model, pm.Model):
         raise InputError(f"pymc_model must be what to_pymc returned, not a {type(model).__name__}.")
-    own = build_model(problem).named_vars
+    built = build_model(problem)
+    own = built.named_vars
     if own.keys() - model.named_vars.keys() or any(
         np.shape(given := model[name].get_value()) != np.shape(value)
         or not np.allclose(given, value)
-        for name, value in graph_data(problem).items()
+        for name, value in ((one.name, one.get_value()) for one in built.data_vars)
     ):
         raise InputError(
             "pymc_model was built from another model, other data or other keywords.\n"

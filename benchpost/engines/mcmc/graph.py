@@ -1,4 +1,4 @@
-"""The PyMC model of a problem.
+"""The PyMC model of a linear-Gaussian problem.
 
 Sampled one by one, the algorithm and the means of the other effects trade off along a funnel that
 NUTS cannot follow. So the exchangeable effects are integrated out, and the coefficients are
@@ -15,6 +15,7 @@ import pymc as pm
 import pytensor.tensor as pt
 from pymc.distributions.transforms import Interval
 
+from benchpost.arrays import Floats
 from benchpost.design.design import typical_scales
 from benchpost.engines.mcmc.marginal import ARRAYS, Marginal, kernel_arrays
 from benchpost.model.priors import CustomPrior, Prior, density
@@ -35,6 +36,10 @@ class Family:
         bounds = density(prior).support()
         custom = bounds if isinstance(prior, CustomPrior) else None
         return cls(prior.name, tuple(_numbers(prior)), bool(np.isfinite(bounds).any()), custom)
+
+    @staticmethod
+    def numbers(name: str, prior: Prior) -> dict[str, Any]:
+        return {f"{name}_{param}": value for param, value in _numbers(prior).items()}
 
     def variable(self, name: str, data: dict[str, Any], start: float) -> Any:
         if self.bounds is None:
@@ -60,6 +65,7 @@ def _numbers(prior: Prior) -> Mapping[str, Any]:
 
 
 def _interpolate(value: Any, points: Any, log_density: Any) -> Any:
+    points, log_density = pt.as_tensor(points), pt.as_tensor(log_density)
     at = pt.clip((points <= value).sum(), 1, points.shape[0] - 1)
     slope = (log_density[at] - log_density[at - 1]) / (points[at] - points[at - 1])
     return log_density[at - 1] + slope * (value - points[at - 1])
@@ -72,6 +78,7 @@ class Structure:
     scales: tuple[tuple[str, Family], ...]
     coefficients: tuple[tuple[str, Family | None], ...]
     known_scales: int
+    ranking: bool
 
     @classmethod
     def of(cls, problem: Problem) -> "Structure":
@@ -87,6 +94,7 @@ class Structure:
             ),
             tuple((c.name, special.get(c.name)) for c in problem.coefficients),
             len(problem.factors) - len(factors),
+            problem.coefficients[0].kind == "method",
         )
 
 
@@ -106,7 +114,7 @@ def graph_data(problem: Problem) -> dict[str, Any]:
     priors |= {coefficient.name: coefficient.prior for coefficient in problem.non_normal}
     for name, prior in priors.items():
         if isinstance(prior, Prior):
-            data |= {f"{name}_{param}": value for param, value in _numbers(prior).items()}
+            data |= Family.numbers(name, prior)
     return data
 
 
@@ -118,11 +126,11 @@ def starting_values(problem: Problem) -> dict[str, float]:
     }
 
 
-def build_model(problem: Problem) -> pm.Model:
+def build_collapsed(problem: Problem) -> pm.Model:
     structure, start = Structure.of(problem), starting_values(problem)
     with pm.Model() as model:
         data = {name: pm.Data(name, value) for name, value in graph_data(problem).items()}
-        scales = _scales(structure, data, start)
+        scales = scale_variables(structure, data, start)
         arrays = [data[name] for name in ARRAYS]
         log_evidence, _, moments, _ = Marginal()(scales, *arrays)
         pm.Potential("marginal_likelihood", log_evidence)
@@ -130,7 +138,7 @@ def build_model(problem: Problem) -> pm.Model:
     return model
 
 
-def _scales(structure: Structure, data: dict[str, Any], start: dict[str, float]) -> Any:
+def scale_variables(structure: Structure, data: dict[str, Any], start: dict[str, float]) -> Any:
     scales = {name: family.variable(name, data, start[name]) for name, family in structure.scales}
     if not scales:
         return data["known_scales"] / data["spread"]
@@ -145,6 +153,12 @@ def _coefficients(
 
     The kernel takes every prior to be Normal. Any other is put right by its ratio to that Normal.
     """
+    if structure.ranking:
+        # One variable for each of many methods would take minutes to compile.
+        z = pm.Normal("methods_z", shape=len(structure.coefficients))
+        standard = moments[:, -1] + (moments[:, :-1] * z).sum(axis=1)
+        pm.Deterministic("methods", data["prior_means"] + data["prior_sds"] * standard)
+        return
     innovations: dict[int, Any] = {}
     for j, (name, family) in reversed(list(enumerate(structure.coefficients))):
         prior_mean, prior_sd = data["prior_means"][j], data["prior_sds"][j]

@@ -98,15 +98,18 @@ def _reduce(
         top_means, top_totals = _block_means(block_rows, outers, variances[BLOCK])
         top_sizes, top = outers, OUTER
     sums, shared = np.zeros(top_means.shape), np.zeros(len(top_means))
+    loaded = np.zeros(top_means.shape)
     for group in range(len(top_means)):
-        precision = 1 / (variances[top] + 1 / top_totals[group])
+        loading = top_sizes[group, 2]
+        precision = 1 / (loading * variances[top] + 1 / top_totals[group])
         log_dets[0] -= top_sizes[group, 1] * np.log(precision)
-        log_dets[top] += top_sizes[group, 1] * precision
-        shared[group] = variances[top] * precision / top_totals[group]
+        log_dets[top] += top_sizes[group, 1] * loading * precision
+        shared[group] = loading * variances[top] * precision / top_totals[group]
         for j in range(width):
             sums[group, j] = precision * top_means[group, j]
+            loaded[group, j] = loading * sums[group, j]
     _add_products(grams[0], 1.0, sums, top_means)
-    _add_products(grams[top], -1.0, sums, sums)
+    _add_products(grams[top], -1.0, loaded, sums)
     for tier in range(top - 1, 0, -1):
         members, sizes = (block_rows, outers) if tier == BLOCK else (rows, blocks)
         above = (top_means, top_totals, sums, shared)
@@ -167,8 +170,9 @@ def marginal(
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """Return log p(y | scales) and the coefficients' moments, each followed by its gradient.
 
-    `rows` holds [border, X, y, noise variance], block after block, and `blocks` each block's size
-    and the number of blocks that it stands for. `outers` groups the blocks likewise, or is empty.
+    `rows` holds [border, X, y, noise variance], block after block, and `blocks` each block's size,
+    the number of blocks that it stands for, and its multiple of the block variance.
+    `outers` groups the blocks likewise, or is empty.
     `roles` marks the scales of cells, blocks and the outer factor.
     Column j's effect has sd `scales[owners[j]]`, or 1 where that is negative. The last entry of
     `owners`, which would be y's, counts the coefficients.

@@ -70,12 +70,14 @@ def kernel_arrays(problem: Problem, order: list[int], units: Floats) -> dict[str
             problem.noise / problem.spread**2,
         ]
     )
-    block = np.arange(len(rows)) if problem.block is None else problem.codes(problem.block)
-    if problem.outer is None:
+    outers: Floats = np.empty((0, 3))
+    if problem.loadings is not None and problem.copies is not None:
+        blocks: Floats = np.column_stack([np.ones(len(rows)), problem.copies, problem.loadings])
+    elif problem.outer is None:
+        block = np.arange(len(rows)) if problem.block is None else problem.codes(problem.block)
         rows, blocks = _compress(rows[np.argsort(block, kind="stable")], np.bincount(block))
-        outers: Floats = np.empty((0, 2))
     else:
-        parents = problem.parents(*problem.nested)
+        block, parents = problem.codes(problem.nested[0]), problem.parents(*problem.nested)
         rows = rows[np.lexsort((block, parents[block]))]
         blocks = _single(np.bincount(block)[np.argsort(parents, kind="stable")])
         outers = _single(np.bincount(parents))
@@ -92,7 +94,7 @@ def kernel_arrays(problem: Problem, order: list[int], units: Floats) -> dict[str
 
 
 def _single(sizes: Ints) -> Floats:
-    return np.column_stack([sizes, np.ones(len(sizes))])
+    return np.column_stack([sizes, np.ones((len(sizes), 2))])
 
 
 def _compress(rows: Floats, sizes: Ints) -> tuple[Floats, Floats]:
@@ -108,6 +110,6 @@ def _compress(rows: Floats, sizes: Ints) -> tuple[Floats, Floats]:
             _, singular, directions = np.linalg.svd(flat, full_matrices=False)
             flat = (singular[:, None] * directions)[singular > 1e-13 * singular[0]]
         kept.append(flat.reshape(len(flat) * size, -1))
-        blocks += [(size, count / len(flat))] * len(flat)
+        blocks += [(size, count / len(flat), 1)] * len(flat)
     stacked = np.concatenate(kept)
     return np.column_stack([stacked, np.full(len(stacked), rows[0, -1])]), np.array(blocks, float)

@@ -18,11 +18,11 @@ from benchpost.arrays import Floats
 from benchpost.engines.mcmc.extension import dims_of, extension
 from benchpost.engines.mcmc.graph import (
     Structure,
-    build_model,
     graph_data,
     scale_name,
     starting_values,
 )
+from benchpost.engines.mcmc.models import build_model
 from benchpost.engines.posterior import Posterior
 from benchpost.engines.sampler import Sampler
 from benchpost.model.problem import Problem
@@ -113,26 +113,31 @@ class Compiled:
 def sample(problem: Problem, sampler: Sampler, extended: pm.Model | None = None) -> Posterior:
     """Sample the problem's own graph, or one that the user has `extended`."""
     scales = [scale_name(problem.factors[k].name) for k in problem.unknown]
-    coefficients = [coefficient.name for coefficient in problem.coefficients]
+    structure = Structure.of(problem)
+    coefficients = ["methods"] if structure.ranking else [name for name, _ in structure.coefficients]
     added = [] if extended is None else extension(problem, extended).variables
+    kept = []
     with _lock, warnings.catch_warnings():
         # Numba does the linear algebra, so PyTensor's missing BLAS costs nothing.
         warnings.filterwarnings("ignore", "PyTensor could not link to a BLAS")
-        structure = Structure.of(problem)
-        if sampler.progress and (extended is not None or structure not in _compiled):
+        reusable = extended is None and problem.likelihood is None
+        if sampler.progress and not (reusable and structure in _compiled):
             print("Compiling the model (slow only the first time) ...", file=sys.stderr)
-        if extended is not None:
-            compiled = Compiled(extended, scales + coefficients + added)
+        if not reusable:
+            model = build_model(problem) if extended is None else extended
+            kept = [one.name for one in model.deterministics if one.name not in coefficients]
+            kept = list(dict.fromkeys(kept + added))
+            compiled = Compiled(model, scales + coefficients + kept)
         else:
             if structure not in _compiled:
                 _compiled[structure] = Compiled(build_model(problem), scales + coefficients)
             compiled = _compiled[structure]
             pm.set_data(graph_data(problem), model=compiled.model)
-        draws, stats = compiled.run(starting_values(problem), sampler)
+        draws, stats = compiled.run(starting_values(problem) if not problem.likelihood else {}, sampler)
     count = sampler.chains * sampler.draws
 
     def table(names: list[str]) -> Any:
-        return np.array([draws[name].ravel() for name in names]).reshape(len(names), count).T
+        return np.hstack([np.empty((count, 0)), *(draws[name].reshape(count, -1) for name in names)])
 
     return Posterior(
         "mcmc",
@@ -142,6 +147,6 @@ def sample(problem: Problem, sampler: Sampler, extended: pm.Model | None = None)
         None,
         sampler.chains,
         stats,
-        {name: draws[name] for name in added},
+        {name: draws[name] for name in kept},
         {name: dims_of(compiled.model, name) for name in added},
     )

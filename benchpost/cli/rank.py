@@ -1,0 +1,36 @@
+"""benchpost rank"""
+
+from typing import Any
+
+import click
+
+import benchpost
+from benchpost.cli import exits, options
+from benchpost.cli.emit import emit
+
+
+@click.command(cls=options.Command)
+@options.data_argument
+@options.section(
+    "The question",
+    options.BETTER,
+    options.SCALE,
+    options.INTERVAL,
+    options.flag("--direct", None, "Also fit each pair by itself, for the JSON.", is_flag=True),
+)
+@options.reading
+@options.fitting
+@options.output
+def rank(**flags: Any) -> int:
+    """Which method is best, and which cannot be told apart?
+
+    DATA holds the scores of two or more methods. They need not all have run everywhere.
+
+    \b
+    Examples:
+      benchpost rank results.csv --engine analytic
+      benchpost rank logs/ --metric acc --output leaderboard.html
+
+    Exit code: 0 for any ranking, 2 for bad input, 3 if the computation failed its checks.
+    """
+    return exits.UNDECIDED if emit(benchpost.rank, flags)["withheld_by"] else exits.OK

@@ -1,0 +1,189 @@
+"""Gather a problem's coefficients and factors, and say what became of each declared term."""
+
+import copy
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy import special
+
+from benchpost.arrays import Ints, group_rows
+from benchpost.caveats import Caveat
+from benchpost.errors import InputError
+from benchpost.model.cell_noise import CellNoise, cell_noise, known_noise, no_spread, rounding_floor
+from benchpost.model.declaration import Declaration, descriptor_columns, group_columns, likelihood_of
+from benchpost.model.advice import families, few_outcomes
+from benchpost.model.likelihoods import HeavyTails, PassFail
+from benchpost.model.terms import Likelihood
+from benchpost.scores.protocol import with_folds
+from benchpost.model.defaults import Defaults
+from benchpost.model.least_squares import Residual, fits_exactly, least_squares
+from benchpost.model.priors import Prior, Statement
+from benchpost.model.problem import Coefficient, Factor, Problem
+from benchpost.model.terms import (
+    Algorithm,
+    DescribedTerm,
+    Group,
+    Interaction,
+    Noise,
+    Scale,
+    Term,
+    describe_effect,
+)
+from benchpost.scores.gaps import Gaps, cell_gaps
+from benchpost.scores.pair import Pair
+
+@dataclass(frozen=True)
+class Latent:
+    """A line of the inventory.
+
+    `state` is `measured`, `merged` (with `merged_with`), `one-level`, `confounded`, `assumed`,
+    `not-recorded` or `not-modelled`. `from_data` marks a default prior, which the data's size sets.
+    """
+
+    term: str
+    levels: int
+    state: str
+    prior: str | None = None
+    from_data: bool = False
+    merged_with: str | None = None
+
+
+@dataclass
+class Parts:
+    """The problem's coefficients and factors, gathered term by term."""
+
+    gaps: Gaps
+    defaults: Defaults
+    caveats: list[Caveat]
+    nu: float | None
+    coefficients: list[Coefficient] = field(default_factory=list)
+    factors: list[Factor] = field(default_factory=list)
+    inventory: list[Latent] = field(default_factory=list)
+
+    @property
+    def cells(self) -> int:
+        return len(self.gaps.values)
+
+    def add_algorithm(self, declared: Prior | None) -> None:
+        prior = declared or self.defaults.gap_prior
+        self.coefficients.append(
+            Coefficient("algorithm", "algorithm", np.ones(self.cells), prior, 1)
+        )
+        self.inventory.append(Latent("algorithm", 1, "measured", str(prior), declared is None))
+
+    def add_descriptors(self, term: DescribedTerm) -> None:
+        for name, reference in term.descriptors:
+            values = self.gaps.descriptors[name]
+            column = values - reference
+            prior = term.descriptor_prior or self.defaults.slope_prior(column)
+            of_machine = (
+                term.name == "hardware" and "hardware" in self.gaps.labels and np.ptp(column) == 0
+            )
+            local = float(column[0]) if of_machine else 0.0
+            self.coefficients.append(
+                Coefficient(name, "descriptor", column, prior, local, reference)
+            )
+            self.inventory.append(
+                Latent(name, 1, "measured", str(prior), not term.descriptor_prior)
+            )
+            if not values.min() <= reference <= values.max():
+                measured = " to ".join(dict.fromkeys([f"{values.min():g}", f"{values.max():g}"]))
+                message = (
+                    f"The algorithm effect is stated at {name} = {reference:g}, outside what was "
+                    f"measured ({measured}), so it is an extrapolation. "
+                    "Move the reference value, or measure near it."
+                )
+                self.caveats.append(Caveat("reference-outside-range", message))
+
+    def add_factor(self, name: str, keys: tuple[str, ...], scale: Scale) -> None:
+        if name in self.gaps.confounded:
+            self._add_confounded(name)
+        elif not all(key in self.gaps.labels for key in keys):
+            self.inventory.append(Latent(name, 0, "not-recorded"))
+        elif scale == 0:
+            self.inventory.append(Latent(name, self._levels(keys)[1], "not-modelled"))
+        else:
+            self._add_levels(name, *self._levels(keys), scale, keys)
+
+    def add_undeclared(self) -> None:
+        """Account for what the table records but the declaration leaves out."""
+        listed = {latent.term for latent in self.inventory}
+        for name in (name for name in ("workload", "hardware") if name not in listed):
+            self.add_factor(name, (name,), 0.0)
+            if self.inventory[-1].state == "not-modelled":
+                message = (
+                    f"The table records {name}, but the model has no {name} effect, so it assumes "
+                    f"that the gap is the same on any {name}. Add {name.title()}() to test that."
+                )
+                self.caveats.append(Caveat("effect-not-modelled", message))
+
+    def add_noise(self, noise: CellNoise, declared: Scale) -> None:
+        if noise.source is None:
+            self._add_levels("noise", np.arange(self.cells), self.cells, declared, ())
+        else:
+            state = "assumed" if noise.source in ("the model", "rounding") else "measured"
+            self.inventory.append(Latent("noise", self.cells, state, f"from {noise.source}"))
+        if sd := self.gaps.run_sd:
+            keys = ("hardware",) if "hardware" in self.gaps.labels else ()
+            self.factors.append(Factor("run", *self._levels(keys), sd, keys))
+            state = "assumed" if self.gaps.assumed_shift else "measured"
+            self.inventory.append(
+                Latent("run", self.factors[-1].levels, state, describe_effect(sd))
+            )
+
+    def _levels(self, keys: tuple[str, ...]) -> tuple[Ints, int]:
+        labels = [self.gaps.labels[key].cat.codes.to_numpy() for key in keys]
+        codes, member = group_rows(labels, self.cells)
+        return codes, len(member)
+
+    def _add_confounded(self, name: str) -> None:
+        # The level's own speed is in the gap, and nothing says that it is small.
+        prior = self.defaults.gap_prior
+        self.coefficients.append(Coefficient(name, "confounded", np.ones(self.cells), prior))
+        levels = sum(map(len, self.gaps.confounded[name]))
+        self.inventory.append(Latent(name, levels, "confounded", str(prior), True))
+
+    def _add_levels(
+        self, name: str, codes: Ints, levels: int, scale: Scale, keys: tuple[str, ...]
+    ) -> None:
+        prior = self.defaults.scale_prior if scale is None else scale
+        factor = Factor(name, codes, levels, prior, keys, scale is None)
+        twin = self._twin(factor)
+        if twin and factor.default:
+            self.inventory.append(Latent(factor.name, factor.levels, "merged", merged_with=twin))
+        elif factor.levels == 1:
+            self._add_one_level(factor)
+        else:
+            self.factors.append(factor)
+            state, text = "merged" if twin else "measured", describe_effect(factor.scale, self.nu)
+            self.inventory.append(
+                Latent(factor.name, factor.levels, state, text, factor.default, twin)
+            )
+
+    def _twin(self, factor: Factor) -> str | None:
+        """Return an earlier term that divides the cells as `factor` does."""
+        if factor.levels == 1:
+            single = [c.name for c in self.coefficients if c.kind in ("one-level", "confounded")]
+            return single[0] if single and len(factor.keys) != 1 else None
+        for other in self.factors:
+            if other.levels == factor.levels and other.codes is not None:
+                assert factor.codes is not None
+                if len(group_rows([other.codes, factor.codes], self.cells)[1]) == factor.levels:
+                    return other.name
+        return None
+
+    def _add_one_level(self, factor: Factor) -> None:
+        prior: Prior | str
+        if factor.default:
+            # One level says nothing about the others, so it may hold as much as the algorithm.
+            prior = self.defaults.gap_prior
+        else:
+            prior = factor.name
+            self.factors.append(replace(factor, codes=None))
+        local = float(factor.name == "hardware")
+        ones = np.ones(self.cells)
+        self.coefficients.append(Coefficient(factor.name, "one-level", ones, prior, local))
+        text = str(prior) if factor.default else describe_effect(factor.scale)
+        self.inventory.append(Latent(factor.name, 1, "one-level", text, factor.default))
+
+
