@@ -46,6 +46,7 @@ def formula(gaps: pd.DataFrame) -> str:
 
 
 def ours(table: pd.DataFrame, engine: str) -> float:
+    """Return the effective draws. The analytic engine's are judged by its interval's ends."""
     report = bp.compare(table, engine=engine, progress=False, **grids.OPTIONS).report()
     found = report["diagnostics"]
     assert report["verdict"] != "withheld"

@@ -1,5 +1,6 @@
 """Array types, and the grouping arithmetic that every stage shares."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
 
-def group_rows(codes: list[Ints], rows: int) -> tuple[Ints, Ints]:
+def group_rows(codes: Sequence[Ints], rows: int) -> tuple[Ints, Ints]:
     """Number the distinct combinations of non-negative `codes`, in sorted order.
 
     Returns each row's group, shape (rows,), and one row of each group, shape (groups,).

@@ -32,3 +32,10 @@ class Estimate:
     def student(cls, mean: float, sd: float, dof: float, interval: float) -> "Estimate":
         reach = float(special.stdtrit(dof, (1 + interval) / 2)) * sd
         return cls(mean, sd, mean - reach, mean + reach)
+
+    def within(self, limit: float) -> "Estimate":
+        """Return the estimate of a gap that cannot pass ±`limit`."""
+        if self.lower is None or self.upper is None:
+            return self
+        mean, lower, upper = (min(max(x, -limit), limit) for x in (self.mean, self.lower, self.upper))
+        return Estimate(mean, self.sd, lower, upper)

@@ -55,15 +55,14 @@ def compare(
     **options
         The keywords of `read`.
     """
-    declared = as_model(model)
-    return Model(*declared.terms, *map(Group, as_names(group or ()))).fit(
+    return as_model(model, group).fit(
         data, engine=engine, interval=interval, equivalence=equivalence, **options
     )
 
 
-def as_model(model: ModelSource) -> Model:
-    if model is None or isinstance(model, Model):
-        return model or Model()
+def as_model(model: ModelSource, group: str | Sequence[str]) -> Model:
     if isinstance(model, str | os.PathLike):
-        return Model.load(model)
-    raise InputError(f"model must be a Model, a model file or a model's name, not {model!r}.")
+        model = Model.load(model)
+    if not isinstance(model, Model | None):
+        raise InputError(f"model must be a Model, a model file or a model's name, not {model!r}.")
+    return Model(*(model or Model()).terms, *map(Group, as_names(group or ())))

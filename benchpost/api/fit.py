@@ -45,11 +45,7 @@ class Fit:
 
         `interval` and `equivalence` replace those given to the fit. They need no new fit.
         """
-        question = asked = self._question
-        if interval is not None or equivalence is not None:
-            interval = asked.interval if interval is None else interval
-            question = Question.of(self._analysis.resolved.gaps, interval, equivalence)
-            question = replace(question, equivalence=question.equivalence or asked.equivalence)
+        question = self._asked(interval, equivalence)
         if question not in self._summaries:
             self._summaries[question] = summarise(self._analysis, question)
         summary = self._summaries[question]
@@ -113,6 +109,14 @@ class Fit:
 
     def _repr_html_(self) -> str:
         return self.report()._repr_html_()
+
+    def _asked(self, interval: float | None, equivalence: float | str | None = None) -> Question:
+        asked = self._question
+        if interval is None and equivalence is None:
+            return asked
+        interval = asked.interval if interval is None else interval
+        question = Question.of(self._analysis.resolved.gaps, interval, equivalence)
+        return replace(question, equivalence=question.equivalence or asked.equivalence)
 
     def _packed(self) -> dict[str, Any]:
         from benchpost.fitfiles.analysis import pack

@@ -51,7 +51,11 @@ def rank(
     if direct or executor:
         names = [(pair["baseline"], pair["candidate"]) for pair in summary["pairs"]]
         parts = (select(scores, scores.frame["method"].isin(two).to_numpy()) for two in names)
-        settings = {"better": field.better, "scale": field.gap_scale, "run_noise": run_noise}
+        settings: dict[str, Any] = {
+            "better": field.better,
+            "scale": field.gap_scale,
+            "run_noise": run_noise,
+        }
         fit = partial(_direct, interval=interval, **settings)
         found = executor.map(fit, parts, names) if executor else map(fit, parts, names)
         for pair, estimate in zip(summary["pairs"], found, strict=True):
@@ -62,7 +66,9 @@ def rank(
 
 def _direct(scores: Scores, names: tuple[str, str], **settings: Any) -> Any:
     try:
-        report = compare(scores, baseline=names[0], candidate=names[1], engine="analytic", **settings).report()
+        report = compare(
+            scores, baseline=names[0], candidate=names[1], engine="analytic", **settings
+        ).report()
     except InputError:
         return None  # they share no cell
     if report["design"]["local_estimable"]:

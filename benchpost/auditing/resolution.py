@@ -12,7 +12,7 @@ from benchpost.gating.bootstrap import Bins, independent_units, resampled_means
 from benchpost.gating.evidence import ItemEvidence, standard_error
 from benchpost.gating.items import Sample
 from benchpost.gating.matching import label_names
-from benchpost.gating.power import normal_mde, smallest, student_mde, units_to_clear
+from benchpost.planning.samples import normal_mde, smallest, student_mde, units_to_clear
 
 _LARGEST = 5
 

@@ -128,8 +128,18 @@ reading = section(
 
 modelling = section(
     "Fitting",
-    flag("--model", "FILE", "A model file, or hierarchical (the default), robust, pass-fail, nested or cross-validation."),
-    flag("--group", "COLUMN", "One more effect, such as a workload's family. May be repeated.", multiple=True),
+    flag(
+        "--model",
+        "FILE",
+        "A model file, or hierarchical (the default), robust, pass-fail, nested or "
+        "cross-validation.",
+    ),
+    flag(
+        "--group",
+        "COLUMN",
+        "One more effect, such as a workload's family. May be repeated.",
+        multiple=True,
+    ),
 )
 fitting = section(
     "Fitting",

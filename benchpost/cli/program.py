@@ -13,13 +13,14 @@ from benchpost.cli import exits
 from benchpost.cli.compare import compare
 from benchpost.cli.gate import audit, gate
 from benchpost.cli.rank import rank
+from benchpost.cli.plan import plan
 from benchpost.cli.show import show
 from benchpost.errors import InputError
 from benchpost.text import visible
 
 
 @click.group(
-    commands=[compare, gate, audit, rank, show],
+    commands=[compare, gate, audit, rank, plan, show],
     context_settings={"max_content_width": 100, "help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="benchpost")

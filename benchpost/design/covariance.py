@@ -92,9 +92,15 @@ class Covariance:
         return solved - np.einsum("rpc,pc->rp", self._update, along)
 
     def precision(self, factor: int | None = None) -> Floats:
-        """Return z'Σ⁻¹z for each cell, or each level of a nested factor."""
+        """Return z'Σ⁻¹z for the indicator z of each cell, or of each level of a factor."""
         problem, update = self._problem, self._update
         if factor is None:
             return self._tiers.precisions()[0] - (update**2).sum(axis=2)
-        own = self._tiers.precisions()[problem.nested.index(factor) + 1]
-        return own - (_sums(problem.codes(factor), update) ** 2).sum(axis=2)
+        codes = problem.codes(factor)
+        if factor in problem.per_cell:
+            return self.precision()[np.argsort(codes)]
+        if factor in problem.nested:
+            own = self._tiers.precisions()[problem.nested.index(factor) + 1]
+        else:
+            own = (self._tiers.whiten(indicators(codes).toarray()[:, None]) ** 2).sum(axis=0).T
+        return own - (_sums(codes, update) ** 2).sum(axis=2)

@@ -8,6 +8,7 @@ from benchpost.arrays import Floats
 from benchpost.caveats import Caveat
 from benchpost.design.conditioning import singular_values
 from benchpost.design.estimability import RowSpace
+from benchpost.design.repairs import repairs
 from benchpost.errors import count_of, listing
 from benchpost.model.priors import Prior, median
 from benchpost.model.problem import Problem
@@ -89,7 +90,8 @@ def _remedies(resolved: Resolved, aliased: list[str], space: RowSpace) -> list[C
     coefficients = [c for c in resolved.problem.coefficients if c.name in aliased]
     gaps = resolved.gaps
     caveats = [confounding_caveat(gaps.pair, *apart) for apart in gaps.confounded.items()]
-    caveats += [_one_level(c.name) for c in coefficients if c.kind == "one-level"]
+    lacking = [one.term for one in repairs(resolved, aliased) if not one.runs]
+    caveats += [_one_level(term) for term in lacking if term != "descriptors"]
     descriptors = [c for c in coefficients if c.kind == "descriptor"]
     if descriptors:
         free = sum(c.kind in ("algorithm", "descriptor") for c in resolved.problem.coefficients)

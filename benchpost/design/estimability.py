@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchpost.arrays import Floats
+from benchpost.arrays import Floats, Mask
 
 _TOLERANCE = 1e-10
 
@@ -39,3 +39,12 @@ class RowSpace:
         scaled /= np.linalg.norm(scaled)
         unseen = scaled - self.basis.T @ (self.basis @ scaled)
         return [int(column) for column in np.flatnonzero(np.abs(unseen) > 1e-7)]
+
+    def completed_by(self, rows: Floats, contrast: Floats) -> Mask:
+        """Mark the `rows` that alone make `contrast` estimable, or else all that raise the rank."""
+        unseen = np.eye(len(self.norms)) - self.basis.T @ self.basis
+        scaled, wanted = rows / self.norms, unseen @ (contrast / self.norms)
+        new = np.linalg.norm(scaled @ unseen, axis=1)
+        raises = new > 1e-7 * np.linalg.norm(scaled, axis=1)
+        completes = raises & (np.abs(scaled @ wanted) > (1 - 1e-12) * new * np.linalg.norm(wanted))
+        return completes if completes.any() else raises

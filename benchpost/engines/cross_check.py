@@ -33,7 +33,12 @@ class CrossCheck:
     quantities: tuple[Agreement, ...] = ()
 
 
-def cross_check(problem: Problem, mcmc: Posterior, analytic: Posterior, contrasts: dict[str, Floats] | None = None) -> CrossCheck:
+def cross_check(
+    problem: Problem,
+    mcmc: Posterior,
+    analytic: Posterior,
+    contrasts: dict[str, Floats] | None = None,
+) -> CrossCheck:
     contrasts = contrasts or {"algorithm": np.eye(len(problem.coefficients))[0]}
     if (local := local_contrast(problem))[1:].any():
         contrasts["local"] = local

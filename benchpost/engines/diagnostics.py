@@ -20,7 +20,8 @@ MAX_INTEGRATION_ERROR = 0.03
 class Diagnostics:
     """`rhat` and `min_ess` are the worst over all variables; `ess` and `mcse` are the algorithm's.
 
-    `integration_error` is that of the analytic interval's ends, in posterior sds.
+    `integration_error` is that of the analytic interval's ends, in posterior sds. There
+    `draws` counts the points, and `ess` the independent draws that would give the ends as well.
     """
 
     engine: str
@@ -50,7 +51,8 @@ def diagnose_engine(problem: Problem, posterior: Posterior, claim: Mixture) -> D
         sampled = posterior.batches > 1
         return Diagnostics(
             "analytic",
-            ess=posterior.effective_points if sampled else None,
+            ess=posterior.tail_ess(claim) if sampled else None,
+            draws=len(posterior.weights) if sampled else None,
             mcse=posterior.batch_error(posterior.means[:, 0]),
             integration_error=posterior.interval_error(claim),
         )

@@ -18,12 +18,9 @@ def effect_sds(problem: Problem, scales: Floats) -> dict[int, Floats]:
     covariance = Covariance(problem, scales[None], coefficients=True)
     border = np.linalg.norm(covariance.root[0, : len(problem.border_factor)], axis=1)
     sds = {k: scales[k] * border[problem.border_factor == k] for k in problem.border}
-    precisions = {k: covariance.precision(k) for k in problem.nested}
-    precisions |= {
-        k: covariance.precision()[np.argsort(problem.codes(k))] for k in problem.per_cell
-    }
-    for k, precision in precisions.items():
-        sds[k] = scales[k] * np.sqrt((1 - scales[k] ** 2 * precision[:, 0]).clip(0, 1))
+    for k in problem.nested + problem.per_cell:
+        left = 1 - scales[k] ** 2 * covariance.precision(k)[:, 0]
+        sds[k] = scales[k] * np.sqrt(left.clip(0, 1))
     return sds
 
 
@@ -41,10 +38,15 @@ def prior_effects(
 ) -> dict[int, Floats]:
     """Return one draw of each factor's effects for each row of `scales`: (levels, draws)."""
     shapes = {k: (problem.factors[k].levels, len(scales)) for k in factors}
-    return {k: scales[:, k] * _standard(problem, k in problem.heavy, shape, rng) for k, shape in shapes.items()}
+    return {
+        k: scales[:, k] * _standard(problem, k in problem.heavy, shape, rng)
+        for k, shape in shapes.items()
+    }
 
 
-def _standard(problem: Problem, heavy: bool, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
+def _standard(
+    problem: Problem, heavy: bool, shape: tuple[int, ...], rng: np.random.Generator
+) -> Floats:
     if heavy and isinstance(problem.likelihood, HeavyTails):
         return rng.standard_t(problem.likelihood.nu, shape)
     return rng.standard_normal(shape)

@@ -19,6 +19,7 @@ class Mixture:
     weights: Floats
     means: Floats
     sds: Floats | None = None
+    _quantiles: dict[float, float] = field(default_factory=dict)
 
     @cached_property
     def mean(self) -> float:
@@ -55,6 +56,11 @@ class Mixture:
     def quantile(self, share: float) -> float:
         if self.sds is None:
             return float(np.interp(share, *self._steps))
+        if share not in self._quantiles:
+            self._quantiles[share] = self._solve(share)
+        return self._quantiles[share]
+
+    def _solve(self, share: float) -> float:
         target = special.ndtri(share)
 
         def misfit(z: float) -> float:
@@ -112,7 +118,9 @@ class Posterior:
         at = rng.choice(len(self.weights), count, p=self.weights)
         means = rng.standard_normal((count, self.means.shape[1]))
         for part in np.array_split(np.arange(count), 1 + count * self.roots[0].size // _CHUNK):
-            means[part] = self.means[at[part]] + (self.roots[at[part]] @ means[part, :, None])[..., 0]
+            means[part] = (
+                self.means[at[part]] + (self.roots[at[part]] @ means[part, :, None])[..., 0]
+            )
         weights, stats = np.full(count, 1 / count), {"diverging": np.zeros((chains, draws), bool)}
         return Posterior(self.engine, weights, self.scales[at], means, None, chains, stats)
 
@@ -132,9 +140,16 @@ class Posterior:
 
     def interval_error(self, mixture: Mixture, interval: float = 0.95) -> float:
         """Return the larger numerical error of an analytic interval's ends, in posterior sds."""
-        ends = [mixture.quantile((1 + side * interval) / 2) for side in (-1, 1)]
+        ends = [mixture.quantile(round((1 + side * interval) / 2, 12)) for side in (-1, 1)]
         errors = [self.batch_error(mixture.shares_below(x)) / mixture.pdf(x) for x in ends]
         return max(errors) / mixture.sd
+
+    def tail_ess(self, mixture: Mixture) -> float:
+        """Return how many independent draws would place an analytic 95% interval as precisely."""
+        errors = [
+            self.batch_error(mixture.shares_below(mixture.quantile(p))) for p in (0.025, 0.975)
+        ]
+        return 0.025 * 0.975 / max(*errors, 1e-6) ** 2
 
     @property
     def effective_points(self) -> float:

@@ -20,10 +20,10 @@ from benchpost.fitfiles.scores import pack_scores, unpack_scores
 from benchpost.inference.analysis import Analysis
 from benchpost.model.declaration import Declaration
 from benchpost.model.files import format_prior, format_terms, parse_prior
+from benchpost.model.inventory import Latent
 from benchpost.model.priors import Prior
 from benchpost.model.problem import Coefficient, Factor, Problem
 from benchpost.model.resolve import gaps_for, resolve
-from benchpost.model.inventory import Latent
 from benchpost.scores.pair import pair_methods
 
 SCORES = "benchpost_scores"

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from benchpost.gating.evidence import Evidence, ItemEvidence
-from benchpost.gating.power import POWER, student_mde, units_to_clear
+from benchpost.planning.samples import POWER, student_mde, units_to_clear
 
 # Worst first. Several verdicts together give the earliest of them.
 VERDICTS = ("regression", "not-identified", "inconclusive", "no-losses", "pass")

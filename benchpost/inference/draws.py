@@ -61,7 +61,9 @@ class Draws:
         """Each factor's effects, of shape (levels, draws)."""
         problem = self.problem
         if problem.likelihood:
-            return {k: self._sampled(f"{problem.factors[k].name}_effects") for k in self.named_factors}
+            return {
+                k: self._sampled(f"{problem.factors[k].name}_effects") for k in self.named_factors
+            }
         return effects.draw_effects(problem, self.posterior, self.named_factors, self._rng(2))
 
     def _sampled(self, name: str) -> Floats:
@@ -126,8 +128,12 @@ class Draws:
         ):
             gaps = self._fitted(draws, found)
             if isinstance(counts := problem.likelihood, PassFail):
-                gaps += effects.scatter(replace(problem, noise=0 * problem.noise), draws.scales, rng)
-                levels = rng.logistic(size=gaps.shape) if name == "prior" else self._sampled("levels")
+                gaps += effects.scatter(
+                    replace(problem, noise=0 * problem.noise), draws.scales, rng
+                )
+                levels = (
+                    rng.logistic(size=gaps.shape) if name == "prior" else self._sampled("levels")
+                )
                 gaps = counts.draw_gaps(gaps, levels, rng)
             else:
                 gaps += effects.scatter(problem, draws.scales, rng)
@@ -138,7 +144,9 @@ class Draws:
         self._check_size()
         problem, draws = self.problem, self.posterior
         if isinstance(problem.likelihood, PassFail):
-            raise InputError("LOO is not available for a binomial likelihood.\nUse the default model.")
+            raise InputError(
+                "LOO is not available for a binomial likelihood.\nUse the default model."
+            )
         if problem.likelihood:
             sds = effects.own_sds(problem, draws.scales)
             fitted = self._fitted(draws, self.effects)

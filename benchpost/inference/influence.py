@@ -26,7 +26,11 @@ def influence(
     """Return the workloads whose absence would `shift` the estimate most."""
     problem, labels = analysis.resolved.problem, analysis.resolved.gaps.labels
     factor = next((k for k, f in enumerate(problem.factors) if f.name == "workload"), None)
-    if analysis.integral is None or factor is None or problem.factors[factor].levels < _FEWEST_WORKLOADS:
+    if (
+        analysis.integral is None
+        or factor is None
+        or problem.factors[factor].levels < _FEWEST_WORKLOADS
+    ):
         return []
     codes, count = problem.codes(factor), problem.factors[factor].levels
     names = labels["workload"].to_numpy()[group_rows([codes], len(codes))[1]]
@@ -50,7 +54,9 @@ def influence(
     return ranked
 
 
-def _at_fixed_scales(problem: Problem, factor: int, scales: Floats, contrast: Floats) -> tuple[Floats, Floats]:
+def _at_fixed_scales(
+    problem: Problem, factor: int, scales: Floats, contrast: Floats
+) -> tuple[Floats, Floats]:
     """Free each workload's effect in turn. Return the estimate's shift, and that effect in sds."""
     covariance = Covariance(problem, scales[None], coefficients=True)
     members = indicators(problem.codes(factor)).T
@@ -66,10 +72,10 @@ def _at_fixed_scales(problem: Problem, factor: int, scales: Floats, contrast: Fl
 
 def _may_turn(whole: Estimate, question: Question, shift: float, share: float) -> bool:
     """Screen out refits that cannot matter. `share` bounds the workload's part in the variance."""
-    assert whole.lower is not None and whole.upper is not None
-    slack = 1.5 * abs(shift) + min(share, 1) * (whole.upper - whole.lower) / 2
+    ends = np.array([whole.lower, whole.upper], dtype=float)
+    slack = 1.5 * abs(shift) + min(share, 1) * np.ptp(ends) / 2
     edges = np.array([0, -1, 1]) * (question.equivalence or 0)
-    return bool(np.abs(np.subtract.outer([whole.lower, whole.upper], edges)).min() < slack)
+    return bool(np.abs(np.subtract.outer(ends, edges)).min() < slack)
 
 
 def _turning(ranked: list[dict[str, Any]], verdict: str) -> list[Caveat]:
@@ -95,7 +101,8 @@ def _outlying(names: Any, surprises: Floats) -> list[Caveat]:
         return []
     order = np.argsort(-sds, kind="stable")[: min(3, wild.sum())]
     message = (
-        f"Some gaps lie far from the rest ({listing(names[order], 3, int(wild.sum()))}). They count "
+        "Some gaps lie far from the rest "
+        f"({listing(names[order], 3, int(wild.sum()))}). They count "
         "in full in this mean. For the gap on a typical workload, pass --model robust."
     )
     return [Caveat("heavy-tails", message)]

@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from benchpost.arrays import Floats
 from benchpost.caveats import Caveat
 from benchpost.design.design import Design, diagnose, local_contrast
 from benchpost.design.summary import describe_design, describe_gaps
+from benchpost.engines.analytic import integrate
 from benchpost.engines.cross_check import disagreement
 from benchpost.engines.diagnostics import diagnose_engine, failures
 from benchpost.engines.posterior import Mixture
@@ -15,16 +17,15 @@ from benchpost.estimate import Estimate
 from benchpost.inference.analysis import Analysis
 from benchpost.inference.contraction import effect_contractions, median_scales, scale_contraction
 from benchpost.inference.estimates import headline, new_gap, variance_shares
+from benchpost.inference.influence import influence
 from benchpost.inference.sensitivity import Outcome, conflicts, sensitivity
 from benchpost.inference.verdict import Question
-from benchpost.arrays import Floats
-from benchpost.engines.analytic import integrate
-from benchpost.inference.influence import influence
 from benchpost.model.declaration import Declaration, likelihood_of
 from benchpost.model.likelihoods import PassFail
+from benchpost.planning.remedies import remedies
+from benchpost.model.priors import Prior, prior_sd
 from benchpost.model.resolve import resolve
 from benchpost.model.terms import Likelihood
-from benchpost.model.priors import Prior, prior_sd
 
 MIN_CONTRACTION = 0.5
 
@@ -62,7 +63,9 @@ def summarise(analysis: Analysis, question: Question) -> dict[str, Any]:
     summary |= _latents(analysis, question.interval) | describe_design(resolved, design)
     for latent in summary["inventory"]:
         latent["contraction"] = contractions.get(latent["term"])
+    unsettled = "inconclusive" in (summary["verdict"], summary["local_verdict"]) or bool(doubts)
     return summary | {
+        "remedies": remedies(resolved, posterior, contrast) if claimed and unsettled else {},
         "likelihood": likelihood_of(resolved.declaration).family,
         "gaussian": _gaussian(analysis, contrast, question) if claimed else None,
         "influence": pulling,
@@ -84,13 +87,13 @@ def _answers(
     problem, posterior = analysis.resolved.problem, analysis.posterior
 
     def estimate(mixture: Mixture | None) -> dict[str, Any] | None:
+        if mixture and mixture.sds is None and isinstance(problem.likelihood, PassFail):
+            mixture = Mixture(mixture.weights, problem.likelihood.bounded(mixture.means))
         return None if mixture is None else bounded(Estimate.of(mixture, question.interval))
 
     def bounded(found: Estimate) -> dict[str, Any]:
-        if not isinstance(problem.likelihood, PassFail):
-            return asdict(found)
-        top = problem.likelihood.outcomes.top
-        return {key: float(np.clip(value, -top, top)) for key, value in asdict(found).items()}
+        outcomes = analysis.resolved.gaps.outcomes
+        return asdict(found.within(outcomes.top) if outcomes else found)
 
     def verdict(found: dict[str, Any] | None, identified: bool) -> str | None:
         if found is None:
@@ -129,7 +132,9 @@ def _gaussian(analysis: Analysis, contrast: Floats, question: Question) -> dict[
     problem = resolve(Declaration(*terms), resolved.gaps).problem
     # Without measured noise, a single cell has one more coefficient.
     contrast = np.pad(contrast, (0, len(problem.coefficients) - len(contrast)))
-    return asdict(Estimate.of(integrate(problem).posterior.combination(contrast), question.interval))
+    return asdict(
+        Estimate.of(integrate(problem).posterior.combination(contrast), question.interval)
+    )
 
 
 def _latents(analysis: Analysis, interval: float) -> dict[str, Any]:

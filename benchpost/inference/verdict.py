@@ -21,7 +21,7 @@ class Question:
     @classmethod
     def of(cls, gaps: Gaps, interval: float, equivalence: float | str | None) -> "Question":
         sign = 1 if gaps.pair.better == "higher" else -1
-        return cls(check_interval(interval), sign, _equivalence(gaps, equivalence))
+        return cls(check_interval(interval), sign, gaps.size_of("equivalence", equivalence))
 
     def verdict(self, estimate: Estimate) -> str:
         if estimate.lower is None or estimate.upper is None:
@@ -38,22 +38,3 @@ class Question:
         return {"better": better, "equivalent": within - below, "worse": worse}
 
 
-def _equivalence(gaps: Gaps, given: float | str | None) -> float | None:
-    if given is None:
-        return None
-    amount = Amount.parse("equivalence", given)
-    if not amount.relative:
-        if amount.size >= 1 and gaps.pair.gap_scale == "log-ratio" and gaps.pair.side is not None:
-            raise InputError(
-                f"An equivalence of {amount} is a log-ratio, which is a factor of e^{amount}.\n"
-                f"For a share of the baseline, write {amount}%."
-            )
-        return amount.size
-    if gaps.pair.gap_scale == "log-ratio":
-        return math.log1p(amount.size)
-    if not gaps.baseline_level:
-        raise InputError(
-            f"An equivalence of {given} is relative to the baseline's mean score, which is "
-            "unknown or 0 here.\nGive a number in the score's units."
-        )
-    return amount.size * abs(gaps.baseline_level)

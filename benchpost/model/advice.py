@@ -28,7 +28,11 @@ def few_outcomes(gaps: Gaps) -> list[Caveat]:
 def families(gaps: Gaps) -> list[Caveat]:
     """Look for a column, or a part of the workloads' names, within which gaps are alike."""
     frame = gaps.pair.scores.frame
-    if "workload" not in frame or "workload" not in gaps.labels or set(gaps.labels) - {"workload", "hardware"}:
+    if (
+        "workload" not in frame
+        or "workload" not in gaps.labels
+        or set(gaps.labels) - {"workload", "hardware"}
+    ):
         return []
     names, codes = frame["workload"].cat.categories, gaps.pair.codes("workload")
     means = group_means(gaps.labels["workload"].cat.codes.to_numpy(), gaps.values, len(names))
@@ -41,8 +45,7 @@ def families(gaps: Gaps) -> list[Caveat]:
             of_workload[codes] = rows
             if (of_workload[codes] == rows).all():
                 found[name] = _inflation(of_workload[measured] + 1, means[measured])
-    if max(found.values(), default=1) < 2:
-        found[PREFIX] = _inflation(name_prefixes(names).codes[measured] + 1, means[measured])
+    found[PREFIX] = _inflation(name_prefixes(names).codes[measured] + 1, means[measured])
     name = max(found, key=found.__getitem__)
     if found[name] < 2:
         return []
@@ -63,6 +66,9 @@ def _inflation(codes: Ints, values: Floats) -> float:
     means = group_means(family, values, count)[family]
     within = max(((values - means) ** 2).sum() / spare, 1e-300)
     between = ((means - values.mean()) ** 2).sum() / (count - 1)
-    if between <= 1e-20 * (values**2).sum() or special.fdtrc(count - 1, spare, between / within) > 1e-3:
+    if (
+        between <= 1e-20 * (values**2).sum()
+        or special.fdtrc(count - 1, spare, between / within) > 1e-3
+    ):
         return 1.0
     return float(between / values.var(ddof=1))

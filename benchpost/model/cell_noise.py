@@ -15,7 +15,6 @@ from benchpost.scores.gaps import Gaps
 from benchpost.scores.noise import moderate, satterthwaite, widening
 
 _Z = 1.96
-_MOST_ERRORS = 2.5
 
 
 @dataclass(frozen=True)
@@ -117,7 +116,7 @@ def _follows_gap(gaps: Gaps, variance: Floats) -> bool:
     total = variance + between[min(at, len(between) - 1)]
     precision = (1 / total).sum()
     contrast = 1 / count - 1 / total / precision
-    chance = _MOST_ERRORS * np.sqrt(contrast**2 @ total)
+    chance = _Z * np.sqrt(contrast**2 @ total)
     return bool(abs(contrast @ values) > max(chance, 0.5 / np.sqrt(precision)))
 
 

@@ -13,7 +13,16 @@ from benchpost.errors import InputError, unknown
 from benchpost.model.declaration import Declaration
 from benchpost.model.priors import CustomPrior, Prior, Statement
 from benchpost.model.tabulated import Tabulated
-from benchpost.model.terms import Algorithm, Group, Hardware, Interaction, Likelihood, Noise, Term, Workload
+from benchpost.model.terms import (
+    Algorithm,
+    Group,
+    Hardware,
+    Interaction,
+    Likelihood,
+    Noise,
+    Term,
+    Workload,
+)
 
 FORMAT = 1
 

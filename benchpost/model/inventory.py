@@ -1,36 +1,22 @@
 """Gather a problem's coefficients and factors, and say what became of each declared term."""
 
-import copy
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy import special
 
 from benchpost.arrays import Ints, group_rows
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError
-from benchpost.model.cell_noise import CellNoise, cell_noise, known_noise, no_spread, rounding_floor
-from benchpost.model.declaration import Declaration, descriptor_columns, group_columns, likelihood_of
-from benchpost.model.advice import families, few_outcomes
-from benchpost.model.likelihoods import HeavyTails, PassFail
-from benchpost.model.terms import Likelihood
-from benchpost.scores.protocol import with_folds
+from benchpost.model.cell_noise import CellNoise
 from benchpost.model.defaults import Defaults
-from benchpost.model.least_squares import Residual, fits_exactly, least_squares
-from benchpost.model.priors import Prior, Statement
-from benchpost.model.problem import Coefficient, Factor, Problem
+from benchpost.model.priors import Prior
+from benchpost.model.problem import Coefficient, Factor
 from benchpost.model.terms import (
-    Algorithm,
     DescribedTerm,
-    Group,
-    Interaction,
-    Noise,
     Scale,
-    Term,
     describe_effect,
 )
-from benchpost.scores.gaps import Gaps, cell_gaps
-from benchpost.scores.pair import Pair
+from benchpost.scores.gaps import Gaps
+
 
 @dataclass(frozen=True)
 class Latent:
@@ -185,5 +171,3 @@ class Parts:
         self.coefficients.append(Coefficient(factor.name, "one-level", ones, prior, local))
         text = str(prior) if factor.default else describe_effect(factor.scale)
         self.inventory.append(Latent(factor.name, 1, "one-level", text, factor.default))
-
-

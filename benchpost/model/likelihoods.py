@@ -44,16 +44,22 @@ class PassFail:
             middle = (half**2 + (0.25 - half**2) * share**2) ** 0.5
         else:
             q = share**2 / (share**2 + (1 - share) ** 2)
-            middle = (q + (1 - 2 * q) * half**2) / (q + (q * (1 - q) + ((1 - 2 * q) * half) ** 2) ** 0.5)
+            middle = (q + (1 - 2 * q) * half**2) / (
+                q + (q * (1 - q) + ((1 - 2 * q) * half) ** 2) ** 0.5
+            )
         return middle - half, middle + half
 
     def rough_levels(self) -> tuple[Floats, Floats]:
         """Return an estimate of each cell's level from its own counts, and its variance."""
         hits, trials = self.outcomes.hits + 0.5, self.outcomes.trials + 1.5
         if not self.outcomes.paired:
-            return special.logit(hits / trials).mean(axis=0), (trials / hits / (trials - hits)).sum(axis=0) / 4
+            return special.logit(hits / trials).mean(axis=0), (trials / hits / (trials - hits)).sum(
+                axis=0
+            ) / 4
         chances = hits / trials
-        share = np.sqrt(4 * chances.prod(axis=0) / (1 - (chances[1] - chances[0]) ** 2)).clip(max=0.95)
+        share = np.sqrt(4 * chances.prod(axis=0) / (1 - (chances[1] - chances[0]) ** 2)).clip(
+            max=0.95
+        )
         return special.logit(share), (1 / hits).sum(axis=0) / 4 / (1 - share)
 
     def draw_gaps(self, gaps: Floats, levels: Floats, rng: np.random.Generator) -> Floats:

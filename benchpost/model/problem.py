@@ -56,7 +56,8 @@ class Problem:
     """`gaps` is y and `noise` is d. `spread` is a typical size for the scales.
 
     With a `likelihood`, the terms stay the same, but not all of them are normal. With `loadings`,
-    each row is a block of its own with that multiple of the block variance, and stands for `copies`.
+    each row is a block of its own with that multiple of the block variance, and stands for
+    `copies`.
     """
 
     gaps: Floats
@@ -159,7 +160,8 @@ class Problem:
     def no_closed_form(self) -> str | None:
         """Why the analytic engine cannot solve this problem, if it cannot."""
         if self.likelihood:
-            return f"the likelihood is {'binomial' if isinstance(self.likelihood, PassFail) else 'Student-t'}"
+            family = "binomial" if isinstance(self.likelihood, PassFail) else "Student-t"
+            return f"the likelihood is {family}"
         return next((f"the prior on {c.name} is not Normal" for c in self.non_normal), None)
 
     def codes(self, factor: int) -> Ints:

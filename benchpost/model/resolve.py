@@ -1,37 +1,39 @@
 """Apply a declaration to a table's gaps: which terms it can hold, and with which priors."""
 
 import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
 
-from benchpost.arrays import Ints, group_rows
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError
-from benchpost.model.cell_noise import CellNoise, cell_noise, known_noise, no_spread, rounding_floor
-from benchpost.model.declaration import Declaration, descriptor_columns, group_columns, likelihood_of
 from benchpost.model.advice import families, few_outcomes
-from benchpost.model.likelihoods import HeavyTails, PassFail
-from benchpost.model.terms import Likelihood
-from benchpost.scores.protocol import with_folds
+from benchpost.model.cell_noise import CellNoise, cell_noise, known_noise, no_spread, rounding_floor
+from benchpost.model.declaration import (
+    Declaration,
+    descriptor_columns,
+    group_columns,
+    likelihood_of,
+)
 from benchpost.model.defaults import Defaults
 from benchpost.model.inventory import Latent, Parts
 from benchpost.model.least_squares import Residual, fits_exactly, least_squares
-from benchpost.model.priors import Prior, Statement
-from benchpost.model.problem import Coefficient, Factor, Problem
+from benchpost.model.likelihoods import HeavyTails, PassFail
+from benchpost.model.priors import Statement
+from benchpost.model.problem import Problem
 from benchpost.model.terms import (
     Algorithm,
     DescribedTerm,
     Group,
     Interaction,
+    Likelihood,
     Noise,
-    Scale,
     Term,
-    describe_effect,
 )
 from benchpost.scores.gaps import Gaps, cell_gaps
 from benchpost.scores.pair import Pair
+from benchpost.scores.protocol import with_folds
 
 MAX_BORDER_LEVELS = 500
 MAX_CELLS_TIMES_COLUMNS = 100_000_000
@@ -115,7 +117,8 @@ def _likelihood(declared: Likelihood, gaps: Gaps) -> HeavyTails | PassFail | Non
         return HeavyTails(declared.nu) if declared.nu else None
     if gaps.outcomes is None:
         raise InputError(
-            "A binomial likelihood needs one score of 0 or 1 for each item and method, or accuracies "
+            "A binomial likelihood needs one score of 0 or 1 for each item and "
+            "method, or accuracies "
             "with --total.\nFor partial credit or repeated runs of an item, use the default model."
         )
     return PassFail(gaps.outcomes)

@@ -5,7 +5,7 @@ from matplotlib import ticker
 from scipy import special
 
 from benchpost.errors import InputError
-from benchpost.gating.power import student_power
+from benchpost.planning.samples import student_power
 from benchpost.plots.canvas import (
     BLUE,
     GREY,

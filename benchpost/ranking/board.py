@@ -50,15 +50,25 @@ class Board:
         return sorted((np.flatnonzero(component == c) for c in range(count)), key=len, reverse=True)
 
 
-def board_of(field: Pair, methods: int, run_noise: float | str | None, caveats: list[Caveat]) -> Board:
+def board_of(
+    field: Pair, methods: int, run_noise: float | str | None, caveats: list[Caveat]
+) -> Board:
     """`field` is a pair whose `side` numbers all the methods."""
     frame, method = field.scores.frame, np.asarray(field.side, dtype=np.int64)
     roles = {role: role for role in ("workload", "hardware") if role in frame}
     if "item" in frame and "workload" not in frame:
         roles = {"workload": "item", **roles}
     cell, member = group_rows([field.codes(column) for column in roles.values()], len(frame))
-    labels = pd.DataFrame({role: frame[c].array[member] for role, c in roles.items()}, range(len(member)))
-    within = "replicate" if field.scores._folds else "item" if {"item", "workload"} <= set(frame) else None
+    labels = pd.DataFrame(
+        {role: frame[c].array[member] for role, c in roles.items()}, range(len(member))
+    )
+    within = (
+        "replicate"
+        if field.scores._folds
+        else "item"
+        if {"item", "workload"} <= set(frame)
+        else None
+    )
     item = None if within is None else field.codes(within).astype(np.int64) + 1
     cells = Cells(cell, member, labels, item, {}, None)
     caveats += duplicate_caveats(field, cells) + _settings(field, cells)
@@ -66,7 +76,9 @@ def board_of(field: Pair, methods: int, run_noise: float | str | None, caveats: 
     if item is not None:
         scores, noise, dof = _of_items(field, methods, cell, item)
     else:
-        scores, noise, dof, single = _of_runs(field, method * len(member) + cell, _size(methods, len(member)))
+        scores, noise, dof, single = _of_runs(
+            field, method * len(member) + cell, _size(methods, len(member))
+        )
     shift = assumed_shift(field, scores[np.isfinite(scores)], single, run_noise, caveats)
     scores, noise = scores.reshape(methods, -1), noise.reshape(methods, -1)
     if dof is not None and not (np.nan_to_num(noise) > 0).any():
@@ -95,7 +107,9 @@ def _settings(field: Pair, cells: Cells) -> list[Caveat]:
     """Report settings that vary within a cell, but not those that only describe the methods."""
     others = field.scores._others
     varying = [name for name in others if others[name].groupby(field.side).nunique().max() > 1]
-    return setting_caveats(replace(field, side=None, scores=replace(field.scores, _others=others[varying])), cells, ())
+    return setting_caveats(
+        replace(field, side=None, scores=replace(field.scores, _others=others[varying])), cells, ()
+    )
 
 
 def _of_runs(field: Pair, slot: Ints, size: int) -> tuple[Floats, Floats, Floats | None, bool]:
@@ -107,23 +121,35 @@ def _of_runs(field: Pair, slot: Ints, size: int) -> tuple[Floats, Floats, Floats
     runs = Repeats.of(slot, values, size)
     if field.se is not None and "process" not in field.scores.frame:
         noise = group_means(rows, field.se**2, size) / np.maximum(runs.count, 1)
-        return runs.mean, np.maximum(noise, noise[noise > 0].min(initial=noise[rows].max())), np.full(size, np.inf), False
+        return (
+            runs.mean,
+            np.maximum(noise, noise[noise > 0].min(initial=noise[rows].max())),
+            np.full(size, np.inf),
+            False,
+        )
     known = runs.count > 1
     if not known.any():
         return runs.mean, 0 * runs.mean, None, single
-    variance, dof = np.where(known, runs.variance, runs.variance[known].mean()), np.maximum(runs.count - 1, 0)
+    variance, dof = (
+        np.where(known, runs.variance, runs.variance[known].mean()),
+        np.maximum(runs.count - 1, 0),
+    )
     if variance.any():
         variance[known] = moderate(variance[known], dof[known])
     return runs.mean, variance / np.maximum(runs.count, 1), dof, single
 
 
-def _of_items(field: Pair, methods: int, cell: Ints, item: Ints) -> tuple[Floats, Floats, Floats | None]:
+def _of_items(
+    field: Pair, methods: int, cell: Ints, item: Ints
+) -> tuple[Floats, Floats, Floats | None]:
     """Fit method + item within each cell, so that skipping hard items earns nothing."""
     unit, member = group_rows([cell, item], len(cell))
     slot = np.asarray(field.side, dtype=np.int64) * len(member) + unit
     table = group_means(slot, field.values, _size(methods, len(member))).reshape(methods, -1)
     parts = np.split(table, np.flatnonzero(np.diff(cell[member])) + 1, axis=1)
-    scores, counts, squares, dof = (np.column_stack(part) for part in zip(*map(_additive, parts), strict=True))
+    scores, counts, squares, dof = (
+        np.column_stack(part) for part in zip(*map(_additive, parts), strict=True)
+    )
     if not dof.sum() > 0.5:
         return scores, 0 * scores, None
     # As for a pair, a cell's own variance rises with its gaps, so each method's is pooled.

@@ -37,7 +37,10 @@ class Pairs:
         np.fill_diagonal(linked, False)
         sd = np.sqrt(_pair_variances(offsets.T @ offsets / len(offsets)))
         scale = np.divide(1, sd, out=np.zeros(sd.shape), where=linked)
-        largest = np.max([(np.abs(offsets - offsets[:, [m]]) * scale[m]).max(axis=1) for m in range(len(sd))], axis=0)
+        largest = np.max(
+            [(np.abs(offsets - offsets[:, [m]]) * scale[m]).max(axis=1) for m in range(len(sd))],
+            axis=0,
+        )
         critical = _for_estimated_noise(float(np.quantile(largest, interval)), board, sd)
         return cls(linked, centre - centre[:, None], sd, critical * sd, centre + offsets)
 
@@ -57,9 +60,14 @@ def _widening(board: Board) -> Floats:
     for role in ("workload", "hardware"):
         members = indicators(board.codes(role))
         counts = board.present.astype(float) @ members
-        means, present = np.nan_to_num(centred) @ members / np.maximum(counts, 1), (counts > 0).astype(float)
+        means, present = (
+            np.nan_to_num(centred) @ members / np.maximum(counts, 1),
+            (counts > 0).astype(float),
+        )
         shared, sums, squares = present @ present.T, means @ present.T, means**2 @ present.T
-        scatter = squares + squares.T - 2 * means @ means.T - (sums - sums.T) ** 2 / np.maximum(shared, 1)
+        scatter = (
+            squares + squares.T - 2 * means @ means.T - (sums - sums.T) ** 2 / np.maximum(shared, 1)
+        )
         dof = np.maximum(shared - 1, 0) * (1 - np.eye(len(shared)))
         if (total := (scatter * (dof > 0)).sum()) > 1e-20 * squares.sum():
             ratio = np.maximum(scatter, 0) / np.maximum(dof, 1) / (total / dof.sum())
@@ -88,7 +96,10 @@ def _for_estimated_noise(critical: float, board: Board, sd: Floats) -> Floats | 
     """Lengthen the critical value as Student would, as far as estimated noise makes up `sd`."""
     if board.dof is None:
         return critical
-    own = np.where(board.present, board.noise, 0).sum(axis=1) / np.maximum(board.present.sum(axis=1), 1) ** 2
+    own = (
+        np.where(board.present, board.noise, 0).sum(axis=1)
+        / np.maximum(board.present.sum(axis=1), 1) ** 2
+    )
     doubt = own**2 / np.maximum(board.dof, 1)
     total = np.maximum(sd**2, own[:, None] + own)
     dof = np.minimum(total**2 / np.maximum(doubt[:, None] + doubt, 1e-300 + 1e-9 * total**2), 1e9)

@@ -24,30 +24,47 @@ Data = dict[str, Any]
 MAX_METHODS = 300
 
 
-def summarise_ranking(field: Pair, engine: str, sampler: Sampler, interval: float, run_noise: float | str | None) -> Data:
+def summarise_ranking(
+    field: Pair, engine: str, sampler: Sampler, interval: float, run_noise: float | str | None
+) -> Data:
     check_choice("engine", engine, ("mcmc", "analytic"))
     names, caveats = field.scores.methods, list(field.caveats)
     if len(names) > MAX_METHODS:
-        raise InputError(f"{len(names):,} methods are over the limit of {MAX_METHODS}.\nChoose some with --where.")
+        raise InputError(
+            f"{len(names):,} methods are over the limit of {MAX_METHODS}.\nChoose "
+            "some with --where."
+        )
     board = board_of(field, len(names), run_noise, caveats)
     if not len(board.labels):
         raise InputError(
-            f"{source_name(field.scores)}: no two methods ran on the same workload and hardware, so "
+            f"{source_name(field.scores)}: no two methods ran on the same workload "
+            "and hardware, so "
             "none can be ranked.\nRun them on the same ones, and check that labels are spelt alike."
         )
-    problem, sign = joint_problem(board, field.gap_scale == "log-ratio"), 1 if field.better == "higher" else -1
+    problem, sign = (
+        joint_problem(board, field.gap_scale == "log-ratio"),
+        1 if field.better == "higher" else -1,
+    )
     posterior, checks, faults = _fit(problem, board.components[0], engine, sampler)
     pairs = Pairs.of(board, posterior, interval, sampler.seed)
     doubts = _doubts(board, names)
     blind = bool(faults) or any(caveat.code == "one-noise" for caveat in doubts)
     # beats[i, j] says that j is better than i.
     beats = pairs.linked & (sign * pairs.mean > pairs.reach) & (not blind)
-    orders = [part[np.argsort(-sign * pairs.mean[0, part].round(12), kind="stable")] for part in board.components]
-    groups = [group for order in orders if order[1:].size for group in tied_groups(order, beats | beats.T)]
+    orders = [
+        part[np.argsort(-sign * pairs.mean[0, part].round(12), kind="stable")]
+        for part in board.components
+    ]
+    groups = [
+        group for order in orders if order[1:].size for group in tied_groups(order, beats | beats.T)
+    ]
+
+    passes = field.gap_scale == "difference" and np.isin(field.values, (0, 1)).all()
+    limit = 1.0 if passes else np.inf
 
     def gap(i: int, j: int) -> Data:
         mean, reach = pairs.mean[i, j], pairs.reach[i, j]
-        return asdict(Estimate(mean, pairs.sd[i, j], mean - reach, mean + reach))
+        return asdict(Estimate(mean, pairs.sd[i, j], mean - reach, mean + reach).within(limit))
 
     methods = []
     for number, order in enumerate(orders):
@@ -82,7 +99,10 @@ def summarise_ranking(field: Pair, engine: str, sampler: Sampler, interval: floa
             for at, j in enumerate(order)
             for i in order[at + 1 :]
         ],
-        "scales": {problem.factors[k].name: asdict(Estimate.of(posterior.scale(k), interval)) for k in problem.unknown},
+        "scales": {
+            problem.factors[k].name: asdict(Estimate.of(posterior.scale(k), interval))
+            for k in problem.unknown
+        },
         **checks,
         "withheld_by": [caveat.code for caveat in faults],
         "caveats": [asdict(caveat) for caveat in (*faults, *doubts, *caveats)],
@@ -91,13 +111,20 @@ def summarise_ranking(field: Pair, engine: str, sampler: Sampler, interval: floa
 
 def _levels(field: Pair, board: Board) -> dict[str, int]:
     counted = {role: board.labels[role].nunique() for role in board.labels}
-    return {(role if role in field.scores.frame else "item"): count for role, count in counted.items()}
+    return {
+        (role if role in field.scores.frame else "item"): count for role, count in counted.items()
+    }
 
 
-def _fit(problem: JointProblem, largest: Ints, engine: str, sampler: Sampler) -> tuple[Posterior, Data, list[Caveat]]:
+def _fit(
+    problem: JointProblem, largest: Ints, engine: str, sampler: Sampler
+) -> tuple[Posterior, Data, list[Caveat]]:
     exact = posterior = integrate(problem, _contrast(problem, *largest[:2])).posterior
     order = largest[np.argsort((exact.weights @ exact.means)[largest])]
-    contrasts = {"the widest gap": _contrast(problem, order[0], order[-1]), "the first gap": _contrast(problem, *largest[:2])}
+    contrasts = {
+        "the widest gap": _contrast(problem, order[0], order[-1]),
+        "the first gap": _contrast(problem, *largest[:2]),
+    }
     check, attempts = CrossCheck(None, "only the analytic engine ran"), 0
     for settings in filter(None, [sampler, sampler.longer()]):
         attempts += 1
@@ -106,7 +133,9 @@ def _fit(problem: JointProblem, largest: Ints, engine: str, sampler: Sampler) ->
 
             posterior = mcmc.sample(problem, settings)
             check = cross_check(problem, posterior, exact, contrasts)
-        found = diagnose_engine(problem, posterior, posterior.combination(contrasts["the first gap"]))
+        found = diagnose_engine(
+            problem, posterior, posterior.combination(contrasts["the first gap"])
+        )
         faults = disagreement(check) + failures(found)
         if not faults or engine == "analytic":
             break
@@ -136,14 +165,25 @@ def _doubts(board: Board, names: tuple[str, ...]) -> list[Caveat]:
         caveats.append(Caveat("one-noise", message))
     for role in board.labels:
         if (count := board.labels[role].nunique()) == 1:
-            message = f"The ranking holds for {board.labels[role].iloc[0]} alone. Measure a second {role.replace('hardware', 'machine')} to learn about others."
+            message = (
+                f"The ranking holds for {board.labels[role].iloc[0]} alone. Measure a second "
+                f"{role.replace('hardware', 'machine')} to learn about others."
+            )
             caveats.append(Caveat(f"one-{role}", message))
         elif count <= 3:
-            message = f"With only {count_of(count, role)}, how much they matter rests partly on a prior."
+            message = (
+                f"With only {count_of(count, role)}, how much they matter rests partly on a prior."
+            )
             caveats.append(Caveat("few-levels", message))
-    if partial := [names[m] for part in parts for m in part if present[m].sum() < present[part].any(axis=0).sum()]:
+    if partial := [
+        names[m]
+        for part in parts
+        for m in part
+        if present[m].sum() < present[part].any(axis=0).sum()
+    ]:
         message = (
-            f"Some cells lack {listing(partial, 3)}. A method is judged only against those that ran "
+            f"Some cells lack {listing(partial, 3)}. A method is judged only against "
+            "those that ran "
             "beside it. If it failed where it is weakest, that still flatters it."
         )
         caveats.append(Caveat("incomplete", message))

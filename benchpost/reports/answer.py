@@ -9,7 +9,16 @@ from benchpost.reports.report import Data
 
 _DOUBTS = ("low-contraction", "prior-sensitive", "prior-conflict")
 # These can reverse or void the verdict, so its sentence points to them.
-_ASSUMPTIONS = ("model-misfit", "noise-follows-gap", "setting-differs", "similar-methods", "influential-workload", "few-outcomes", "replicates-paired", "workload-families")
+_ASSUMPTIONS = (
+    "model-misfit",
+    "noise-follows-gap",
+    "setting-differs",
+    "similar-methods",
+    "influential-workload",
+    "few-outcomes",
+    "replicates-paired",
+    "workload-families",
+)
 
 
 def leads_locally(data: Data) -> bool:
@@ -29,7 +38,11 @@ def answer(data: Data) -> Document:
         )
         return [Paragraph(text, "Verdict withheld.", "bad")]
     if leads_locally(data):
-        where = f"across {'typical ' * (data['likelihood'] == 'student-t')}workloads like these" if "workload" in data["levels"] else "on this machine"
+        where = (
+            f"across {'typical ' * (data['likelihood'] == 'student-t')}workloads like these"
+            if "workload" in data["levels"]
+            else "on this machine"
+        )
         verdict = data["local_verdict"]
         claim = _claim(data, verdict, data["local"], where)
         rest = (

@@ -1,6 +1,7 @@
 """The report on a comparison: the answer, the estimates, the four disclosures and the checks."""
 
 from benchpost.errors import count_of
+from benchpost.planning.remedies import MORE_MACHINES
 from benchpost.reports.answer import answer, leads_locally, machine
 from benchpost.reports.design import inventory, prior, rank, reference
 from benchpost.reports.document import Document, Facts, Table
@@ -16,6 +17,7 @@ def comparison_document(data: Data) -> Document:
         *_chances(data),
         *_variance(data),
         *_influence(data),
+        *_remedies(data),
         ("1 Inventory", inventory(data)),
         ("2 Design rank", rank(data)),
         ("3 Contraction", contraction(data)),
@@ -86,6 +88,17 @@ def _influence(data: Data) -> list[tuple[str, str]]:
         for moved in [found | {"mean": found["mean"] + one["shift"]}]
     ]
     return [("Influence", " · ".join(parts))] if parts else []
+
+
+def _remedies(data: Data) -> list[tuple[str, str]]:
+    ways = {
+        "hardware": f"{MORE_MACHINES} more machines",
+        "workloads": "twice the workloads",
+        "runs": f"twice the {'items' if data['items'] else 'runs'}",
+    }
+    found = sorted(data["remedies"].items(), key=lambda one: -one[1])
+    parts = [f"{ways[name]} {share:.0%}" for name, share in found]
+    return [("To narrow it", f"{' · '.join(parts)} (see benchpost plan)")] if parts else []
 
 
 def contraction(data: Data) -> str:

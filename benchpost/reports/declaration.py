@@ -1,7 +1,15 @@
 """A model, before it meets any data: its equation and priors."""
 
 from benchpost.model.declaration import Declaration, likelihood_of
-from benchpost.model.terms import Algorithm, DescribedTerm, Likelihood, Noise, Term, describe_effect, slope_term
+from benchpost.model.terms import (
+    Algorithm,
+    DescribedTerm,
+    Likelihood,
+    Noise,
+    Term,
+    describe_effect,
+    slope_term,
+)
 from benchpost.reports.document import Document, Paragraph, Table, Title
 
 _WIDE = "Normal(0, wide), sized from the data"
@@ -28,6 +36,8 @@ def _rows(term: Term, likelihood: Likelihood) -> list[list[str]]:
         rows = [[slope_term(*one), str(term.descriptor_prior or _WIDE)] for one in term.descriptors]
     scale = vars(term)["scale"]
     if scale is None and isinstance(term, Noise):
-        source = f"from {term.folds} overlapping folds" if term.folds else "from se, replicates or items"
+        source = (
+            f"from {term.folds} overlapping folds" if term.folds else "from se, replicates or items"
+        )
         return [["noise", "binomial" if likelihood.family == "binomial" else source]]
     return rows + [[term.name, describe_effect(scale, likelihood.nu)]] * (scale != 0)

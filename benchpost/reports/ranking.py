@@ -12,7 +12,10 @@ _MOST_GROUPS = 26
 
 def ranking_document(data: Data) -> Document:
     document: Document = [
-        Title(f"{len(data['methods'])} methods", f"{direction(data)} · {layout(data | {'items': None})}"),
+        Title(
+            f"{len(data['methods'])} methods",
+            f"{direction(data)} · {layout(data | {'items': None})}",
+        ),
         _answer(data),
     ]
     linked = [names for names in data["components"] if names[1:]]
@@ -43,9 +46,14 @@ def _answer(data: Data) -> Paragraph:
     among = " of the largest part" * bool(data["components"][1:])
     pointers = marks(data, "disconnected", "one-", "direction-", "setting-")
     if not rivals:
-        text = f"It beats {'the other' if len(first) == 2 else f'all {len(first) - 1} others'}{among}."
+        text = (
+            f"It beats {'the other' if len(first) == 2 else f'all {len(first) - 1} others'}{among}."
+        )
         return Paragraph(text + pointers, f"{leader} is best.", "good")
-    text = f"{leader} leads{among and ' the largest part'}, but cannot be told from {listing(rivals, 4)}."
+    text = (
+        f"{leader} leads{among and ' the largest part'}, but cannot be told from "
+        f"{listing(rivals, 4)}."
+    )
     return Paragraph(text + pointers, "No clear winner.", "unsure")
 
 
@@ -54,9 +62,13 @@ def _table(data: Data, component: int) -> Table:
     blind = bool(marks(data, "one-noise"))
     for one in (one for one in data["methods"] if one["component"] == component):
         ranks = " to ".join(dict.fromkeys([str(one["rank_lower"]), str(one["rank_upper"])]))
-        letters = [chr(ord("a") + at) for at, group in enumerate(data["groups"]) if one["name"] in group]
+        letters = [
+            chr(ord("a") + at) for at, group in enumerate(data["groups"]) if one["name"] in group
+        ]
         gap = voice.cells(one["gap"]) if one["gap"] else ["", ""]
         figures = [gap[0], "", "?"] if blind else [*gap, percent(one["p_best"])]
-        rows.append([one["name"], ranks, *figures, "".join(letters) * (len(data["groups"]) <= _MOST_GROUPS)])
+        rows.append(
+            [one["name"], ranks, *figures, "".join(letters) * (len(data["groups"]) <= _MOST_GROUPS)]
+        )
     header = ["", "rank", "vs leader", f"{level(data['interval'])} interval", "P(best)", "group"]
     return Table(header, rows, "<<><><")

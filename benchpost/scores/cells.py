@@ -64,12 +64,18 @@ def lay_out(pair: Pair, groups: Sequence[str] = ()) -> Cells:
     )
 
 
+def missing_runs(pair: Pair, levels: tuple[list[str], list[str]]) -> tuple[tuple[str, str], ...]:
+    """Return each method with a level that only the other ran on."""
+    return (pair.baseline, levels[1][0]), (pair.candidate, levels[0][0])
+
+
 def confounding_caveat(pair: Pair, name: str, levels: tuple[list[str], list[str]]) -> Caveat:
     baseline, candidate = pair.names
+    runs = ", or ".join(" on ".join(run) for run in missing_runs(pair, levels))
     message = (
         f"{baseline} ran only on {listing(levels[0], 3)}, and {candidate} only on "
-        f"{listing(levels[1], 3)}. Run {baseline} on {levels[1][0]}, or {candidate} on "
-        f"{levels[0][0]}, to compare them there; do both to compare them in general."
+        f"{listing(levels[1], 3)}. Run {runs}, to compare them there; do both to compare "
+        "them in general."
     )
     return Caveat(f"confounded-{name}", message)
 

@@ -9,12 +9,13 @@ import pandas as pd
 from benchpost.arrays import Floats, Ints, group_rows
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, count_of, listing
+from benchpost.scores.amounts import Amount
 from benchpost.scores.cells import Cells, lay_out
 from benchpost.scores.measurement import Measurement, measure
 from benchpost.scores.noise import resolution
+from benchpost.scores.outcomes import Outcomes, count_outcomes
 from benchpost.scores.pair import Pair
 from benchpost.scores.runs import assumed_shift, measured_shift, paired_replicates
-from benchpost.scores.outcomes import Outcomes, count_outcomes
 from benchpost.scores.scores import column_of, place, source_name
 from benchpost.scores.settings import setting_caveats
 from benchpost.scores.values import to_numbers
@@ -53,6 +54,27 @@ class Gaps:
         """The baseline's mean score over cells, on the gap's scale."""
         levels = self.measurement.levels
         return None if levels is None else float(levels[0].mean())
+
+    def size_of(self, name: str, given: float | str | None) -> float | None:
+        """Return a number, or a share of the baseline such as `2%`, on the gap's scale."""
+        if given is None:
+            return None
+        amount, log = Amount.parse(name, given), self.pair.gap_scale == "log-ratio"
+        if not amount.relative:
+            if amount.size >= 1 and log and self.pair.side is not None and name == "equivalence":
+                raise InputError(
+                    f"An equivalence of {amount} is a log-ratio, which is a factor of e^{amount}.\n"
+                    f"For a share of the baseline, write {amount}%."
+                )
+            return amount.size
+        if log:
+            return float(np.log1p(amount.size))
+        if not self.baseline_level:
+            raise InputError(
+                f"The {name} {given} is relative to the baseline's mean score, which is unknown or "
+                "0 here.\nGive a number in the score's units."
+            )
+        return amount.size * abs(self.baseline_level)
 
     def rounding_variance(self) -> Floats:
         """Return the variance that rounding the scores to their resolution adds to each gap."""

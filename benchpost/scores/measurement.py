@@ -19,9 +19,10 @@ class Measurement:
     """What was measured on the `cells` that have both methods. Arrays have one entry a cell.
 
     `variance` is the sampling variance of `gap`, estimated with `dof` degrees of freedom from
-    `source` (replicates, items, folds or se); with no source it is zero. A single measurement's variance
-    divided by `repeats` is the gap's. `levels` holds each method's mean score, shape (2, cells).
-    `covariance` sums, over pairs of cells, what shared items add to the variance of their total.
+    `source` (replicates, items, folds or se); with no source it is zero. A single measurement's
+    variance divided by `repeats` is the gap's. `levels` holds each method's mean score, shape (2,
+    cells). `covariance` sums, over pairs of cells, what shared items add to the variance of their
+    total.
     """
 
     cells: Ints
@@ -126,7 +127,9 @@ def _from_folds(pair: Pair, cells: Cells, folds: int, caveats: list[Caveat]) -> 
     return replace(measurement, variance=measurement.variance * overlap(measurement.repeats, folds))
 
 
-def _of_paired(cells: Cells, items: Items, source: str, caveats: list[Caveat]) -> tuple[Measurement, Ints, Repeats]:
+def _of_paired(
+    cells: Cells, items: Items, source: str, caveats: list[Caveat]
+) -> tuple[Measurement, Ints, Repeats]:
     """Return the measurement, each item's cell in it, and each cell's gaps in brief."""
     cell, member = group_rows([cells.cell[items.member]], len(items.member))
     repeats = Repeats.of(cell, items.gap, len(member))

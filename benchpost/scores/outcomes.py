@@ -13,7 +13,8 @@ from benchpost.scores.pair import Pair
 class Outcomes:
     """`hits` of `trials`, each of shape (2, cells). A pass scores `top`.
 
-    With `paired` items, the hits are the items that only the baseline, or only the candidate, passed.
+    With `paired` items, the hits are the items that only the baseline, or only the candidate,
+    passed.
     """
 
     hits: Floats
@@ -55,12 +56,17 @@ def count_outcomes(pair: Pair, cells: Cells, kept: np.ndarray) -> Outcomes | Non
     passed = pair.values / top
     if cells.item is None:
         trials = sums(slot, np.ones(len(slot)))
-        return Outcomes(sums(slot, passed), trials, False, top) if trials.max(initial=0) > 1 else None
+        return (
+            Outcomes(sums(slot, passed), trials, False, top) if trials.max(initial=0) > 1 else None
+        )
     item, member = group_rows([cells.cell, cells.item], len(slot))
     runs = np.bincount(2 * item + pair.side, minlength=2 * len(member)).reshape(-1, 2)
     if runs.max() > 1:
         return None
     matched = runs.all(axis=1)
-    gap, cell = np.bincount(item, passed * (2.0 * pair.side - 1))[matched], cells.cell[member][matched]
+    gap, cell = (
+        np.bincount(item, passed * (2.0 * pair.side - 1))[matched],
+        cells.cell[member][matched],
+    )
     hits = sums(cell + count * (gap > 0), np.abs(gap))
     return Outcomes(hits, np.tile(sums(cell, np.ones(len(cell)))[0], (2, 1)), True, top)

@@ -79,13 +79,20 @@ def all_methods(scores: Scores, gap_scale: str | None = None) -> Pair:
             "Name their column with --method, or give one file for each."
         )
     if lost := [name for name in failures.methods if name not in methods]:
-        caveats.append(Caveat("failed-runs", f"Every run of {listing(lost)} failed, so it is not ranked."))
+        caveats.append(
+            Caveat("failed-runs", f"Every run of {listing(lost)} failed, so it is not ranked.")
+        )
     side = scores.frame["method"].cat.set_categories(methods).cat.codes.to_numpy()
     return _on_gap_scale(scores, failures, (methods[0], methods[1]), side, gap_scale, caveats)
 
 
 def _on_gap_scale(
-    scores: Scores, failures: Scores, names: tuple[str, str], side: Ints | None, gap_scale: str | None, caveats: list[Caveat]
+    scores: Scores,
+    failures: Scores,
+    names: tuple[str, str],
+    side: Ints | None,
+    gap_scale: str | None,
+    caveats: list[Caveat],
 ) -> Pair:
     if gap_scale is not None:
         check_choice("scale", gap_scale, GAP_SCALES)

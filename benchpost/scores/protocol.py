@@ -22,13 +22,19 @@ def with_folds(scores: Scores, folds: Any) -> Scores:
     names = scores.columns.get("replicate", ())
     named = [name for name in names if words_of(name) == ["fold"]]
     if folds is None:
-        if not named or "item" in scores.frame or (count := column_of(scores, named[0]).nunique()) < 2:
+        if (
+            not named
+            or "item" in scores.frame
+            or (count := column_of(scores, named[0]).nunique()) < 2
+        ):
             return scores
         message = (
             f"Took the {count} values of {named[0]} as the folds of one cross-validation, whose "
             "training sets overlap. Pass --folds K to give another number, or 0 for plain repeats."
         )
-        return replace(scores, _folds=count, _caveats=(*scores._caveats, Caveat("folds-assumed", message)))
+        return replace(
+            scores, _folds=count, _caveats=(*scores._caveats, Caveat("folds-assumed", message))
+        )
     if folds == 0:
         return replace(scores, _folds=0)
     if "replicate" not in scores.frame or "item" in scores.frame:
@@ -42,8 +48,14 @@ def with_folds(scores: Scores, folds: Any) -> Scores:
 def with_totals(scores: Scores, column: str | None) -> Scores:
     """Read each score as a share of `column`'s trials, which also gives its standard error."""
     words = set(words_of(scores._metric.name))
-    if column is None and words & (_COUNTS | _SHARES) and not {"se", "item", "gap"} & set(scores.frame):
-        column = next((name for name in scores._others if "_".join(words_of(name)) in _TOTALS), None)
+    if (
+        column is None
+        and words & (_COUNTS | _SHARES)
+        and not {"se", "item", "gap"} & set(scores.frame)
+    ):
+        column = next(
+            (name for name in scores._others if "_".join(words_of(name)) in _TOTALS), None
+        )
     if not column:
         return scores
     if "score" not in scores.frame or "item" in scores.frame:

@@ -85,7 +85,9 @@ def read(data: Data | Scores | None = None, **options: Unpack[ReadOptions]) -> S
     )
     _check_labels(scores)
     better = given.get("better") or inputs[0].table.better.get(scores._metric.name)
-    scores = parse_measurements(scores, as_names(given.get("missing", ())), given.get("unit"), better)
+    scores = parse_measurements(
+        scores, as_names(given.get("missing", ())), given.get("unit"), better
+    )
     return with_folds(with_totals(scores, given.get("total")), given.get("folds"))
 
 

@@ -112,7 +112,9 @@ def paired_replicates(pair: Pair, cell: Ints) -> list[Caveat]:
     slot = 2 * cell + pair.side
     residual = pair.values - group_means(slot, pair.values, int(slot.max()) + 1)[slot]
     run, member = group_rows([cell, pair.codes("replicate").astype(np.int64) + 1], len(cell))
-    sides = np.nan_to_num(group_means(2 * run + pair.side, residual, 2 * len(member))).reshape(-1, 2)
+    sides = np.nan_to_num(group_means(2 * run + pair.side, residual, 2 * len(member))).reshape(
+        -1, 2
+    )
     products, size = sides.prod(axis=1), np.sqrt((sides**2).sum(axis=0).prod())
     if products.sum() <= max(0.3 * size, 3 * np.sqrt((products**2).sum())):
         return []

@@ -45,7 +45,9 @@ class Integral:
 def integrate(problem: Problem, contrast: Floats | None = None) -> Integral:
     """`contrast` is the one to get right, if not the algorithm effect and the local gap."""
     if reason := problem.no_closed_form:
-        raise InputError(f"The analytic engine cannot fit this model: {reason}.\nUse --engine mcmc.")
+        raise InputError(
+            f"The analytic engine cannot fit this model: {reason}.\nUse --engine mcmc."
+        )
     return _integrate(Solver(problem), ScalePrior(problem), contrast)
 
 

@@ -11,7 +11,14 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
-from benchpost.engines.mcmc.graph import Family, Structure, graph_data, scale_name, scale_variables, starting_values
+from benchpost.engines.mcmc.graph import (
+    Family,
+    Structure,
+    graph_data,
+    scale_name,
+    scale_variables,
+    starting_values,
+)
 from benchpost.engines.mcmc.marginal import ARRAYS, Marginal
 from benchpost.engines.mcmc.stand_in import StandIn, stand_in
 from benchpost.model.likelihoods import HeavyTails, PassFail
@@ -29,7 +36,9 @@ def build_explicit(problem: Problem) -> pm.Model:
         standard = scale_variables(Structure.of(problem), constants, starting_values(problem))
         for k in (k for k in problem.unknown if problem.factors[k].default):
             model.set_initval(model[scale_name(problem.factors[k].name)], near.scales[k])
-        order = problem.unknown + [k for k in range(len(problem.factors)) if k not in problem.unknown]
+        order = problem.unknown + [
+            k for k in range(len(problem.factors)) if k not in problem.unknown
+        ]
         scales = {k: standard[at] * problem.spread for at, k in enumerate(order)}
         moments = Marginal()(standard, *(constants[name] for name in ARRAYS))[2]
         fitted, effects = _top(problem, constants, moments, scales)
@@ -39,7 +48,9 @@ def build_explicit(problem: Problem) -> pm.Model:
         fitted += _priors(problem, near, effects, scales)
         if isinstance(problem.likelihood, HeavyTails):
             sigma = pt.sqrt(own + (problem.noise if np.ptp(problem.noise) else problem.noise[0]))
-            pm.StudentT("gap", nu=problem.likelihood.nu, mu=fitted, sigma=sigma, observed=problem.gaps)
+            pm.StudentT(
+                "gap", nu=problem.likelihood.nu, mu=fitted, sigma=sigma, observed=problem.gaps
+            )
         elif isinstance(problem.likelihood, PassFail):
             if problem.per_cell:
                 fitted = _exchangeable("cell", fitted, own, problem.gaps, problem.noise)
@@ -52,7 +63,9 @@ def _shifted(name: str, mean: Any, sd: Any, size: int) -> Any:
     return mean + sd * pm.Flat(f"{name}_z", shape=size)
 
 
-def _top(problem: Problem, data: dict[str, Any], moments: Any, scales: dict[int, Any]) -> tuple[Any, dict[int, Any]]:
+def _top(
+    problem: Problem, data: dict[str, Any], moments: Any, scales: dict[int, Any]
+) -> tuple[Any, dict[int, Any]]:
     """Add the coefficients and the border's effects, and return their sum on each cell."""
     levels = len(problem.border_factor)
     size = levels + len(problem.coefficients)
@@ -68,7 +81,9 @@ def _top(problem: Problem, data: dict[str, Any], moments: Any, scales: dict[int,
             logp = pm.logp(pm.Normal.dist(0, scales[int(problem.normal_priors[2][j])]), value)
         pm.Potential(f"{name}_prior", logp)
         fitted += coefficient.column * pm.Deterministic(name, value)
-    effects = {k: top[np.flatnonzero(problem.border_factor == k)] * problem.spread for k in problem.border}
+    effects = {
+        k: top[np.flatnonzero(problem.border_factor == k)] * problem.spread for k in problem.border
+    }
     return fitted + sum(effects[k][problem.codes(k)] for k in problem.border), effects
 
 
@@ -87,11 +102,15 @@ def _nested(problem: Problem, residual: Any, own: Any, scales: dict[int, Any]) -
     for k, mean, kept, total in reversed(tiers):
         above = sum(effect[parents[1]] for effect in effects.values())
         factor = problem.factors[k]
-        effects[k] = _shifted(factor.name, kept * (mean - above), pt.sqrt(kept / total), factor.levels)
+        effects[k] = _shifted(
+            factor.name, kept * (mean - above), pt.sqrt(kept / total), factor.levels
+        )
     return effects
 
 
-def _priors(problem: Problem, near: StandIn, effects: dict[int, Any], scales: dict[int, Any]) -> Any:
+def _priors(
+    problem: Problem, near: StandIn, effects: dict[int, Any], scales: dict[int, Any]
+) -> Any:
     """Give the effects their offsets and priors. Return the offsets' sum on each cell."""
     for k, effect in effects.items():
         name = problem.factors[k].name
@@ -107,7 +126,9 @@ def _exchangeable(name: str, mean: Any, variance: Any, rough: Any, rough_varianc
     """Return Normal(mean, variance) values, of which there are `rough` estimates."""
     kept = variance / (variance + rough_variance)
     offset = _shifted(name, kept * (rough - mean), pt.sqrt(kept * rough_variance), len(rough))
-    pm.Potential(f"{name}_values_prior", pm.logp(pm.Normal.dist(0, pt.sqrt(variance)), offset).sum())
+    pm.Potential(
+        f"{name}_values_prior", pm.logp(pm.Normal.dist(0, pt.sqrt(variance)), offset).sum()
+    )
     return mean + offset
 
 

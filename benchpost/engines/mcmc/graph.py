@@ -15,7 +15,6 @@ import pymc as pm
 import pytensor.tensor as pt
 from pymc.distributions.transforms import Interval
 
-from benchpost.arrays import Floats
 from benchpost.design.design import typical_scales
 from benchpost.engines.mcmc.marginal import ARRAYS, Marginal, kernel_arrays
 from benchpost.model.priors import CustomPrior, Prior, density

@@ -114,7 +114,9 @@ def sample(problem: Problem, sampler: Sampler, extended: pm.Model | None = None)
     """Sample the problem's own graph, or one that the user has `extended`."""
     scales = [scale_name(problem.factors[k].name) for k in problem.unknown]
     structure = Structure.of(problem)
-    coefficients = ["methods"] if structure.ranking else [name for name, _ in structure.coefficients]
+    coefficients = (
+        ["methods"] if structure.ranking else [name for name, _ in structure.coefficients]
+    )
     added = [] if extended is None else extension(problem, extended).variables
     kept = []
     with _lock, warnings.catch_warnings():
@@ -133,11 +135,15 @@ def sample(problem: Problem, sampler: Sampler, extended: pm.Model | None = None)
                 _compiled[structure] = Compiled(build_model(problem), scales + coefficients)
             compiled = _compiled[structure]
             pm.set_data(graph_data(problem), model=compiled.model)
-        draws, stats = compiled.run(starting_values(problem) if not problem.likelihood else {}, sampler)
+        draws, stats = compiled.run(
+            starting_values(problem) if not problem.likelihood else {}, sampler
+        )
     count = sampler.chains * sampler.draws
 
     def table(names: list[str]) -> Any:
-        return np.hstack([np.empty((count, 0)), *(draws[name].reshape(count, -1) for name in names)])
+        return np.hstack(
+            [np.empty((count, 0)), *(draws[name].reshape(count, -1) for name in names)]
+        )
 
     return Posterior(
         "mcmc",

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import special
 
 from benchpost.arrays import Floats
-from benchpost.gating.evidence import Evidence
+
+if TYPE_CHECKING:
+    from benchpost.gating.evidence import Evidence
 
 POWER = 0.8
 MOST_UNITS = 10**9
@@ -47,7 +49,7 @@ def smallest(enough: Callable[[int], Any], start: int) -> int | None:
 
 
 def units_to_clear(
-    evidence: Evidence, edge: float, interval: float, power: float = POWER, start: int = 2
+    evidence: "Evidence", edge: float, interval: float, power: float = POWER, start: int = 2
 ) -> int | None:
     """Return the size at which, with this `power`, the interval would lie clear of `edge`."""
 

@@ -1,0 +1,146 @@
+"""Plan the next experiment."""
+
+import copy
+import math
+import os
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, Unpack
+
+import numpy as np
+
+from benchpost.api.compare import ModelSource, as_model
+from benchpost.api.fit import Fit
+from benchpost.api.model import Model
+from benchpost.api.options import PairOptions, Results, check_keywords
+from benchpost.api.plots import draw
+from benchpost.errors import InputError, check_choice, check_number, check_seed, listing
+from benchpost.gating.margins import on_gap_scale
+from benchpost.model.terms import Noise
+from benchpost.planning.listed import read_cells
+from benchpost.planning.menus import Costs
+from benchpost.planning.search import Goal
+from benchpost.planning.summary import Request, summarise_plan
+from benchpost.reports.plan import plan_document
+from benchpost.reports.report import Report
+from benchpost.scores.amounts import Amount
+
+
+def plan(
+    data: Fit | Results = None,
+    *,
+    budget: float | None = None,
+    width: float | str | None = None,
+    margin: float | str | None = None,
+    candidates: Results = None,
+    workload_cost: float = 0,
+    hardware_cost: float = 0,
+    keep: int | str | None = None,
+    assume: Mapping[str, float] | Sequence[str] | None = None,
+    model: ModelSource = None,
+    group: str | Sequence[str] = (),
+    interval: float | None = None,
+    seed: int = 0,
+    **options: Unpack[PairOptions],
+) -> Report:
+    """Say what to measure next: the steps that narrow the algorithm effect most for their cost.
+
+    Parameters
+    ----------
+    data
+        A `Fit`, a saved one, or results to fit analytically. With `assume`, a table of planned cells.
+    budget
+        The most to spend. Measuring both methods on one cell costs 1.
+    width
+        The interval's width to reach: a number on the gap's scale, or a share such as `"5%"`.
+    margin
+        Measure until the interval is 80% likely to lie clear of this drop.
+    candidates
+        A table of the only cells that may be measured: `workload`, `hardware`, the descriptors, and
+        optionally `cost` and `se`.
+    workload_cost, hardware_cost
+        What a new one costs beyond its runs. `math.inf` rules it out.
+    keep
+        Choose a subset of workloads: a number, or a share of the information such as `"90%"`.
+    assume
+        Before any data, each term's scale: `{"workload": 0.2, "hardware": 0.1, "noise": 0.02}`.
+    seed
+        Orders the workloads that are equally good for a subset.
+    **options
+        `model`, `group`, `interval` and the keywords that choose the data, as in `compare`.
+    """
+    check_keywords(options, PairOptions)
+    if isinstance(data, list) and len(data) == 1:
+        data = data[0]
+    if isinstance(data, str | os.PathLike) and os.fspath(data).endswith(".nc"):
+        from benchpost.api.load import load  # xarray is slow to import
+
+        data = load(data)
+    if isinstance(data, Fit):
+        if late := [*options, *["model"] * bool(model or group), *["assume"] * bool(assume)]:
+            raise InputError(f"This comparison is already fitted.\nPass {listing(late)} to `compare` instead.")
+        fit = data
+    elif assume:
+        fit = _before_data(data, as_model(model, group), _scales(assume), dict(options))
+    else:
+        fit = as_model(model, group).fit(data, engine="analytic", **options)
+    analysis, gaps = fit._analysis, fit._analysis.resolved.gaps
+    if assume and margin is not None:
+        raise InputError("A margin needs a measured gap to set it against.\nGive --width instead.")
+    question = fit._asked(interval)
+    drop = None if margin is None else on_gap_scale(Amount.parse("margin", margin), gaps.pair, gaps.baseline_level)
+    goal = Goal(
+        None if budget is None else check_number("The budget", budget, above=0),
+        gaps.size_of("width", width),
+        drop and -question.sign * drop,
+    )
+    costs = Costs(_cost("workload_cost", workload_cost), _cost("hardware_cost", hardware_cost))
+    kept = None if keep is None else Amount.parse("number to keep", keep)
+    if kept and (kept.size > 1 if kept.relative else kept.size % 1):
+        raise InputError(f"keep takes a number of workloads, or a share such as 90%, not {keep!r}.")
+    asked = Request(goal, costs, question.interval, check_seed(seed), candidates, kept)
+    summary = summarise_plan(analysis.resolved, (analysis.integral or analysis).posterior, asked)
+    summary["disclosures"] = None
+    if assume:
+        found = fit.report().to_dict()
+        summary["disclosures"] = {key: found[key] for key in ("status", "inventory", "design")}
+        summary["disclosures"] |= {key: found["algorithm"][key] for key in ("prior_sd", "contraction")}
+        reach = (summary["now"]["upper"] - summary["now"]["lower"]) / 2
+        summary |= {"chance": None, "now": summary["now"] | {"mean": 0.0, "lower": -reach, "upper": reach}}
+    return Report("plan", summary, plan_document, {"plan": partial(draw, "plan.plan")})
+
+
+def _cost(name: str, value: float) -> float:
+    return float(value) if value in (0, math.inf) else check_number(name, value, above=0)
+
+
+def _scales(assume: Mapping[str, float] | Sequence[str]) -> dict[str, Any]:
+    if not isinstance(assume, Mapping):
+        try:
+            pairs = [text.split("=") for text in ([assume] if isinstance(assume, str) else assume)]
+            assume = {term.strip(): float(scale) for term, scale in pairs}
+        except ValueError:
+            raise InputError("--assume takes TERM=SD, such as workload=0.2.") from None
+    return {term: value and check_number(f"The {term} scale", value, above=0) for term, value in assume.items()}
+
+
+def _before_data(cells: Any, model: Model, scales: dict[str, float], options: dict[str, Any]) -> Fit:
+    """Fit stand-in gaps. With every scale known, all but the posterior's mean is what data will give."""
+    terms = [copy.copy(term) for term in model.terms if not isinstance(term, Noise)]
+    for name in scales:
+        check_choice("term", name, [*(term.name for term in terms if hasattr(term, "scale")), "noise"], "--assume")
+    for term in terms:
+        if term.name in scales or (term.name == "cell" and vars(term)["scale"] is None):
+            vars(term)["scale"] = float(scales.get(term.name, 0))
+    frame = read_cells(cells)[0]
+    if "se" not in frame and not scales.get("noise"):
+        raise InputError("Planned cells need their noise.\nPass --assume noise=SD, or add an se column.")
+    # The default priors are sized from the gaps, so these are as large as the scales make likely.
+    size = float(np.hypot.reduce([*scales.values(), 0.0]))
+    frame = frame.assign(gap=size, se=scales.get("noise") or frame["se"]).drop(columns="method", errors="ignore")
+    settings: dict[str, Any] = {"better": "higher", "gap": "gap"} | options
+    fit = Model(*terms).fit(frame, engine="analytic", **settings)
+    problem = fit._analysis.resolved.problem
+    if unknown := [problem.factors[k].name for k in problem.unknown]:
+        raise InputError(f"Planned cells need every scale.\nPass --assume {unknown[0]}=SD.")
+    return fit
