@@ -13,10 +13,10 @@ if TYPE_CHECKING:
     from benchpost.api.gate import gate as gate
     from benchpost.api.load import load as load
     from benchpost.api.model import Model as Model
+    from benchpost.api.plan import plan as plan
     from benchpost.api.rank import rank as rank
     from benchpost.api.scores import Scores as Scores
     from benchpost.api.scores import read as read
-    from benchpost.api.plan import plan as plan
     from benchpost.errors import InputError as InputError
     from benchpost.model.priors import Prior as Prior
     from benchpost.model.terms import Algorithm as Algorithm

@@ -37,5 +37,7 @@ class Estimate:
         """Return the estimate of a gap that cannot pass ±`limit`."""
         if self.lower is None or self.upper is None:
             return self
-        mean, lower, upper = (min(max(x, -limit), limit) for x in (self.mean, self.lower, self.upper))
+        mean, lower, upper = (
+            min(max(x, -limit), limit) for x in (self.mean, self.lower, self.upper)
+        )
         return Estimate(mean, self.sd, lower, upper)

@@ -48,7 +48,8 @@ def plan(
     Parameters
     ----------
     data
-        A `Fit`, a saved one, or results to fit analytically. With `assume`, a table of planned cells.
+        A `Fit`, a saved one, or results to fit analytically. With `assume`, a table of planned
+        cells.
     budget
         The most to spend. Measuring both methods on one cell costs 1.
     width
@@ -78,7 +79,9 @@ def plan(
         data = load(data)
     if isinstance(data, Fit):
         if late := [*options, *["model"] * bool(model or group), *["assume"] * bool(assume)]:
-            raise InputError(f"This comparison is already fitted.\nPass {listing(late)} to `compare` instead.")
+            raise InputError(
+                f"This comparison is already fitted.\nPass {listing(late)} to `compare` instead."
+            )
         fit = data
     elif assume:
         fit = _before_data(data, as_model(model, group), _scales(assume), dict(options))
@@ -88,7 +91,11 @@ def plan(
     if assume and margin is not None:
         raise InputError("A margin needs a measured gap to set it against.\nGive --width instead.")
     question = fit._asked(interval)
-    drop = None if margin is None else on_gap_scale(Amount.parse("margin", margin), gaps.pair, gaps.baseline_level)
+    drop = (
+        None
+        if margin is None
+        else on_gap_scale(Amount.parse("margin", margin), gaps.pair, gaps.baseline_level)
+    )
     goal = Goal(
         None if budget is None else check_number("The budget", budget, above=0),
         gaps.size_of("width", width),
@@ -104,9 +111,14 @@ def plan(
     if assume:
         found = fit.report().to_dict()
         summary["disclosures"] = {key: found[key] for key in ("status", "inventory", "design")}
-        summary["disclosures"] |= {key: found["algorithm"][key] for key in ("prior_sd", "contraction")}
+        summary["disclosures"] |= {
+            key: found["algorithm"][key] for key in ("prior_sd", "contraction")
+        }
         reach = (summary["now"]["upper"] - summary["now"]["lower"]) / 2
-        summary |= {"chance": None, "now": summary["now"] | {"mean": 0.0, "lower": -reach, "upper": reach}}
+        summary |= {
+            "chance": None,
+            "now": summary["now"] | {"mean": 0.0, "lower": -reach, "upper": reach},
+        }
     return Report("plan", summary, plan_document, {"plan": partial(draw, "plan.plan")})
 
 
@@ -121,23 +133,37 @@ def _scales(assume: Mapping[str, float] | Sequence[str]) -> dict[str, Any]:
             assume = {term.strip(): float(scale) for term, scale in pairs}
         except ValueError:
             raise InputError("--assume takes TERM=SD, such as workload=0.2.") from None
-    return {term: value and check_number(f"The {term} scale", value, above=0) for term, value in assume.items()}
+    return {
+        term: value and check_number(f"The {term} scale", value, above=0)
+        for term, value in assume.items()
+    }
 
 
-def _before_data(cells: Any, model: Model, scales: dict[str, float], options: dict[str, Any]) -> Fit:
-    """Fit stand-in gaps. With every scale known, all but the posterior's mean is what data will give."""
+def _before_data(
+    cells: Any, model: Model, scales: dict[str, float], options: dict[str, Any]
+) -> Fit:
+    """Fit stand-in gaps. With every scale known, only the posterior's mean needs real ones."""
     terms = [copy.copy(term) for term in model.terms if not isinstance(term, Noise)]
     for name in scales:
-        check_choice("term", name, [*(term.name for term in terms if hasattr(term, "scale")), "noise"], "--assume")
+        check_choice(
+            "term",
+            name,
+            [*(term.name for term in terms if hasattr(term, "scale")), "noise"],
+            "--assume",
+        )
     for term in terms:
         if term.name in scales or (term.name == "cell" and vars(term)["scale"] is None):
             vars(term)["scale"] = float(scales.get(term.name, 0))
     frame = read_cells(cells)[0]
     if "se" not in frame and not scales.get("noise"):
-        raise InputError("Planned cells need their noise.\nPass --assume noise=SD, or add an se column.")
+        raise InputError(
+            "Planned cells need their noise.\nPass --assume noise=SD, or add an se column."
+        )
     # The default priors are sized from the gaps, so these are as large as the scales make likely.
     size = float(np.hypot.reduce([*scales.values(), 0.0]))
-    frame = frame.assign(gap=size, se=scales.get("noise") or frame["se"]).drop(columns="method", errors="ignore")
+    frame = frame.assign(gap=size, se=scales.get("noise") or frame["se"]).drop(
+        columns="method", errors="ignore"
+    )
     settings: dict[str, Any] = {"better": "higher", "gap": "gap"} | options
     fit = Model(*terms).fit(frame, engine="analytic", **settings)
     problem = fit._analysis.resolved.problem

@@ -20,8 +20,8 @@ from benchpost.gating.bounds import score_bounds
 from benchpost.gating.evidence import standard_error
 from benchpost.gating.items import Sample, clusters
 from benchpost.gating.margins import on_gap_scale
-from benchpost.planning.samples import POWER, normal_mde, student_mde
 from benchpost.gating.suite import bounds_of, read_sample
+from benchpost.planning.samples import POWER, normal_mde, student_mde
 from benchpost.scores.amounts import Amount
 from benchpost.scores.pair import Pair, assume_higher, describe_pair, pair_methods
 from benchpost.scores.read import as_names

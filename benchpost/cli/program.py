@@ -12,8 +12,8 @@ from benchpost._version import __version__
 from benchpost.cli import exits
 from benchpost.cli.compare import compare
 from benchpost.cli.gate import audit, gate
-from benchpost.cli.rank import rank
 from benchpost.cli.plan import plan
+from benchpost.cli.rank import rank
 from benchpost.cli.show import show
 from benchpost.errors import InputError
 from benchpost.text import visible

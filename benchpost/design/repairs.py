@@ -20,7 +20,10 @@ class Repair:
 def repairs(resolved: Resolved, aliased: list[str]) -> list[Repair]:
     gaps, found = resolved.gaps, [c for c in resolved.problem.coefficients if c.name in aliased]
     return [
-        *(Repair(name, missing_runs(gaps.pair, levels)) for name, levels in gaps.confounded.items()),
+        *(
+            Repair(name, missing_runs(gaps.pair, levels))
+            for name, levels in gaps.confounded.items()
+        ),
         *(Repair(c.name) for c in found if c.kind == "one-level"),
         *[Repair("descriptors")] * any(c.kind == "descriptor" for c in found),
     ]

@@ -22,10 +22,10 @@ from benchpost.inference.sensitivity import Outcome, conflicts, sensitivity
 from benchpost.inference.verdict import Question
 from benchpost.model.declaration import Declaration, likelihood_of
 from benchpost.model.likelihoods import PassFail
-from benchpost.planning.remedies import remedies
 from benchpost.model.priors import Prior, prior_sd
 from benchpost.model.resolve import resolve
 from benchpost.model.terms import Likelihood
+from benchpost.planning.remedies import remedies
 
 MIN_CONTRACTION = 0.5
 

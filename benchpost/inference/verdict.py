@@ -1,12 +1,10 @@
 """Read an interval as a verdict."""
 
-import math
 from dataclasses import dataclass
 
 from benchpost.engines.posterior import Mixture
-from benchpost.errors import InputError, check_interval
+from benchpost.errors import check_interval
 from benchpost.estimate import Estimate
-from benchpost.scores.amounts import Amount
 from benchpost.scores.gaps import Gaps
 
 
@@ -36,5 +34,3 @@ class Question:
         below, within = (mixture.cdf(side * (self.equivalence or 0.0)) for side in (-1, 1))
         worse, better = (below, 1 - within)[:: self.sign]
         return {"better": better, "equivalent": within - below, "worse": worse}
-
-

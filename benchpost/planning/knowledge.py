@@ -34,7 +34,10 @@ class Knowledge:
     def add_workloads(self, variance: Floats, count: int = 1) -> Ints:
         if (spare := self.blocks + count - self._totals.shape[1]) > 0:
             more = ((0, 0), (0, spare + self.blocks // 4))
-            self._totals, self._sums = np.pad(self._totals, more), np.pad(self._sums, (*more, (0, 0)))
+            self._totals, self._sums = (
+                np.pad(self._totals, more),
+                np.pad(self._sums, (*more, (0, 0))),
+            )
             self._block_variance = np.pad(self._block_variance, more)
         numbers, self.blocks = np.arange(self.blocks, self.blocks + count), self.blocks + count
         self._block_variance[:, numbers] = variance[:, None]
@@ -45,17 +48,22 @@ class Knowledge:
         self._covariance = np.pad(self._covariance, ((0, 0), (0, 1), (0, 1)))
         self._covariance[:, -1, -1] = variance
         self._sums = np.pad(self._sums, ((0, 0), (0, 0), (0, 1)))
-        self.rows, self.contrast = np.pad(self.rows, ((0, 0), (0, 1))), np.pad(self.contrast, (0, 1))
+        self.rows, self.contrast = (
+            np.pad(self.rows, ((0, 0), (0, 1))),
+            np.pad(self.contrast, (0, 1)),
+        )
         self.width += 1
         return self.width - 1
 
     def offer(self, rows: Floats, blocks: Ints, noise: Floats, held: Floats) -> None:
-        """`noise` is the variance of one more measurement, and `held` the precision of those made."""
+        """`noise` is one more measurement's variance, and `held` the precision of those made."""
         new = np.arange(len(self.rows), len(self.rows) + len(rows))
         self.rows = np.vstack([self.rows, np.pad(rows, ((0, 0), (0, self.width - rows.shape[1])))])
         self._block = np.r_[self._block, blocks]
         self._held, self._adds = np.r_[self._held, held], np.r_[self._adds, 1 / noise]
-        self._along, self._across = (np.pad(one, ((0, 0), (0, len(rows)))) for one in (self._along, self._across))
+        self._along, self._across = (
+            np.pad(one, ((0, 0), (0, len(rows)))) for one in (self._along, self._across)
+        )
         self._refresh(new)
 
     def gains(self) -> Floats:
@@ -80,7 +88,7 @@ class Knowledge:
         self._refresh(np.flatnonzero(self._block == block))
 
     def _left(self, blocks: Ints | slice) -> Floats:
-        """Return the variance of these workloads' effects, given the columns' and their own rows."""
+        """Return these workloads' effects' variance, given the columns and their own rows."""
         variance = self._block_variance[:, blocks]
         return variance / (1 + variance * self._totals[:, blocks])
 

@@ -15,7 +15,7 @@ MAX_COLUMNS = 400
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """Each cell is a row of `columns`, in a `workload`, under a `setting`: a machine, and any groups.
+    """Each cell is a row of `columns`, in a `workload`, under a `setting`: machine and groups.
 
     The columns are the coefficients, then every effect but the workloads' and the cells' own. A
     new cell takes those marked `of_workload` from its workload, and the rest from its setting.
@@ -45,28 +45,56 @@ class Layout:
         workload, first = _levels(labels, [key for key in labels if key == "workload"])
         laid_out = [k for k, factor in enumerate(factors) if factor.codes is not None]
         block = [k for k in laid_out if factors[k].name == "workload"]
-        own = [k for k in problem.per_cell if len(factors[k].keys) != 1 and factors[k].name != "run"]
+        own = [
+            k for k in problem.per_cell if len(factors[k].keys) != 1 and factors[k].name != "run"
+        ]
         border = [k for k in laid_out if k not in block + own]
         if sum(factors[k].levels for k in border) > MAX_COLUMNS:
-            raise InputError(f"Planning takes up to {MAX_COLUMNS} machines and groups.\nUse coarser labels.")
-        columns = np.column_stack([problem.columns, *(indicators(problem.codes(k)).toarray() for k in border)])
+            raise InputError(
+                f"Planning takes up to {MAX_COLUMNS} machines and groups.\nUse coarser labels."
+            )
+        columns = np.column_stack(
+            [problem.columns, *(indicators(problem.codes(k)).toarray() for k in border)]
+        )
         owners = [c.name for c in problem.coefficients]
         owners += [factors[k].name for k in border for _ in range(factors[k].levels)]
-        prior = np.column_stack([problem.coefficient_sds(scales), *(scales[:, [k] * factors[k].levels] for k in border)]) ** 2
+        prior = (
+            np.column_stack(
+                [
+                    problem.coefficient_sds(scales),
+                    *(scales[:, [k] * factors[k].levels] for k in border),
+                ]
+            )
+            ** 2
+        )
 
         machine = {"hardware", "run"}
         for term in resolved.declaration.terms:
             if isinstance(term, Hardware) and "hardware" in labels:
                 machine |= {name for name, _ in term.descriptors}
-        varies = {name for name, column in zip(owners, columns.T, strict=True) if (column != column[first][workload]).any()}
+        varies = {
+            name
+            for name, column in zip(owners, columns.T, strict=True)
+            if (column != column[first][workload]).any()
+        }
         single = {c.name for c in problem.coefficients if c.kind != "descriptor"} - {"workload"}
         attached = set(owners) - varies - machine - single
-        descriptors = {c.name: (j, c.reference) for j, c in enumerate(problem.coefficients) if c.reference is not None}
+        descriptors = {
+            c.name: (j, c.reference)
+            for j, c in enumerate(problem.coefficients)
+            if c.reference is not None
+        }
 
         def variance(names: set[str]) -> Floats:
-            return prior[:, [owners.index(name) for name in sorted(names & set(owners) - set(descriptors))]].sum(axis=1)
+            return prior[
+                :, [owners.index(name) for name in sorted(names & set(owners) - set(descriptors))]
+            ].sum(axis=1)
 
-        crossed = [key for key in labels if key != "workload" and key not in attached and key in {*owners, "hardware"}]
+        crossed = [
+            key
+            for key in labels
+            if key != "workload" and key not in attached and key in {*owners, "hardware"}
+        ]
         setting, member = _levels(labels, crossed)
         noise = np.maximum(problem.noise, 1e-10 * problem.spread**2)
         repeats = resolved.gaps.measurement.repeats
@@ -92,7 +120,7 @@ class Layout:
         return group_rows([codes], len(codes))[1]
 
     def workload_sums(self, noise: Floats) -> tuple[Floats, Floats, Floats]:
-        """Return the cells' precisions, and for each workload their total and weighted sum of rows."""
+        """Return the cells' precisions, and each workload's total and weighted sum of rows."""
         weights = 1 / np.add.outer(self.cell_variance, noise)
         members = indicators(self.workload).T.tocsr()
         sums = np.array([members @ (self.columns * one[:, None]) for one in weights])
@@ -102,7 +130,9 @@ class Layout:
         """Return the columns' posterior covariance in each scenario, had the cells this `noise`."""
         weights, totals, sums = self.workload_sums(noise)
         found = []
-        for weight, total, summed, variance, prior in zip(weights, totals, sums, self.workload_variance, self.prior, strict=True):
+        for weight, total, summed, variance, prior in zip(
+            weights, totals, sums, self.workload_variance, self.prior, strict=True
+        ):
             means = summed / total[:, None]
             within = self.columns - means[self.workload]
             gram = (within.T * weight) @ within + (means.T / (variance + 1 / total)) @ means

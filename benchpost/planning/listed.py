@@ -25,7 +25,9 @@ def read_cells(data: Any) -> tuple[pd.DataFrame, str, str]:
     return table.frame.dropna(how="all"), table.source, table.position
 
 
-def read_candidates(data: Any, layout: Layout, columns: Mapping[str, tuple[str, ...]]) -> pd.DataFrame:
+def read_candidates(
+    data: Any, layout: Layout, columns: Mapping[str, tuple[str, ...]]
+) -> pd.DataFrame:
     """Return the candidates under standard names. `columns` are those of the fitted table."""
     frame, source, position = read_cells(data)
     if len(frame) > MAX_CANDIDATES:
@@ -46,16 +48,26 @@ def read_candidates(data: Any, layout: Layout, columns: Mapping[str, tuple[str, 
         elif len(known) == 1:
             listed[role] = pd.Series([known[0]] * len(frame), frame.index, dtype=object)
         else:
-            raise InputError(f"{source} has no column {quote(role)}.\nSay where each candidate runs.")
+            raise InputError(
+                f"{source} has no column {quote(role)}.\nSay where each candidate runs."
+            )
     if (again := listed.duplicated()).any():
         raise refuse(again, "this cell is listed twice.\nKeep one row; a plan may still repeat it.")
     if len(set(listed["hardware"]) - set(layout.setting_names)) > MAX_NEW_MACHINES:
-        raise InputError(f"{source} has over {MAX_NEW_MACHINES} new machines. Keep the likely ones.")
+        raise InputError(
+            f"{source} has over {MAX_NEW_MACHINES} new machines. Keep the likely ones."
+        )
     for name, default in {"cost": 1.0, "se": np.nan, **dict.fromkeys(layout.descriptors)}.items():
         if name.lower() not in frame and default is None:
-            raise InputError(f"{source} has no column {quote(name)}.\nGive each candidate's descriptors.")
+            raise InputError(
+                f"{source} has no column {quote(name)}.\nGive each candidate's descriptors."
+            )
         listed[name] = to_numbers(frame[name.lower()]).values if name.lower() in frame else default
         bad = ~np.isfinite(listed[name]) | ((listed[name] <= 0) & (default is not None))
         if name.lower() in frame and bad.any():
-            raise refuse(bad, f"{name} is not a {'number' if default is None else 'positive number'}.\nCorrect it.")
+            raise refuse(
+                bad,
+                f"{name} is not "
+                f"a {'number' if default is None else 'positive number'}.\nCorrect it.",
+            )
     return listed

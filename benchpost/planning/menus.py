@@ -41,23 +41,48 @@ class Menu:
         cells = layout.workload * len(self.setting_names) + layout.setting
         self._cell = pd.Series(np.arange(len(cells)), cells).groupby(level=0).first()
 
-    def add(self, workloads: Ints, settings: Ints, rows: Floats, blocks: Ints, noise: Any = np.nan, prices: Any = 1.0) -> None:
-        layout, known = self.layout, (len(self.layout.workload_names), len(self.layout.setting_names))
-        key = np.where((workloads < known[0]) & (settings < known[1]), workloads * known[1] + settings, -1)
+    def add(
+        self,
+        workloads: Ints,
+        settings: Ints,
+        rows: Floats,
+        blocks: Ints,
+        noise: Any = np.nan,
+        prices: Any = 1.0,
+    ) -> None:
+        layout, known = (
+            self.layout,
+            (len(self.layout.workload_names), len(self.layout.setting_names)),
+        )
+        key = np.where(
+            (workloads < known[0]) & (settings < known[1]), workloads * known[1] + settings, -1
+        )
         cell = self._cell.reindex(key, fill_value=-1).to_numpy()
         measured = cell >= 0
         rows[measured, : layout.columns.shape[1]] = layout.columns[cell[measured]]
         usual = np.append(self._typical, layout.batch_noise.mean())[np.minimum(workloads, known[0])]
-        noise = np.where(np.isnan(noise), np.where(measured, layout.batch_noise[cell], usual), noise)
+        noise = np.where(
+            np.isnan(noise), np.where(measured, layout.batch_noise[cell], usual), noise
+        )
         self.knowledge.offer(rows, blocks, noise, measured / layout.noise[cell])
-        self.workloads, self.settings = np.r_[self.workloads, workloads], np.r_[self.settings, settings]
-        self.prices, self.measured = np.r_[self.prices, prices * np.ones(len(rows))], np.r_[self.measured, measured]
-        fresh = [~np.isin(part, list(opened)) for part, opened in zip((workloads, settings), self.opened, strict=True)]
+        self.workloads, self.settings = (
+            np.r_[self.workloads, workloads],
+            np.r_[self.settings, settings],
+        )
+        self.prices, self.measured = (
+            np.r_[self.prices, prices * np.ones(len(rows))],
+            np.r_[self.measured, measured],
+        )
+        fresh = [
+            ~np.isin(part, list(opened))
+            for part, opened in zip((workloads, settings), self.opened, strict=True)
+        ]
         self._fresh = np.hstack([self._fresh, fresh])
 
     def full_prices(self, share: float = 1.0) -> Floats:
         """Return each offer's cost, with this `share` of a new machine's."""
-        return self.prices + self.costs.workload * self._fresh[0] + share * self.costs.hardware * self._fresh[1]
+        opening = np.where(self._fresh.T, [self.costs.workload, share * self.costs.hardware], 0)
+        return self.prices + opening.sum(axis=1)
 
     def kinds(self) -> np.ndarray:
         names = np.array(["cell", "workload", "hardware", "workload-and-hardware", "runs"])
@@ -92,17 +117,23 @@ class Menu:
 class OpenMenu(Menu):
     """Reruns, missing cells, and always one more workload and machine, at the reference point."""
 
-    def __init__(self, layout: Layout, weights: Floats, contrast: Floats, costs: Costs, both_new: bool) -> None:
+    def __init__(
+        self, layout: Layout, weights: Floats, contrast: Floats, costs: Costs, both_new: bool
+    ) -> None:
         """`both_new` also offers a new workload on a new machine, as one step."""
         settings = len(layout.setting_names)
-        precision = np.bincount(layout.workload, 1 / (layout.noise + weights @ layout.cell_variance))
+        precision = np.bincount(
+            layout.workload, 1 / (layout.noise + weights @ layout.cell_variance)
+        )
         order = np.argsort(precision, kind="stable")
         partners = order[::-1][:_PARTNERS]
         kept = np.union1d(order[: _MOST_CELLS // settings + 1], partners)
         super().__init__(layout, Knowledge(layout, weights, contrast, kept), costs)
         self._partners, self._block = list(partners), {int(w): at for at, w in enumerate(kept)}
         self._of_workload = layout.columns[layout.first_cells(layout.workload)] * layout.of_workload
-        self._of_setting = list(layout.columns[layout.first_cells(layout.setting)] * ~layout.of_workload)
+        self._of_setting = list(
+            layout.columns[layout.first_cells(layout.setting)] * ~layout.of_workload
+        )
         self._cross(kept, range(settings))
         self._next = [-1, -1]
         if np.isfinite(costs.workload):
@@ -118,7 +149,10 @@ class OpenMenu(Menu):
         if workload == self._next[0]:
             self._partners = [workload, *self._partners][:_PARTNERS]
             self._add_workload()
-        if setting == self._next[1] and len(self.setting_names) - len(self.layout.setting_names) < MAX_NEW_MACHINES:
+        if (
+            setting == self._next[1]
+            and len(self.setting_names) - len(self.layout.setting_names) < MAX_NEW_MACHINES
+        ):
             if self._next[0] >= 0:
                 self._cross([self._next[0]], [setting])
             self._add_machine()
@@ -126,7 +160,9 @@ class OpenMenu(Menu):
     def _add_workload(self) -> None:
         self._next[0] = len(self.workload_names)
         self.workload_names.append(None)
-        self._block[self._next[0]] = int(self.knowledge.add_workloads(self.layout.new_workload_variance)[0])
+        self._block[self._next[0]] = int(
+            self.knowledge.add_workloads(self.layout.new_workload_variance)[0]
+        )
         used = np.bincount(self.settings[self.measured], minlength=len(self.setting_names))
         self._cross([self._next[0]], sorted(self.opened[1], key=lambda s: (used[s], s))[:_PARTNERS])
 
@@ -134,13 +170,19 @@ class OpenMenu(Menu):
         self._next[1] = len(self.setting_names)
         self.setting_names.append(None)
         row = np.zeros(self.knowledge.add_machine(self.layout.new_machine_variance) + 1)
-        row[: len(self.layout.of_machine)], row[-1] = self._of_setting[0] * ~self.layout.of_machine, 1
+        row[: len(self.layout.of_machine)], row[-1] = (
+            self._of_setting[0] * ~self.layout.of_machine,
+            1,
+        )
         self._of_setting.append(row)
         self._cross(self._partners, [self._next[1]])
 
     def _cross(self, workloads: Any, settings: Any) -> None:
         each, under = np.repeat(workloads, len(settings)), np.tile(list(settings), len(workloads))
-        parts = [np.pad(self._of_setting[s], (0, self.knowledge.width - len(self._of_setting[s]))) for s in settings]
+        parts = [
+            np.pad(self._of_setting[s], (0, self.knowledge.width - len(self._of_setting[s])))
+            for s in settings
+        ]
         rows, known = np.tile(parts, (len(workloads), 1)), each < len(self._of_workload)
         rows[known, : self._of_workload.shape[1]] += self._of_workload[each[known]]
         self.add(each, under, rows, np.array([self._block[w] for w in each]))
@@ -149,24 +191,43 @@ class OpenMenu(Menu):
 class ListedMenu(Menu):
     """The user's candidates: a frame of `workload`, `hardware`, `cost`, `se` and descriptors."""
 
-    def __init__(self, layout: Layout, weights: Floats, contrast: Floats, costs: Costs, listed: pd.DataFrame) -> None:
+    def __init__(
+        self, layout: Layout, weights: Floats, contrast: Floats, costs: Costs, listed: pd.DataFrame
+    ) -> None:
         workloads, names = _numbered(listed["workload"], layout.workload_names)
         settings, machines = _numbered(listed["hardware"], layout.setting_names)
         known = workloads < len(layout.workload_names)
         kept, blocks = np.unique(workloads[known]), np.unique(workloads, return_inverse=True)[1]
         super().__init__(layout, Knowledge(layout, weights, contrast, kept), costs)
         self.workload_names, self.setting_names = names, machines
-        self.knowledge.add_workloads(layout.new_workload_variance, len(names) - len(layout.workload_names))
+        self.knowledge.add_workloads(
+            layout.new_workload_variance, len(names) - len(layout.workload_names)
+        )
         old = layout.columns[layout.first_cells(layout.setting)] * ~layout.of_workload
         new = len(machines) - len(old)
         for _ in range(new):
             self.knowledge.add_machine(layout.new_machine_variance)
-        parts = np.block([[old, np.zeros((len(old), new))], [np.tile(old[0] * ~layout.of_machine, (new, 1)), np.eye(new)]])
+        parts = np.block(
+            [
+                [old, np.zeros((len(old), new))],
+                [np.tile(old[0] * ~layout.of_machine, (new, 1)), np.eye(new)],
+            ]
+        )
         rows = parts[settings]
-        rows[known, : old.shape[1]] += layout.columns[layout.first_cells(layout.workload)][workloads[known]] * layout.of_workload
+        rows[known, : old.shape[1]] += (
+            layout.columns[layout.first_cells(layout.workload)][workloads[known]]
+            * layout.of_workload
+        )
         for name, (j, reference) in layout.descriptors.items():
             rows[:, j] = listed[name] - reference
-        self.add(workloads, settings, rows, blocks, listed["se"].to_numpy() ** 2, listed["cost"].to_numpy())
+        self.add(
+            workloads,
+            settings,
+            rows,
+            blocks,
+            listed["se"].to_numpy() ** 2,
+            listed["cost"].to_numpy(),
+        )
 
 
 def _numbered(labels: pd.Series, known: list[Any]) -> tuple[Ints, list[Any]]:

@@ -15,7 +15,7 @@ MORE_MACHINES = 2
 
 
 def remedies(resolved: Resolved, posterior: Posterior, contrast: Floats) -> dict[str, float]:
-    """Return the share by which twice the `runs` or `workloads`, or more `hardware`, would narrow it."""
+    """Return the share gained by twice the `runs` or `workloads`, or by more `hardware`."""
     weights, scales = scenarios(resolved.problem, posterior, 8)
     try:
         layout = Layout.of(resolved, scales)
@@ -37,7 +37,9 @@ def remedies(resolved: Resolved, posterior: Posterior, contrast: Floats) -> dict
     return {name: 1 - float(np.sqrt(variance(one) / now)) for name, one in larger.items()}
 
 
-def _with_cells(layout: Layout, cells: Ints, columns: Floats, workload: Ints, prior: Floats) -> Layout:
+def _with_cells(
+    layout: Layout, cells: Ints, columns: Floats, workload: Ints, prior: Floats
+) -> Layout:
     old = np.pad(layout.columns, ((0, 0), (0, prior.shape[1])))
     return replace(
         layout,
@@ -50,15 +52,22 @@ def _with_cells(layout: Layout, cells: Ints, columns: Floats, workload: Ints, pr
 
 def _twice_the_workloads(layout: Layout, resolved: Resolved) -> Layout:
     """Copy every workload. Copies keep their descriptors, and fall into families of their own."""
-    families = layout.of_workload & (np.arange(len(layout.of_workload)) >= len(resolved.problem.coefficients))
+    families = layout.of_workload & (
+        np.arange(len(layout.of_workload)) >= len(resolved.problem.coefficients)
+    )
     columns = np.hstack([layout.columns * ~families, layout.columns[:, families]])
     workload = layout.workload + len(layout.workload_names)
-    return _with_cells(layout, np.arange(len(workload)), columns, workload, layout.prior[:, families])
+    return _with_cells(
+        layout, np.arange(len(workload)), columns, workload, layout.prior[:, families]
+    )
 
 
 def _more_machines(layout: Layout) -> Layout:
     fullest = np.flatnonzero(layout.setting == np.bincount(layout.setting).argmax())
-    cells, machine = np.tile(fullest, MORE_MACHINES), np.repeat(np.arange(MORE_MACHINES), len(fullest))
+    cells, machine = (
+        np.tile(fullest, MORE_MACHINES),
+        np.repeat(np.arange(MORE_MACHINES), len(fullest)),
+    )
     columns = np.hstack([layout.columns[cells] * ~layout.of_machine, indicators(machine).toarray()])
     prior = np.tile(layout.new_machine_variance[:, None], MORE_MACHINES)
     return _with_cells(layout, cells, columns, layout.workload[cells], prior)

@@ -18,7 +18,7 @@ def scenarios(problem: Problem, posterior: Posterior, count: int) -> tuple[Float
     order = np.argsort(squares @ [1 / factor.levels for factor in problem.factors], kind="stable")
     weights = posterior.weights[order]
     stratum = np.minimum((np.cumsum(weights) - weights / 2) * count, count - 1).astype(int)
-    shares = np.bincount(stratum, weights)
+    shares = np.bincount(stratum, weights).astype(float)
     means = [group_means(stratum, column, len(shares), weights) for column in squares[order].T]
     scales = np.sqrt(np.reshape(means, (-1, len(shares))).T)
     if isinstance(problem.likelihood, HeavyTails):

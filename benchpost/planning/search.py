@@ -43,7 +43,9 @@ class Outlook:
     before: Floats
 
     def narrowing(self, variances: Floats | float) -> float:
-        return float(np.sqrt(max(np.sum(self.weights * variances), 0) / (self.weights @ self.before)))
+        return float(
+            np.sqrt(max(np.sum(self.weights * variances), 0) / (self.weights @ self.before))
+        )
 
     def sd(self, variances: Floats | float) -> float:
         return float(self.now.sd or 0) * self.narrowing(variances)
@@ -58,7 +60,9 @@ class Outlook:
         """
         moves = np.sqrt(np.maximum(self.before - variances, 1e-24 * self.before))
         reach, distance = self.width(variances) / 2, self.now.mean - edge
-        return float(self.weights @ sum(special.ndtr((side * distance - reach) / moves) for side in (-1, 1)))
+        return float(
+            self.weights @ sum(special.ndtr((side * distance - reach) / moves) for side in (-1, 1))
+        )
 
     def meets(self, goal: Goal, variances: Floats) -> bool:
         narrow = goal.width is None or self.width(variances) <= goal.width
@@ -72,10 +76,15 @@ def options(menu: Menu, outlook: Outlook, each_kind: bool) -> list[Step]:
     if each_kind:
         order = order[np.sort(np.unique(menu.kinds()[order], return_index=True)[1])]
     now = outlook.weights @ outlook.before
-    return [menu.describe(at) | {"sd_after": outlook.sd(now - gains[at])} for at in order[:_MOST_OPTIONS]]
+    return [
+        menu.describe(at) | {"sd_after": outlook.sd(now - gains[at])}
+        for at in order[:_MOST_OPTIONS]
+    ]
 
 
-def search(menu: Menu, outlook: Outlook, goal: Goal, repairs: list[Repair], share: float) -> tuple[list[Step], int | None]:
+def search(
+    menu: Menu, outlook: Outlook, goal: Goal, repairs: list[Repair], share: float
+) -> tuple[list[Step], int | None]:
     """Return the steps, and how many of them it takes to identify the algorithm, if they do.
 
     A new machine's cost pays off over several steps, so a choice weighs only this `share` of it.
@@ -100,27 +109,45 @@ def search(menu: Menu, outlook: Outlook, goal: Goal, repairs: list[Repair], shar
     # The scales of what was never varied are unknown, so no further step can be judged.
     if any(repair.term != "descriptors" for repair in repairs):
         most = 0
-    while len(steps) < most and not (goal.is_target and outlook.meets(goal, menu.knowledge.variances)):
+    while len(steps) < most and not (
+        goal.is_target and outlook.meets(goal, menu.knowledge.variances)
+    ):
         worthwhile = menu.knowledge.gains() > 1e-7 * (outlook.weights @ menu.knowledge.variances)
         if take(worthwhile) is None:
             break
     return steps, identifying
 
 
-def _repair(menu: Menu, repairs: list[Repair], take: Callable[[Mask], int | None], steps: list[Step]) -> bool:
+def _repair(
+    menu: Menu, repairs: list[Repair], take: Callable[[Mask], int | None], steps: list[Step]
+) -> bool:
     """Take the fewest steps that make the algorithm estimable, and tell whether they do."""
     for repair in repairs:
-        if repair.runs:
-            for run in repair.runs:
-                if take(menu.kinds() == repair.term) is None:
-                    return False
-                steps[-1] |= {"method": run[0], repair.term: run[1], f"new_{repair.term}": None, "cost": 0.5}
+        used: list[int] = []
+        for method, level in repair.runs:
+            others = menu.workloads if repair.term == "hardware" else menu.settings
+            allowed = menu.kinds() == repair.term
+            # The two runs must differ in the other factor too, or it would have one level.
+            varied = allowed & ~np.isin(others, used)
+            if (best := take(varied if varied.any() else allowed)) is None:
+                return False
+            used.append(int(others[best]))
+            steps[-1] |= {
+                "method": method,
+                repair.term: level,
+                f"new_{repair.term}": None,
+                "cost": 0.5,
+            }
     lacking = {repair.term for repair in repairs if not repair.runs} - {"descriptors"}
     while lacking:
-        covers = sum((np.char.find(menu.kinds(), term.replace("noise", "runs")) >= 0) * 1 for term in lacking)
+        covers = sum(
+            (np.char.find(menu.kinds(), term.replace("noise", "runs")) >= 0) * 1 for term in lacking
+        )
         if not np.any(covers) or take(np.asarray(covers == np.max(covers))) is None:
             return False
-        lacking = {term for term in lacking if term.replace("noise", "runs") not in steps[-1]["kind"]}
+        lacking = {
+            term for term in lacking if term.replace("noise", "runs") not in steps[-1]["kind"]
+        }
     kept = [0, *(j for j, _ in menu.layout.descriptors.values())]
     rows, algorithm = menu.layout.columns[:, kept], np.eye(len(kept))[0]
     while (space := RowSpace.of(rows)).aliases(algorithm):

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from benchpost.arrays import Floats
+from benchpost.arrays import Floats, indicators
 from benchpost.errors import InputError
 from benchpost.planning.layout import Layout
 from benchpost.scores.amounts import Amount
@@ -13,14 +13,18 @@ _MOST_VALUES = 60_000_000
 _POOL = 200
 
 
-def subset(layout: Layout, weights: Floats, contrast: Floats, keep: Amount, seed: int) -> dict[str, Any]:
+def subset(
+    layout: Layout, weights: Floats, contrast: Floats, keep: Amount, seed: int
+) -> dict[str, Any]:
     """Add the best workload for its number of cells, until `keep` of the precision, or that many.
 
     Workloads that the model cannot tell apart come in random order, so they stay a fair sample.
     """
     count, width = len(layout.workload_names), layout.columns.shape[1]
     if len(weights) * len(layout.workload) * width**2 > _MOST_VALUES:
-        raise InputError("The design is too large to choose a subset of.\nUse a part of it, with --where.")
+        raise InputError(
+            "The design is too large to choose a subset of.\nUse a part of it, with --where."
+        )
     grams, contrast = _information(layout), np.pad(contrast, (0, width - len(contrast)))
     prior, cells = np.eye(width) / layout.prior[:, None], np.bincount(layout.workload)
 
@@ -28,7 +32,8 @@ def subset(layout: Layout, weights: Floats, contrast: Floats, keep: Amount, seed
         return weights @ (np.linalg.solve(precision, contrast) @ contrast).reshape(len(weights), -1)
 
     whole, precision, now = variance(prior + grams.sum(axis=1))[0], prior, variance(prior)[0]
-    left, chosen = list(np.random.default_rng(seed).permutation(count)), []
+    left = list(np.random.default_rng(seed).permutation(count))
+    chosen: list[int] = []
     while left and (whole / now < keep.size - 1e-9 if keep.relative else len(chosen) < keep.size):
         pool = left[:_POOL]
         after = variance(precision[:, None] + grams[:, pool])
@@ -47,5 +52,6 @@ def _information(layout: Layout) -> Floats:
     within = layout.columns - means[:, layout.workload]
     between = layout.workload_variance[:, None] + 1 / totals
     grams = np.einsum("swi,swj,sw->swij", means, means, 1 / between)
-    np.add.at(grams, (slice(None), layout.workload), np.einsum("sci,scj,sc->scij", within, within, weights))
-    return grams
+    products = np.einsum("sci,scj,sc->csij", within, within, weights).reshape(len(within[0]), -1)
+    summed = indicators(layout.workload).T @ products
+    return grams + summed.reshape(-1, len(grams), *grams.shape[2:]).swapaxes(0, 1)

@@ -38,11 +38,24 @@ class Request:
 def summarise_plan(resolved: Resolved, posterior: Posterior, asked: Request) -> dict[str, Any]:
     problem, gaps, design, goal = resolved.problem, resolved.gaps, diagnose(resolved), asked.goal
     recorded = {*gaps.labels, *gaps.confounded}
-    costs = Costs(*(getattr(asked.costs, role) if role in recorded else np.inf for role in ("workload", "hardware")))
+    costs = Costs(
+        *(
+            getattr(asked.costs, role) if role in recorded else np.inf
+            for role in ("workload", "hardware")
+        )
+    )
     weights, scales = scenarios(problem, posterior, _SCENARIOS)
     layout = Layout.of(resolved, scales)
-    listed = None if asked.candidates is None else read_candidates(asked.candidates, layout, gaps.pair.scores.columns)
-    no_new_machine = np.isinf(costs.hardware) if listed is None else set(listed["hardware"]) <= set(layout.setting_names)
+    listed = (
+        None
+        if asked.candidates is None
+        else read_candidates(asked.candidates, layout, gaps.pair.scores.columns)
+    )
+    no_new_machine = (
+        np.isinf(costs.hardware)
+        if listed is None
+        else set(listed["hardware"]) <= set(layout.setting_names)
+    )
     # One machine says nothing of how much the next differs, so a goal can only be met on this one.
     local = design.local_estimable and bool(no_new_machine or goal != Goal() or asked.keep)
     contrast = local_contrast(problem) if local else np.eye(len(problem.coefficients))[0]
@@ -55,7 +68,11 @@ def summarise_plan(resolved: Resolved, posterior: Posterior, asked: Request) -> 
         return OpenMenu(layout, weights, contrast, costs, both_new=len(needs) > 1)
 
     first = menu()
-    outlook = Outlook(Estimate.of(posterior.combination(contrast), asked.interval), weights, first.knowledge.variances)
+    outlook = Outlook(
+        Estimate.of(posterior.combination(contrast), asked.interval),
+        weights,
+        first.knowledge.variances,
+    )
     ranked = options(first, outlook, each_kind=listed is None)
     shares = (1, 1 / 4, 1 / 16) if 0 < costs.hardware < np.inf and goal != Goal() else (1,)
     tried = []
@@ -64,7 +81,16 @@ def summarise_plan(resolved: Resolved, posterior: Posterior, asked: Request) -> 
         steps, identifying = search(chosen, outlook, goal, needs, share)
         after, cost = chosen.knowledge.variances, sum(step["cost"] for step in steps)
         reached = identifying is not None and outlook.meets(goal, after) if goal.is_target else None
-        tried.append(((not reached, cost if reached else outlook.sd(after)), steps, identifying, after, cost, reached))
+        tried.append(
+            (
+                (not reached, cost if reached else outlook.sd(after)),
+                steps,
+                identifying,
+                after,
+                cost,
+                reached,
+            )
+        )
     _, steps, identifying, after, cost, reached = min(tried, key=lambda one: one[0])
     floor = layout.covariance(np.full(len(layout.noise), 1e-10 * problem.spread**2))
     floor = floor[:, : len(contrast), : len(contrast)] @ contrast @ contrast
@@ -87,13 +113,20 @@ def summarise_plan(resolved: Resolved, posterior: Posterior, asked: Request) -> 
         "width_after": outlook.width(after) if judged else None,
         "reached": reached if judged else None,
         "chance": outlook.chance(after, goal.edge or 0.0) if judged else None,
-        "reruns": {"sd": outlook.sd(floor), "enough": outlook.meets(goal, floor) if goal.is_target and judged else None},
+        "reruns": {
+            "sd": outlook.sd(floor),
+            "enough": outlook.meets(goal, floor) if goal.is_target and judged else None,
+        },
         "subset": kept and kept | {"sd": outlook.sd(outlook.before) / np.sqrt(kept["information"])},
-        "caveats": [asdict(caveat) for caveat in _caveats(resolved, judged, local, costs)],
+        "caveats": [
+            asdict(caveat) for caveat in _caveats(resolved, judged, local, costs, bool(kept))
+        ],
     }
 
 
-def _caveats(resolved: Resolved, judged: bool, local: bool, costs: Costs) -> list[Caveat]:
+def _caveats(
+    resolved: Resolved, judged: bool, local: bool, costs: Costs, kept: bool
+) -> list[Caveat]:
     caveats = []
     if not judged:
         message = (
@@ -102,12 +135,14 @@ def _caveats(resolved: Resolved, judged: bool, local: bool, costs: Costs) -> lis
         )
         caveats.append(Caveat("plan-again", message))
     if local:
-        message = "The plan is for the gap on the one machine measured. Other hardware stays unknown."
+        message = (
+            "The plan is for the gap on the one machine measured. Other hardware stays unknown."
+        )
         caveats.append(Caveat("one-hardware", message))
-    if resolved.noise.source is None:
+    if resolved.noise.source is None and judged and not kept:
         message = "One run a cell cannot show the noise, so more runs are taken to gain nothing."
         caveats.append(Caveat("noise-unmeasured", message))
-    if judged and costs.hardware == 0:
+    if judged and costs.hardware == 0 and not kept:
         message = (
             "A new machine was taken to cost nothing beyond its runs. Give its cost in cells with "
             "--hardware-cost, or rule it out with --hardware-cost inf."

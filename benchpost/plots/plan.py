@@ -2,7 +2,18 @@
 
 import numpy as np
 
-from benchpost.plots.canvas import BLUE, GREEN, GREY, ORANGE, RED, SKY, Figure, canvas, legend, pair_name
+from benchpost.plots.canvas import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    RED,
+    SKY,
+    Figure,
+    canvas,
+    legend,
+    pair_name,
+)
 from benchpost.reports.plan import KINDS
 from benchpost.reports.report import Data
 
@@ -13,12 +24,27 @@ def plan(data: Data) -> Figure:
     cost = np.cumsum([0, *(step["cost"] for step in steps)])
     sd = np.array([now["sd"], *(step["sd_after"] for step in steps)])
     axes.plot(cost, sd, color=GREY, linewidth=1)
-    for (kind, name), colour, marker in zip(KINDS.items(), (ORANGE, BLUE, RED, GREEN, SKY), "so*^v", strict=True):
+    for (kind, name), colour, marker in zip(
+        KINDS.items(), (ORANGE, BLUE, RED, GREEN, SKY), "so*^v", strict=True
+    ):
         if at := [n for n, step in enumerate(steps, start=1) if step["kind"] == kind]:
-            axes.plot(cost[at], sd[at], marker, color=colour, markersize=6 if len(steps) < 60 else 3, label=name)
-    axes.axhline(data["reruns"]["sd"], color=GREY, linestyle=":", label="the best that reruns can do")
+            axes.plot(
+                cost[at],
+                sd[at],
+                marker,
+                color=colour,
+                markersize=6 if len(steps) < 60 else 3,
+                label=name,
+            )
+    axes.axhline(
+        data["reruns"]["sd"], color=GREY, linestyle=":", label="the best that reruns can do"
+    )
     if width := data["goal"]["width"]:
         axes.axhline(now["sd"] * width / (now["upper"] - now["lower"]), color=RED, label="target")
-    axes.set(xlabel="cost, in cells", ylabel=f"expected sd, as a {data['scale']}", ylim=(0, 1.08 * now["sd"]))
+    axes.set(
+        xlabel="cost, in cells",
+        ylabel=f"expected sd, as a {data['scale']}",
+        ylim=(0, 1.08 * now["sd"]),
+    )
     legend(drawn)
     return drawn

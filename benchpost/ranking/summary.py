@@ -175,14 +175,17 @@ def _doubts(board: Board, names: tuple[str, ...]) -> list[Caveat]:
                 f"With only {count_of(count, role)}, how much they matter rests partly on a prior."
             )
             caveats.append(Caveat("few-levels", message))
-    if partial := [
-        names[m]
-        for part in parts
-        for m in part
-        if present[m].sum() < present[part].any(axis=0).sum()
-    ]:
+    if any(present[part].any(axis=0).sum() > present[part].sum(axis=1).min() for part in parts):
+        holes = [
+            (m, c)
+            for part in parts
+            for m in part
+            for c in np.flatnonzero(~present[m] & present[part].any(axis=0))[:3]
+        ]
+        where = (" on ".join([names[m], *board.labels.iloc[c]]) for m, c in holes[:3])
+        count = sum(len(part) * present[part].any(axis=0).sum() for part in parts) - present.sum()
         message = (
-            f"Some cells lack {listing(partial, 3)}. A method is judged only against "
+            f"No score for {listing(where, 3, count)}. A method is judged only against "
             "those that ran "
             "beside it. If it failed where it is weakest, that still flatters it."
         )

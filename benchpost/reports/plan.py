@@ -22,7 +22,11 @@ _MOST_STEPS = 8
 def plan_document(data: Data) -> Document:
     document: Document = [pair_title(data, layout(data)), *_disclosures(data), _answer(data)]
     if data["subset"]:
-        return [*document, Facts([("Keep", listing(data["subset"]["workloads"], 40))]), *footnotes(data)]
+        return [
+            *document,
+            Facts([("Keep", listing(data["subset"]["workloads"], 12))]),
+            *footnotes(data),
+        ]
     if steps := data["steps"]:
         rows = [[str(n), *_row(data, step)] for n, step in enumerate(steps, start=1)]
         if len(rows) > _MOST_STEPS:
@@ -31,9 +35,18 @@ def plan_document(data: Data) -> Document:
         document.append(Table(["step", "measure", "cost", "sd after"], rows, "><>>"))
     if not data["aliased_with"] and data["options"][1:]:
         rows = [_row(data, option) for option in data["options"][:5]]
-        document += [Heading("Choices for the first step"), Table(["measure", "cost", "sd after"], rows, "<>>")]
+        document += [
+            Heading("Choices for the first step"),
+            Table(["measure", "cost", "sd after"], rows, "<>>"),
+        ]
     runs = round(data["runs_per_step"])
-    facts = [("A step", f"both methods on one cell, {count_of(runs, 'item' if data['items'] else 'run')} each, unless it names one")]
+    facts = [
+        (
+            "A step",
+            f"both methods on one cell, {count_of(runs, 'item' if data['items'] else 'run')} "
+            "each, unless it names one",
+        )
+    ]
     return [*document, Facts(facts), *footnotes(data)]
 
 
@@ -45,11 +58,29 @@ def _disclosures(data: Data) -> Document:
     facts = [
         ("1 Inventory", inventory(found)),
         ("2 Design rank", rank(found)),
-        ("3 Contraction", f"algorithm {percent(found['contraction'])}, from a prior sd of {significant(found['prior_sd'], 2)}"),
-        ("4 Interval", f"{subject} to within ±{Voice.of(data).size(reach, 2)}, at {level(data['interval'])}"),
+        (
+            "3 Contraction",
+            f"algorithm {percent(found['contraction'])}, from a prior sd of "
+            f"{significant(found['prior_sd'], 2)}",
+        ),
+        (
+            "4 Interval",
+            f"{subject} to within ±{Voice.of(data).size(reach, 2)}, at {level(data['interval'])}",
+        ),
     ]
-    lead = "Would not identify the algorithm." if design["aliased_with"] else "Would identify the algorithm."
-    return [Paragraph("At the assumed scales, these cells earn:", lead, "unsure" if design["aliased_with"] else "good"), Facts(facts)]
+    lead = (
+        "Would not identify the algorithm."
+        if design["aliased_with"]
+        else "Would identify the algorithm."
+    )
+    return [
+        Paragraph(
+            "At the assumed scales, these cells earn:",
+            lead,
+            "unsure" if design["aliased_with"] else "good",
+        ),
+        Facts(facts),
+    ]
 
 
 def _name(data: Data, step: Data) -> str:
@@ -61,7 +92,11 @@ def _name(data: Data, step: Data) -> str:
             parts.append(step[role])
     where = " on ".join(parts) or "the same cell"
     if step["descriptors"] and step["kind"] != "runs":
-        where += " (" + ", ".join(f"{name} = {value:.4g}" for name, value in step["descriptors"].items()) + ")"
+        where += (
+            " ("
+            + ", ".join(f"{name} = {value:.4g}" for name, value in step["descriptors"].items())
+            + ")"
+        )
     if step["method"]:
         return f"{step['method']} alone: {where}"
     return where + " again" * (step["kind"] == "runs")
@@ -83,23 +118,40 @@ def _answer(data: Data) -> Paragraph:
             f"They keep {percent(kept['information'])} of the information: the sd would be "
             f"{significant(kept['sd'])} in place of {significant(data['now']['sd'])}."
         )
-        return Paragraph(text, f"Keep {len(kept['workloads']):,} of {kept['of']:,} workloads.", "good")
+        return Paragraph(
+            text, f"Keep {len(kept['workloads']):,} of {kept['of']:,} workloads.", "good"
+        )
     if data["aliased_with"] and data["steps_to_identify"] is None:
-        text = f"The algorithm is aliased with {listing(data['aliased_with'])}, and no measurement on offer separates them."
+        text = (
+            f"The algorithm is aliased with {listing(data['aliased_with'])}, and no measurement "
+            "on offer separates them."
+        )
         return Paragraph(text, "Not identified.", "bad")
     if data["aliased_with"] and data["reached"] is None:
         first = steps[: data["steps_to_identify"]]
-        text = f"To identify the algorithm, measure {listing((_name(data, step) for step in first), 4)}."
+        text = (
+            "To identify the algorithm, measure "
+            f"{listing((_name(data, step) for step in first), 4)}."
+        )
         return Paragraph(text + marks(data, "plan-again"), "Not identified yet.", "unsure")
     if not steps:
         if data["reached"]:
             return Paragraph("The data at hand meet the target.", "Nothing more is needed.", "good")
-        return Paragraph("Nothing on offer, within the budget, narrows the interval.", "No way forward.", "bad")
+        return Paragraph(
+            "Nothing on offer, within the budget, narrows the interval.", "No way forward.", "bad"
+        )
     narrower = percent(1 - data["sd_after"] / data["now"]["sd"])
-    text = f"{_tally(steps)}, at a cost of {significant(data['cost'], trim=True)}, would narrow the interval by {narrower}"
+    text = (
+        f"{_tally(steps)}, at a cost of {significant(data['cost'], trim=True)}, would narrow the "
+        f"interval by {narrower}"
+    )
     question = "whether the gap is beyond the margin" if goal["edge"] else "which method is better"
     if data["chance"] is not None:
         text += f", with a chance of {percent(data['chance'])} that it shows {question}"
     text += "." + " No number of reruns can reach the target." * (data["reruns"]["enough"] is False)
     lead = {True: "Within reach.", False: "Out of reach.", None: f"Next: {_name(data, steps[0])}."}
-    return Paragraph(text + marks(data, "costs-", "one-"), lead[data["reached"]], {True: "good", False: "bad", None: "unsure"}[data["reached"]])
+    return Paragraph(
+        text + marks(data, "costs-", "one-"),
+        lead[data["reached"]],
+        {True: "good", False: "bad", None: "unsure"}[data["reached"]],
+    )
