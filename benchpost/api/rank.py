@@ -13,7 +13,7 @@ from benchpost.ranking.summary import summarise_ranking
 from benchpost.reports.ranking import ranking_document
 from benchpost.reports.report import Report
 from benchpost.scores.pair import all_methods
-from benchpost.scores.scores import Scores, select
+from benchpost.scores.scores import Scores
 
 
 def rank(
@@ -50,14 +50,13 @@ def rank(
     summary = summarise_ranking(field, engine, sampler, check_interval(interval), run_noise)
     if direct or executor:
         names = [(pair["baseline"], pair["candidate"]) for pair in summary["pairs"]]
-        parts = (select(scores, scores.frame["method"].isin(two).to_numpy()) for two in names)
         settings: dict[str, Any] = {
             "better": field.better,
             "scale": field.gap_scale,
             "run_noise": run_noise,
         }
-        fit = partial(_direct, interval=interval, **settings)
-        found = executor.map(fit, parts, names) if executor else map(fit, parts, names)
+        fit = partial(_direct, scores, interval=interval, **settings)
+        found = executor.map(fit, names) if executor else map(fit, names)
         for pair, estimate in zip(summary["pairs"], found, strict=True):
             pair["direct"] = estimate
     plots = {"leaderboard": partial(draw, "ranking.leaderboard")}

@@ -148,6 +148,8 @@ class OpenMenu(Menu):
         super().take(offer)
         if workload == self._next[0]:
             self._partners = [workload, *self._partners][:_PARTNERS]
+            if self._next[1] >= 0:
+                self._cross([workload], [self._next[1]])
             self._add_workload()
         if (
             setting == self._next[1]

@@ -122,6 +122,7 @@ def sample(problem: Problem, sampler: Sampler, extended: pm.Model | None = None)
     with _lock, warnings.catch_warnings():
         # Numba does the linear algebra, so PyTensor's missing BLAS costs nothing.
         warnings.filterwarnings("ignore", "PyTensor could not link to a BLAS")
+        warnings.filterwarnings("ignore", "(?s).*Cannot cache compiled function")
         reusable = extended is None and problem.likelihood is None
         if sampler.progress and not (reusable and structure in _compiled):
             print("Compiling the model (slow only the first time) ...", file=sys.stderr)
