@@ -38,7 +38,8 @@ def subset(options: Mapping[str, Any], names: Any) -> dict[str, Any]:
 
 
 def read_scores(data: Results, options: Mapping[str, Any]) -> Scores:
-    return read(data, **subset(options, ReadOptions.__annotations__))
+    named = [str(name) for name in subset(options, ("baseline", "candidate")).values()]
+    return read(data, named, **subset(options, ReadOptions.__annotations__))
 
 
 def read_pair(data: Results, options: Mapping[str, Any]) -> Pair:

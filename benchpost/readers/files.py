@@ -17,7 +17,9 @@ from benchpost.errors import InputError
 MAX_FILE_BYTES = 4 << 30
 MAX_LOADED_BYTES = 512 << 20
 _HEAD_BYTES = 1 << 18
-_JSON_START = re.compile(r"""[{[]\s*([{["\]}]|$)""")
+_JSON_START = re.compile(r"""[{[]\s*([{["\]}]|-?\d[-+\d.eE]*\s*,|$)""")
+# What comes with JSON that was copied from a page or an editor: a code fence, or comments above.
+_PREAMBLE = re.compile(r"(?:\s*+(?:```|//)[^\r\n]*+)*+\s*")
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
@@ -104,10 +106,11 @@ class File:
     @cached_property
     def documents(self) -> list[Any]:
         """The file's JSON values: one, or one for each line of JSON Lines. Other text has none."""
-        start = self.start.lstrip()
-        if not _JSON_START.match(start):
+        at = preamble.end() if (preamble := _PREAMBLE.match(self.start)) else 0
+        if not _JSON_START.match(self.start, at):
             return []
-        text, decoder, found, at = self.text, json.JSONDecoder(), [], 0
+        text = self.text.rstrip().removesuffix("```") if "```" in self.start[:at] else self.text
+        decoder, found = json.JSONDecoder(), []
         try:
             while (at := json.decoder.WHITESPACE.match(text, at).end()) < len(text):  # type: ignore[attr-defined]
                 value, at = decoder.raw_decode(text, at)

@@ -53,7 +53,7 @@ def read_file(path: Path, request: Request) -> Table:
 
 
 def _read_known(file: File, request: Request) -> Table:
-    if not file.head.strip():
+    if not (file.start or file.head).strip():
         raise InputError(
             f"{file.name} is empty. Check that the benchmark ran. A table needs a header such as "
             "method,workload,hardware,score and one row for each measurement."

@@ -1,6 +1,5 @@
-"""Parse a table's scores and standard errors, and bring them to one unit."""
+"""Bring scores and standard errors to one unit, and check their range."""
 
-from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -9,56 +8,39 @@ import pandas as pd
 from benchpost.arrays import Floats
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, listing, quote
-from benchpost.scores.metric import Metric, unit_dimension, unit_size
+from benchpost.scores.metric import Metric, unit_dimension, unit_size, without_direction
 from benchpost.scores.scores import Scores, place, places
-from benchpost.scores.values import Numbers, to_numbers
 
 # Squares of squares of these must stay finite and non-zero.
 _LARGEST, _SMALLEST = 1e60, 1e-60
 
 
-def parse_measurements(
-    scores: Scores, missing: Collection[str], unit: str | None, better: str | None
-) -> Scores:
+def in_one_unit(scores: Scores, unit: str | None, better: str | None) -> Scores:
     role = "gap" if "gap" in scores.frame else "score"
-    numbers = _numbers(scores, role, missing)
-    units = numbers.units if numbers.units is not None else scores.frame.get("unit")
+    values, units = scores.frame[role].to_numpy(dtype=float), scores.frame.get("unit")
     factor: Floats | float = 1.0
     caveats = list(scores._caveats)
     if units is not None and len((units := pd.Categorical(units)).categories):
-        unit, factor = _convert(scores, units, np.isfinite(numbers.values), unit)
+        unit, factor = _convert(scores, units, np.isfinite(values), unit)
         if others := [name for name in units.categories if name != unit]:
             caveats.append(Caveat("units-converted", f"Converted {listing(others)} to {unit}."))
-    parsed = {role: numbers.values * factor}
+    parsed = {role: values * factor}
     _check_magnitude(scores, role, parsed[role])
     if "se" in scores.frame:
-        parsed["se"] = _standard_errors(scores, numbers.values, missing) * factor
+        parsed["se"] = _standard_errors(scores, values) * factor
+    metric = Metric.infer(scores._metric.name, unit, better)
     return replace(
         scores,
         frame=scores.frame.assign(**parsed).drop(columns="unit", errors="ignore"),
-        _metric=Metric.infer(scores._metric.name, unit, better),
+        _metric=replace(metric, name=without_direction(metric.name) or metric.name),
         _caveats=tuple(caveats),
     )
 
 
-def _numbers(scores: Scores, role: str, missing: Collection[str]) -> Numbers:
-    numbers = to_numbers(scores.frame[role], missing)
-    if numbers.invalid.any():
-        row = int(np.argmax(numbers.invalid))
-        text = str(scores.frame[role].iloc[row]).strip()
-        kind = "finite number" if np.isinf(numbers.values[row]) else "number"
-        flag = text if text.isalnum() else quote(text)
-        raise InputError(
-            f"{place(scores, row)}: {role} {quote(text)} is not a {kind}.\n"
-            f"To treat it as a failed run, pass --missing {flag}."
-        )
-    return numbers
-
-
 def _check_magnitude(scores: Scores, role: str, values: Floats) -> None:
-    size = np.nan_to_num(np.abs(values))
-    if size.max() > _LARGEST or 0 < size.max() < _SMALLEST:
-        row = int(size.argmax())
+    size = max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0))
+    if size > _LARGEST or 0 < size < _SMALLEST:
+        row = int(np.nanargmax(np.abs(values)))
         raise InputError(
             f"{place(scores, row)}: {role} {values[row]:g} is outside the range that benchpost "
             f"can analyse ({_SMALLEST:g} to {_LARGEST:g}).\nChange the unit, or pass --missing "
@@ -66,21 +48,16 @@ def _check_magnitude(scores: Scores, role: str, values: Floats) -> None:
         )
 
 
-def _standard_errors(scores: Scores, values: Floats, missing: Collection[str]) -> Floats:
-    numbers = _numbers(scores, "se", missing)
-    if numbers.units is not None:
-        raise InputError(
-            f"{places(scores, numbers.units.codes >= 0)}: give se as a bare number, in the unit "
-            "of the row's score."
-        )
+def _standard_errors(scores: Scores, values: Floats) -> Floats:
+    errors = scores.frame["se"].to_numpy(dtype=float)
     # A process's iterations need no standard error beside another's summary.
-    optional = np.isnan(numbers.values) & ("process" in scores.frame)
-    if (bad := np.isfinite(values) & ~(numbers.values >= 0) & ~optional).any():
+    optional = np.isnan(errors) & ("process" in scores.frame)
+    if (bad := np.isfinite(values) & ~(errors >= 0) & ~optional).any():
         raise InputError(
             f"{places(scores, bad)}: se is blank or negative.\n"
-            'Give every row a standard error, or ignore the column with --se "".'
+            'Give every score a standard error or a ±, or ignore them all with --se "".'
         )
-    return numbers.values
+    return errors
 
 
 def _convert(

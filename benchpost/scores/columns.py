@@ -1,13 +1,15 @@
 """Decide which of a table's columns plays which role."""
 
+import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
-import numpy as np
 import pandas as pd
 
 from benchpost.errors import InputError, listing, quote, unknown
+from benchpost.readers.tables.marks import is_numeric
 from benchpost.scores.metric import Metric, words_of
-from benchpost.scores.values import to_numbers
+from benchpost.scores.values import sample_numbers
 
 LABEL_ROLES = ("method", "workload", "hardware", "item", "process", "replicate")
 
@@ -15,9 +17,12 @@ LABEL_ROLES = ("method", "workload", "hardware", "item", "process", "replicate")
 _SYNONYMS = {
     "method": [
         "algorithm algo system approach variant implementation impl framework",
-        "model config configuration version",
+        "model model_name config configuration version outer_key",
     ],
-    "workload": ["benchmark bench dataset data_set task problem test testcase test_case case"],
+    "workload": [
+        "benchmark bench dataset data_set task problem test testcase test_case case",
+        "benchmark_name test_name task_name dataset_name inner_key",
+    ],
     "hardware": ["machine host device gpu cpu platform accelerator hw"],
     "item": ["query query_id qid question question_id topic item_id example example_id doc_id"],
     "process": ["fork pid process_id"],
@@ -43,8 +48,9 @@ def is_label_name(name: str) -> bool:
     return _key(name) in _LABEL_NAMES
 
 
+@lru_cache(4096)
 def _key(name: str) -> str:
-    return "_".join(words_of(name))
+    return "_".join(words_of(name[:200]))
 
 
 def find_column(name: str, names: Sequence[str], source: str) -> str:
@@ -70,8 +76,6 @@ def map_columns(frame: pd.DataFrame, chosen: Mapping[str, Sequence[str]], source
         free = [name for name in names if not any(name in taken for taken in columns.values())]
         if found := _recognise(role, [role, *groups], free, source):
             columns[role] = found
-    if not columns.keys() & {"score", "gap"}:
-        columns["score"] = (_lone_number_column(frame, columns, source),)
     return {role: found for role, found in columns.items() if found}
 
 
@@ -99,11 +103,24 @@ def _recognise(role: str, groups: list[str], free: list[str], source: str) -> tu
     return ()
 
 
-def _lone_number_column(frame: pd.DataFrame, columns: Columns, source: str) -> str:
+def is_row_number(name: str) -> bool:
+    return bool(re.fullmatch(r"#|index|column 1|Unnamed: 0", name))
+
+
+def lone_number_column(frame: pd.DataFrame, columns: Columns, source: str) -> str:
+    """Return the column of scores, where no column is named for that role."""
     taken = {name for found in columns.values() for name in found}
-    numeric = [name for name in frame if name not in taken and _mostly_numbers(frame[name])]
+    free = [name for name in frame if name not in taken and not is_row_number(name)]
+    numeric = [name for name in free if _mostly_numbers(frame[name], outcomes=False)]
+    # A column of pass and fail beside numbers is only their status.
+    numeric = numeric or [name for name in free if _mostly_numbers(frame[name], outcomes=True)]
     named = [name for name in numeric if Metric.infer(name).quantity]
     for candidates in (numeric, named):
+        if len(candidates) == 1 and is_numeric(candidates[0]):
+            raise InputError(
+                f"{source} seems to have no header: its scores are under {quote(candidates[0])}.\n"
+                "Add a first line such as method,workload,score, or name the column with --score."
+            )
         if len(candidates) == 1:
             return candidates[0]
     if numeric:
@@ -117,6 +134,6 @@ def _lone_number_column(frame: pd.DataFrame, columns: Columns, source: str) -> s
     )
 
 
-def _mostly_numbers(column: pd.Series) -> bool:
-    numbers = to_numbers(column.iloc[:2000])
-    return bool(np.isfinite(numbers.values).sum() > numbers.invalid.sum())
+def _mostly_numbers(column: pd.Series, outcomes: bool) -> bool:
+    numbers, text = sample_numbers(column, outcomes)
+    return len(numbers) > text

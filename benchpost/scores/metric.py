@@ -30,6 +30,11 @@ _WORDS = {
     "quality": "accuracy acc f1 auc auroc bleu rouge precision recall ndcg mrr map ap rr "
     "reciprocal correct pass passed success reward em hit hits",
 }
+_DIRECTION = re.compile(
+    r"[(\[]?\$?(?:(?P<higher>[↑⬆▲]|\\uparrow|(?:higher|more|larger) is better)"
+    r"|[↓⬇▼]|\\downarrow|(?:lower|less|smaller) is better)\ufe0f?\$?[)\]]?",
+    re.IGNORECASE,
+)
 _BETTER = {"rate": "higher", "quality": "higher", "time": "lower", "size": "lower", "loss": "lower"}
 
 
@@ -47,7 +52,9 @@ class Metric:
         quantity = (unit and unit_size(unit)[0]) or None
         if quantity not in _BETTER:
             quantity = _quantity_of_name(name)
-        return cls(name, unit, quantity, better or _BETTER.get(quantity or ""))
+        return cls(
+            name, unit, quantity, better or stated_direction(name) or _BETTER.get(quantity or "")
+        )
 
     @property
     def label(self) -> str:
@@ -56,6 +63,27 @@ class Metric:
     @property
     def is_multiplicative(self) -> bool:
         return self.quantity in ("time", "rate", "size")
+
+
+def stated_direction(name: str) -> str | None:
+    """Return the direction that an arrow, or a phrase such as `lower is better`, gives."""
+    found = _DIRECTION.search(name)
+    return None if found is None else "higher" if found["higher"] else "lower"
+
+
+def without_direction(name: str) -> str:
+    """Return a name without its direction. A bracket that also holds something else stays."""
+
+    def rest(found: re.Match[str]) -> str:
+        opens, closes = found[0][0] in "([", found[0][-1] in ")]"
+        return "" if opens == closes else found[0][0] if opens else found[0][-1]
+
+    shorter = _DIRECTION.sub(rest, name)
+    return name if shorter == name else re.sub(r"[, ]{1,3}(?=[)\]])", "", shorter).strip(" ,")
+
+
+def is_metric_word(word: str) -> bool:
+    return word in _UNITS or any(word in known.split() for known in _WORDS.values())
 
 
 def metric_label(name: str, unit: str | None) -> str:

@@ -8,13 +8,16 @@ from typing import Any, TypedDict, Unpack
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, check_choice, listing, quote
 from benchpost.readers import Data, Input, Request, example_path, read_inputs
-from benchpost.scores.cleaning import parse_measurements
+from benchpost.scores.cleaning import in_one_unit
 from benchpost.scores.columns import (
     LABEL_ROLES,
     is_label_name,
 )
 from benchpost.scores.combining import combine
+from benchpost.scores.layout import NAMED_METHODS, SEVERAL_INPUTS, WIDE
+from benchpost.scores.measurements import PLUS_MINUS
 from benchpost.scores.metric import BETTER
+from benchpost.scores.notation import MARKS
 from benchpost.scores.roles import assign_roles
 from benchpost.scores.scores import Scores, places
 
@@ -49,10 +52,18 @@ class ReadOptions(TypedDict, total=False):
 _ROLES = (*LABEL_ROLES, "score", "gap", "se")
 
 
-def read(data: Data | Scores | None = None, **options: Unpack[ReadOptions]) -> Scores:
+def read(
+    data: Data | Scores | None = None,
+    methods: Sequence[str] = (),
+    /,
+    **options: Unpack[ReadOptions],
+) -> Scores:
+    """`methods` are those that the user asked to compare. They tell which way a wide table runs."""
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     if "better" in given:
         check_choice("direction", given["better"], BETTER, "better")
+    for name, choices in (("wide", WIDE), ("plus_minus", PLUS_MINUS), ("decimal", MARKS)):
+        check_choice(f"{name} option", given.get(name, choices[0]), choices)
     if isinstance(metrics := given.get("metric"), list | tuple):
         if len(metrics) != 1:
             raise InputError("Only a gate takes several metrics at once.\nGive --metric once.")
@@ -77,12 +88,17 @@ def read(data: Data | Scores | None = None, **options: Unpack[ReadOptions]) -> S
     # A tool may keep a file of notes beside its results.
     inputs = [one for one in inputs if len(one.table.frame) or not one.table.tool] or inputs
     inputs = _name_machines(inputs, chosen)
+    given |= {
+        "missing": as_names(given.get("missing", ())),
+        NAMED_METHODS: methods,
+        SEVERAL_INPUTS: len({one.group for one in inputs}) > 1 or any(one.method for one in inputs),
+    }
     scores = combine(
         inputs, [assign_roles(one.table, chosen, where, given) for one in inputs], caveats
     )
     _check_labels(scores)
     better = given.get("better") or inputs[0].table.better.get(scores._metric.name)
-    return parse_measurements(scores, as_names(given.get("missing", ())), given.get("unit"), better)
+    return in_one_unit(scores, given.get("unit"), better)
 
 
 def _already_read(scores: Scores, given: dict[str, Any]) -> Scores:

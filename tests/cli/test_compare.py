@@ -37,7 +37,7 @@ def test_a_withheld_verdict_exits_3():
         (TABLE, ["--score", "secs"], ['Did you mean "seconds"?', '"method", "workload"']),
         ("workload,score\nw1,1\n", [], ["no method column", '"workload" and "score"']),
         ("method,notes\nA,x\nB,y\n", [], ["no score column", '"method" and "notes"']),
-        (TABLE.replace("5", "OOM"), [], ['line 5: score "OOM" is not a number', "--missing OOM"]),
+        (TABLE.replace("5", "bad"), [], ['line 5: score "bad" is not a number', "--missing bad"]),
         (TABLE.replace("5", "inf"), [], ["line 5", "not a finite number"]),
         (TABLE.replace("5", "-5"), [], ["line 5", "no logarithm", "--scale difference"]),
         ("", [], ["empty", "method,workload,hardware,score"]),

@@ -34,8 +34,8 @@ def test_labels_stay_text(write):
 
 def test_text_far_down_a_long_column_is_found_by_line(write):
     lines = [f"A,{n + 0.5}" for n in range(5000)]
-    lines[4000] = "A,crashed"
-    with pytest.raises(bp.InputError, match='line 4002: score "crashed"'):
+    lines[4000] = "A,unknown"
+    with pytest.raises(bp.InputError, match='line 4002: score "unknown"'):
         bp.read(write("\n".join(["method,score", *lines])))
 
 

@@ -40,13 +40,13 @@ def test_two_files_without_a_method_column_are_baseline_then_candidate(write):
 
 
 def test_an_error_in_the_second_file_names_that_file(write):
-    files = [write("score\n1\n2\n", "old.csv"), write("score\n1\nOOM\n", "new.csv")]
+    files = [write("score\n1\n2\n", "old.csv"), write("score\n1\nsoon\n", "new.csv")]
     with pytest.raises(bp.InputError, match=r"new\.csv, line 3"):
         bp.read(files)
 
 
 def test_a_declared_failure_is_left_out_and_reported():
-    report = analytic(two([1, 2, 3], [2, "OOM", 5], "workload"), missing="OOM")
+    report = analytic(two([1, 2, 3], [2, "gave up", 5], "workload"), missing="gave up")
     assert report["cells"] == 2
     assert "1 of B" in caveat(report, "failed-runs")
 

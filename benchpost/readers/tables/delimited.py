@@ -1,94 +1,135 @@
-"""CSV files."""
+"""CSV files and their kin: fields between commas, tabs, semicolons or bars."""
 
 import csv
+import io
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 
-import pandas as pd
-
-from benchpost.errors import InputError, quote
+from benchpost.errors import InputError
 from benchpost.readers.files import File
-from benchpost.readers.table import MAX_ROWS, Request, Table
+from benchpost.readers.table import Request, Table
+from benchpost.readers.tables.grid import SAMPLE_ROWS, Typed, check_size, read_grid
+from benchpost.readers.tables.header import IsLabel, filled, find_header, is_comment
+from benchpost.readers.tables.marks import Row, without_colours
+from benchpost.readers.tables.regular import read_regular
 
-_SAMPLE_ROWS = 2000
+_SEPARATORS = "\t;,|"
+_DECLARED = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+_PADDING = " \t\r\n\u00a0\u3000\ufeff\u200b\x1a"
+_COMMA_DECIMAL = re.compile(r"-?[\d.]+,\d+ ?%?")
+_POINT_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+# Below this many bytes, starting the fast parser gains nothing.
+_LARGE = 1 << 15
 
 
 def read_csv(file: File, request: Request) -> Table:
-    path, is_label = Path(file.name), request.is_label
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as stream:
-            header, *sample = list(islice(csv.reader(stream), _SAMPLE_ROWS)) or [[]]
-        names = _column_names(header, path)
-        _check_widths(sample, len(names), path)
-        measured = _measured_columns(names, sample, is_label)
-        try:
-            frame = _parse(path, names, measured)
-        except ValueError:
-            # Some value is not a number: keep the text, so that the error can quote it.
-            frame = _parse(path, names, [])
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as a UTF-8 CSV file.") from None
-    except (csv.Error, pd.errors.ParserError) as error:
-        raise _malformed(path, str(error)) from None
-    frame.index += 2
-    return Table(frame, str(path))
-
-
-def _column_names(header: list[str], path: Path) -> list[str]:
-    names = [name.strip() or f"column {at + 1}" for at, name in enumerate(header)]
-    if not names:
+    start = file.start
+    if not start or len(_CONTROL.findall(start[:4000])) > len(start[:4000]) // 100:
         raise InputError(
-            f"{path} is empty or starts with a blank line. It needs a header such as "
-            "method,workload,hardware,score and one row for each measurement."
+            f"{file.name} is a binary file, in no format that benchpost reads.\nSave the results "
+            "as CSV, JSON, Parquet or an .xlsx workbook."
         )
-    name, count = Counter(names).most_common(1)[0]
-    if count > 1:
-        raise InputError(f"{path}, line 1: column {quote(name)} appears twice. Rename one.")
-    return names
+    declared = _DECLARED.match(start)
+    skip = declared.end() if declared else 0
+    with _long_fields():
+        separator = (
+            declared[1] if declared else _separator(without_colours(start), request.is_label)
+        )
+        check_size(file.name, 0, start.partition("\n")[0].partition("\r")[0].count(separator))
+        sample: list[Row] = []
+        # The head may end anywhere, so only the whole file can show a fault.
+        with suppress(InputError):
+            sample.extend(islice(_rows(start[skip:], separator, file.name), SAMPLE_ROWS))
+        table = _read_large(file, separator, sample[:-1], request)
+        if table is None:
+            rows = _rows(file.text[skip:], separator, file.name)
+            table = read_grid(rows, file.name, "line", request)
+    return replace(table, doubts_points=separator == ";" and _doubts_points(sample))
 
 
-def _check_widths(sample: list[list[str]], width: int, path: Path) -> None:
-    for line, row in enumerate(sample, start=2):
-        if len(row) > width:
-            raise _malformed(path, f"Expected {width} fields in line {line}, saw {len(row)}")
+@contextmanager
+def _long_fields() -> Iterator[None]:
+    """Allow a model's whole answer in a cell. The limit is global, so it is put back."""
+    before = csv.field_size_limit(1 << 26)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(before)
 
 
-def _measured_columns(
-    names: list[str], sample: list[list[str]], is_label: Callable[[str], bool]
-) -> list[str]:
-    """Return the columns of many distinct numbers, which are slow to hold as text."""
-    measured = []
-    for at, name in enumerate(names):
-        values = {row[at] for row in sample if at < len(row)} - {""}
-        if len(values) > _SAMPLE_ROWS // 4 and not is_label(name):
-            numbers = pd.to_numeric(pd.Series(list(values)), errors="coerce")
-            measured += [name] * bool(numbers.notna().all())
-    return measured
+def _separator(start: str, is_label: IsLabel) -> str:
+    lines = [line for line in islice(io.StringIO(start, newline=""), 200) if line.strip()]
+    lines = [line for line in lines if not is_comment([line])] or lines
+
+    def merit(separator: str) -> tuple[bool, int]:
+        rows = [row for row in csv.reader(lines, delimiter=separator) if len(row) > 1]
+        widths = Counter(map(len, rows))
+        named = any(is_label(cell[:80]) for row in rows[:5] for cell in row[:50])
+        return named, max(widths.values(), default=0)
+
+    return max((one for one in _SEPARATORS if one in start), key=merit, default=",")
 
 
-def _parse(path: Path, names: list[str], measured: list[str]) -> pd.DataFrame:
-    return pd.read_csv(
-        path,
-        header=0,
-        names=names,
-        dtype={name: float if name in measured else "category" for name in names},
-        encoding="utf-8-sig",
-        compression=None,
-        keep_default_na=False,
-        na_values=[""],
-        skip_blank_lines=False,
-        nrows=MAX_ROWS + 1,
+def _rows(text: str, separator: str, source: str) -> Iterator[Row]:
+    """Yield each record with the line that it starts on."""
+    held: list[str] = []
+
+    def lines() -> Iterator[str]:
+        for line in io.StringIO(without_colours(text), newline=""):
+            # A quote in a comment opens nothing.
+            lone = not held and line.startswith("#") and line.count('"') % 2
+            held.append(line.replace('"', "'") if lone else line)
+            yield held[-1]
+
+    number, width = 1, 0
+    try:
+        for cells in csv.reader(lines(), delimiter=separator, skipinitialspace=True):
+            ended = held[-1].endswith(("\n", "\r"))
+            if held[1:] or held[0].count('"') % 2:
+                list(csv.reader(held, delimiter=separator, skipinitialspace=True, strict=True))
+            row: Row = number, [cell.strip(_PADDING) for cell in cells]
+            if not ended and len(cells) < width and filled(row[1]) and not is_comment(row[1]):
+                raise InputError(
+                    f"{source}, line {number}: the file ends after {len(cells)} of {width} fields."
+                    "\nIf it was cut short, write it again. If not, complete or remove that line."
+                )
+            yield row
+            number, width = number + len(held), len(cells)
+            held.clear()
+    except csv.Error:
+        raise InputError(
+            f"{source}, line {number}: a quote opens here and does not close properly.\nIf the "
+            'file was cut short, write it again. Within quotes, write a quote as "".'
+        ) from None
+
+
+def _read_large(file: File, separator: str, sample: list[Row], request: Request) -> Typed | None:
+    sample = [row for row in sample if filled(row[1])]
+    if len(file.head) < _LARGE or not separator.isascii():
+        return None
+    check_size(file.name, 0, max((len(cells) for _, cells in sample), default=0))
+    header = find_header(sample[:200], request.is_label, f"{file.name}, line")
+    if not (body := sample[header.body :]):
+        return None
+    mark = request.options.get("decimal") or (
+        "," if separator == ";" and _doubts_points(body) else "."
     )
+    return read_regular(file, separator, mark, header, body, request)
 
 
-def _malformed(path: Path, detail: str) -> InputError:
-    if found := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", detail):
-        expected, line, seen = found.groups()
-        return InputError(
-            f"{path}, line {line}: {seen} fields, but the header has {expected}.\n"
-            "Put quotes around values that contain a comma."
-        )
-    return InputError(f"{path} is not a readable CSV file: {detail.strip()}")
+def _doubts_points(sample: list[Row]) -> bool:
+    """Tell whether a semicolon file shows signs of being written with points between thousands."""
+    columns: dict[int, set[str]] = {}
+    for _, cells in sample:
+        for at, cell in enumerate(cells):
+            columns.setdefault(at, set()).add(str(cell))
+    return any(
+        any(map(_COMMA_DECIMAL.fullmatch, texts))
+        or (any(map(_POINT_THOUSANDS.fullmatch, texts)) and any(map(str.isdigit, texts)))
+        for texts in columns.values()
+    )

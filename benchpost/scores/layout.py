@@ -1,0 +1,206 @@
+"""Decide whether a table is wide, and what its columns then are."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from benchpost.errors import InputError, listing, quote
+from benchpost.readers.tables.marks import BLANKS, is_failure
+from benchpost.readers.tables.nested import OUTER_KEY
+from benchpost.scores.columns import Columns, is_row_number
+from benchpost.scores.headings import is_cost, kind_of, label_and_unit, name_runs, name_two_sides
+from benchpost.scores.metric import without_direction, words_of
+from benchpost.scores.summaries import summary_word
+from benchpost.scores.values import sample_numbers, to_labels
+
+WIDE = ("methods", "workloads")
+# Keys that `read` adds to the options: the methods that the user named, and whether there are
+# several inputs, which may then be the methods themselves.
+NAMED_METHODS, SEVERAL_INPUTS = "_named_methods", "_several_inputs"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Each column of `scores` is a level of the role `across`. `roles` come from other columns."""
+
+    across: str
+    scores: list[str]
+    roles: Columns
+    inferred: bool
+
+
+def wide_layout(
+    frame: pd.DataFrame,
+    roles: Columns,
+    chosen: Mapping[str, Sequence[str]],
+    options: Mapping[str, Any],
+    source: str,
+) -> Layout | None:
+    """Return None for a long table. `roles` are those that the user or the names tell."""
+    told, named = options.get("wide"), options.get(NAMED_METHODS, ())
+    if chosen.get("score") or chosen.get("gap"):
+        if told:
+            raise InputError(f"{source}: choose either --wide or one column of scores, not both.")
+        return None
+    hinted = [name for name in frame if _spellings(name) & set(named)]
+    if not told and _is_plainly_long(frame, roles, hinted):
+        return None
+    roles = _without_scores(frame, roles, chosen, hinted)
+    free = [name for name in frame if not any(name in found for found in roles.values())]
+    numeric = [name for name in free if name in hinted or _holds_scores(frame[name], name)]
+    kinds = {name: "plain" if name in hinted else kind_of(name) for name in numeric}
+    texts = [name for name in free if name not in numeric and frame[name].notna().any()]
+    holders = [n for n in [*roles.get("method", ()), *texts] if _holds(frame[n], named)]
+    if told:
+        across = told.removesuffix("s")
+    elif hinted and not holders and len(hinted) == len(set(named)) and numeric[1:]:
+        across = "method"
+    elif found := _infer(frame, roles, kinds, holders, options, source):
+        across = found
+    else:
+        return None
+    scores = _score_columns(kinds, hinted, bool(told))
+    if not scores:
+        raise InputError(
+            f"{source}: no column of numbers. Its columns are {listing(map(quote, frame), 20)}.\n"
+            f"A wide table needs a column of scores for each {across}."
+        )
+    spare = holders or texts or [name for name in free[:1] if name not in scores]
+    roles = _row_roles(roles, across, spare, chosen, source)
+    if holders and across != "method" and "method" not in chosen:
+        roles["method"] = (holders[0],)
+    return Layout(across, scores, roles, inferred=not told)
+
+
+def _spellings(name: str) -> set[str]:
+    return {name, without_direction(name), label_and_unit(name)[0]}
+
+
+def _is_plainly_long(frame: pd.DataFrame, roles: Columns, hinted: list[str]) -> bool:
+    if not hinted and "method" in roles and roles.keys() & {"workload", "item"}:
+        return True
+    if not (found := roles.get("score") or roles.get("gap")) or found[0] in hinted:
+        return False
+    # A verdict in words, under the heading "result", is not the score.
+    return not frame[found[0]].notna().any() or len(sample_numbers(frame[found[0]], True)[0]) > 0
+
+
+def _without_scores(
+    frame: pd.DataFrame, roles: Columns, chosen: Mapping[str, Sequence[str]], hinted: list[str]
+) -> Columns:
+    """Free the columns that are only named like labels, as in `benchmark,cpu,gpu`."""
+
+    def is_label(role: str, name: str) -> bool:
+        if role in chosen or name == frame.columns[0] or words_of(name) == [role]:
+            return True
+        if name in hinted or role == "method":
+            return name not in hinted
+        numbers, text = sample_numbers(frame[name])
+        several = role == "hardware" and len(roles[role]) > 1
+        return text > 0 or not (len(numbers) and (several or (numbers % 1).any()))
+
+    kept = {
+        role: tuple(name for name in found if is_label(role, name))
+        for role, found in roles.items()
+        if role not in ("score", "gap", "se")
+    }
+    return {role: found for role, found in kept.items() if found}
+
+
+def _holds_scores(column: pd.Series, name: str) -> bool:
+    numbers, text = sample_numbers(column, outcomes=True)
+    if len(numbers):
+        return len(numbers) >= text and not is_row_number(name)
+    # A method that failed everywhere is still a method.
+    labels = to_labels(column.iloc[:2000])
+    marks = [mark for mark in labels.categories if mark.lower() not in BLANKS]
+    return bool(marks) and labels.codes.min() >= 0 and all(map(is_failure, marks))
+
+
+def _holds(column: pd.Series, named: Sequence[str]) -> bool:
+    return bool(named) and not set(named).isdisjoint(to_labels(column).categories)
+
+
+def _infer(
+    frame: pd.DataFrame,
+    roles: Columns,
+    kinds: dict[str, str],
+    holders: list[str],
+    options: Mapping[str, Any],
+    source: str,
+) -> str | None:
+    plain, metrics = ([n for n in kinds if kinds[n] == kind] for kind in ("plain", "metric"))
+    several, methods = options.get(SEVERAL_INPUTS), "method" in roles or bool(holders)
+    workloads = bool(roles.keys() & {"workload", "item", "metric"})
+    if len(kinds) < 2 or (methods and workloads and "metric" not in roles):
+        return None
+    if plain[1:] and name_runs(plain) and not metrics and (methods or several):
+        return "replicate"
+    own_method = any(words_of(name) == ["method"] for name in roles.get("method", ()))
+    if name_two_sides(plain + metrics) and (plain + metrics)[1:] and not (holders or own_method):
+        return "method"
+    # Headings such as `A (ms)` and `B (ms)` are named for their unit alone.
+    bare = [label_and_unit(name)[0] for name in metrics]
+    if metrics[1:] and all(kind_of(name) == "plain" for name in bare):
+        plain, metrics = plain + metrics, []
+    if len(plain) < 2 and len(metrics) < 2:
+        return None
+    labels = [*sum(roles.values(), ()), *holders]
+    repeated = bool(labels) and bool(frame.duplicated(list(set(labels))).any())
+    if len(metrics) == 1 and (repeated or "item" in roles or (several and not methods)):
+        return None
+    statistics = {"mean", "median", "avg"} & {summary_word(name) for name in kinds}
+    if not (metrics or repeated or (statistics and "spread" in kinds.values())):
+        if workloads and not methods and not several and not name_runs(plain):
+            return "method"
+        keyed = roles.get("method") == (OUTER_KEY,)
+        # Beside a method's name, x and y are as likely two quantities as two workloads.
+        unclear = (several and not holders) if keyed else set(plain) <= {"x", "y", "z"}
+        if methods and not unclear:
+            return "workload"
+    raise InputError(
+        f"{source}: several columns could be the score: {listing(map(quote, kinds), 20)}.\n"
+        "Choose one with --score. If each is a method or a workload, pass --wide methods or "
+        "--wide workloads."
+    )
+
+
+def _score_columns(kinds: dict[str, str], hinted: list[str], told: bool) -> list[str]:
+    """Leave out sizes, spreads and costs, unless the user's word leaves nothing else."""
+    names = [n for n, kind in kinds.items() if kind in ("plain", "metric", "summary")]
+    if sum(kinds[name] != "summary" and not is_cost(name) for name in names) > 1:
+        names = [name for name in names if name in hinted or not is_cost(name)]
+    return list(kinds) if told and not names else names
+
+
+def _row_roles(
+    roles: Columns,
+    across: str,
+    spare: list[str],
+    chosen: Mapping[str, Sequence[str]],
+    source: str,
+) -> Columns:
+    """Give the rows' labels the role that the columns leave to them."""
+    roles = dict(roles)
+    if across in roles and chosen.get(across):
+        raise InputError(
+            f"{source}: the columns are the {across}s, so --{across} cannot name one.\n"
+            "Leave it out, or choose one column of scores with --score."
+        )
+    displaced = roles.pop(across, ())
+    if across == "method":
+        unlabelled = not roles.keys() & {"workload", "item", "metric"} and "workload" not in chosen
+        spare = spare[:1] * (unlabelled and not displaced and "replicate" not in roles)
+        if found := (*displaced, *roles.get("workload", ()), *spare):
+            roles["workload"] = found
+    elif "method" not in roles and "method" not in chosen:
+        if across == "workload" and (found := displaced or tuple(spare[:1])):
+            roles["method"] = found
+    elif displaced:
+        raise InputError(
+            f"{source}: {listing(map(quote, displaced))} already names the {across}s.\n"
+            f'Choose one column of scores with --score, or pass --{across} "".'
+        )
+    return roles
