@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -44,21 +45,28 @@ def check_validity(
     """`real` is the baseline's run, and `top` the best possible score."""
     given = {name: settings.get(name, name if name in scores._others else None) for name in COLUMNS}
     asked = any(name in settings for name in (*COLUMNS, "scorer"))
-    if measure is None or given["candidates"] is None or given["relevant"] is None:
-        if not asked:
-            return None
-        raise InputError(
-            "The validity checks need each query's floor.\nPass --measure (such as rr@10), "
-            "--candidates and --relevant: each a column, or one number for all queries."
-        )
+    needs = {f"--{name}": given[name] for name in ("candidates", "relevant")}
+    lacking = listing(name for name, one in ({"--measure": measure} | needs).items() if one is None)
+    if measure is None or lacking:
+        if asked:
+            raise InputError(
+                f"The validity checks need each query's floor.\nPass {lacking}. A measure looks "
+                "like rr@10, and a count is a column, or one number for all queries."
+            )
+        if lacking == "--candidates":
+            message = "For the floors, pass --candidates: how many documents a query is ranked on."
+            caveats.append(Caveat("floors-unknown", message))
+        return None
     pools = _pools(measure, real, given["candidates"], given["relevant"])
+    if measure.kind == "ndcg" and "grades" in scores._others:
+        caveats += _graded_caveats(real)
     floor, mean = top * float(pools.floors.mean()), float(real.values.mean())
     found: dict[str, Any] = {"measure": str(measure), "floor": floor, "real": mean}
     found["floor_range"] = [top * pools.floors.min(), top * pools.floors.max()]
     if "scorer" in settings:
         noise = _feed(settings["scorer"], real, given["candidates"], pools.candidates, rng)
     elif given["noise"] is not None:
-        noise = _logged(scores, real, given["noise"])
+        noise = _logged(scores, real, given["noise"], settings)
     else:
         return found | dict.fromkeys(["noise", "leakage", "signal_to_noise"])
 
@@ -98,6 +106,14 @@ def _pools(measure: Measure, real: Run, candidates: Any, relevant: Any) -> Pools
     if not pools.relevant.any():
         raise InputError("No query has a relevant candidate.\nCorrect --relevant.")
     return pools
+
+
+def _graded_caveats(real: Run) -> list[Caveat]:
+    """`grades` counts the grades among a query's relevant documents. It is blank if unknown."""
+    grades = to_numbers(real.scores._others["grades"]).values
+    why = "These judgements are graded, so" if (grades > 1).any() else "If they are graded,"
+    message = f"The nDCG floor ignores grades of relevance. {why} it may be high, and hide a leak."
+    return [] if (grades <= 1).all() else [Caveat("floor-approximate", message)]
 
 
 def _names(real: Run, items: Any) -> str:
@@ -162,7 +178,7 @@ def _feed(
     return _Noise(total / _ROUNDS / len(counts), _ROUNDS)
 
 
-def _logged(scores: Scores, real: Run, given: Any) -> _Noise:
+def _logged(scores: Scores, real: Run, given: Any, settings: Mapping[str, Any]) -> _Noise:
     """Return a noise run from a method of the table, its mean, a column, or other data."""
     if isinstance(given, str) and given in scores.methods:
         run = Run.of(scores, given)
@@ -175,7 +191,7 @@ def _logged(scores: Scores, real: Run, given: Any) -> _Noise:
             raise InputError(f"{given} is not a number for {_names(real, blank)}.\nFill it in.")
         return _Noise(float(means.mean()))
     else:
-        run = Run.of(read(given), None)
+        run = Run.of(_read_alike(given, settings), None)
     by_name = dict(zip(label_names(run.labels), run.values, strict=True))
     names = label_names(real.labels)
     if absent := [name for name in names if name not in by_name]:
@@ -185,3 +201,11 @@ def _logged(scores: Scores, real: Run, given: Any) -> _Noise:
     return _Noise(
         float(np.mean([by_name[name] for name in names])), int(np.bincount(run.item).min())
     )
+
+
+def _read_alike(data: Any, settings: Mapping[str, Any]) -> Scores:
+    """Score a tool's file as the real run was. A plain table of scores needs no options."""
+    with suppress(InputError):
+        if "metric" not in (plain := read(data)).columns:
+            return plain
+    return read(data, qrels=settings.get("qrels"), metric=settings.get("metric"))

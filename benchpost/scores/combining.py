@@ -12,6 +12,8 @@ from pandas.api.types import union_categoricals
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, listing, quote
 from benchpost.readers import Input
+from benchpost.readers.evaluation import Evaluation
+from benchpost.readers.sources import group_labels, method_labels
 from benchpost.scores.columns import LABEL_ROLES, find_column
 from benchpost.scores.scores import SOURCE_STRIDE, Scores, source_name
 from benchpost.scores.values import join_labels, to_labels
@@ -24,7 +26,7 @@ def combine(inputs: list[Input], parts: list[Scores], caveats: list[Caveat]) -> 
     parts = _with_methods(inputs, parts, caveats)
     if parts[1:]:
         native = all(one.table.tool for one in inputs)
-        parts = _keep_runs_apart(_reconciled(parts, caveats) if native else parts)
+        parts = _as_repeats(inputs, _reconciled(parts, caveats) if native else parts, caveats)
     for part in parts[1:]:
         _check_alike(parts[0], part)
     caveats += [caveat for part in parts for caveat in part._caveats]
@@ -56,26 +58,48 @@ def _with_methods(inputs: list[Input], parts: list[Scores], caveats: list[Caveat
                 f"{source_name(part)} holds several methods, so it cannot be labelled "
                 f"{quote(one.method)}.\nChoose one with --where, or label it @HARDWARE alone."
             )
-    groups = list(dict.fromkeys(one.group for one in inputs))
-    if any(one.method for one in inputs):
-        names = dict(zip(groups, _group_labels(groups), strict=True))
-        return [
-            _labelled(p, method=one.method or (None if p.methods else names[one.group]))
-            for one, p in pairs
-        ]
-    if all(one.table.variant and not p.methods for one, p in pairs) and (
-        not groups[1:] or _disjoint(parts)
-    ):
+    groups = _groups(inputs, parts)
+    labelled, several = any(one.method for one in inputs), len(set(groups)) > 1
+    variants = not labelled and all(one.table.variant and not p.methods for one, p in pairs)
+    if variants and (not several or _disjoint(parts)):
         return [_promoted(part, str(one.table.variant)) for one, part in pairs]
-    own = {method for part in parts for method in part.methods}
-    # Two runs of one model are told apart by their files.
-    rerun = len(own) == 1 and inputs[0].table.tool is not None and not _disjoint(parts)
-    if not groups[1:] or "gap" in parts[0].frame or (own and not rerun):
+    own = Counter(method for part in parts for method in part.methods)
+    tools = all(one.table.tool for one in inputs)
+    # Two runs of one model, or two TREC runs with one tag, are told apart by their files.
+    tagged = all(isinstance(i.table, Evaluation) and "workload" not in p.frame for i, p in pairs)
+    clash = len(own) == 1 or (tagged and own.total() > len(own))
+    by_file = not labelled and (not own or (tools and clash and not _disjoint(parts)))
+    if not labelled and (not several or "gap" in parts[0].frame or not (by_file or tools)):
         return parts
-    names = dict(zip(groups, _numbered_together(_group_labels(groups), caveats), strict=True))
-    if len(groups) < len(inputs) and len({one.table.source for one in inputs}) < len(inputs):
-        raise InputError("A file is given twice, so it would count twice.\nName each file once.")
-    return [_labelled(part, method=names[one.group]) for one, part in pairs]
+    distinct = list(dict.fromkeys(groups))
+    labels = group_labels(distinct)
+    if by_file:
+        labels = method_labels(labels, inputs[0].ordered, caveats)
+    names = dict(zip(distinct, labels, strict=True))
+    parts = [
+        _labelled(p, method=one.method or (names[group] if by_file or not p.methods else None))
+        for (one, p), group in zip(pairs, groups, strict=True)
+    ]
+    if inputs[0].ordered:
+        return parts
+    # As a column, the names are read for which is the baseline, and their order is doubted.
+    return [replace(p, columns={"method": ("file name",)} | p.columns) for p in parts]
+
+
+def _groups(inputs: list[Input], parts: list[Scores]) -> list[str]:
+    """A shell turns `old/* new/*` into many arguments. Take their folders for the groups."""
+    groups = [one.group for one in inputs]
+    folders = [str(PurePath(group).parent) for group in groups]
+    sizes = Counter(folders)
+    if (
+        len(sizes) < 2
+        or len(sizes) == len(set(groups))
+        or groups != [i.table.source for i in inputs]
+    ):
+        return groups
+    runs = len({_unnumbered(PurePath(group).name) for group in groups}) == 1
+    within = ([p for p, own in zip(parts, folders, strict=True) if own == one] for one in sizes)
+    return folders if runs or all(map(_disjoint, within)) else groups
 
 
 def _disjoint(parts: list[Scores]) -> bool:
@@ -99,28 +123,9 @@ def _promoted(part: Scores, column: str) -> Scores:
     )
 
 
-def _group_labels(groups: list[str]) -> list[str]:
-    """Name each group by the shortest part of its path that tells it from the others."""
-    paths = [PurePath(group.removesuffix(".gz")) for group in groups]
-    stems = [re.sub(r"\.[A-Za-z]\w*$", "", path.name).strip("*?_- ") for path in paths]
-    for labels in (stems, [path.parent.name for path in paths]):
-        if len(set(labels) - {""}) == len(labels):
-            return labels
-    return groups
-
-
-def _numbered_together(labels: list[str], caveats: list[Caveat]) -> list[str]:
-    """Take old1, old2, new1 and new2 for two runs each of two methods."""
-    stems = [re.sub(r"[-_. ]*(run)?[-_. ]*\d+$", "", label) for label in labels]
-    counts = Counter(stems)
-    if len(counts) != 2 or min(counts.values()) < 2 or "" in counts:
-        return labels
-    message = (
-        f"Took the numbered files as repeated runs of {listing(counts)}. To say otherwise, label "
-        "each as METHOD=FILE."
-    )
-    caveats.append(Caveat("files-grouped", message))
-    return stems
+def _unnumbered(name: str) -> str:
+    """Drop a run's number, as in `run2.json` or `2.json`, but not the version in `py38.json`."""
+    return re.sub(r"(?i)(^|[/\\]|(?:run|rep|trial|seed)[-_]?)\d+(?=[./\\]\D|$)", r"\1", name)
 
 
 def _reconciled(parts: list[Scores], caveats: list[Caveat]) -> list[Scores]:
@@ -143,22 +148,42 @@ def _reconciled(parts: list[Scores], caveats: list[Caveat]) -> list[Scores]:
     ]
 
 
-def _keep_runs_apart(parts: list[Scores]) -> list[Scores]:
+def _as_repeats(inputs: list[Input], parts: list[Scores], caveats: list[Caveat]) -> list[Scores]:
     """Where files repeat a method's cells, run 1 of one file is not run 1 of the next."""
-    seen: Counter[object] = Counter()
-    numbered = []
-    for part in parts:
-        frame = part.frame
+    keys = [_cells(part.frame) for part in parts]
+    total = Counter(cell for cells in keys for cell in cells.categories)
+    first: dict[str, str] = {}
+    turns: Counter[str] = Counter()
+    numbered, pooled = [], []
+    for one, part, cells in zip(inputs, parts, keys, strict=True):
+        frame, source = part.frame, one.table.source
+        turn = 1 + max(turns[cell] for cell in cells.categories)
+        earlier = {first.setdefault(cell, source) for cell in cells.categories}
+        turns |= Counter(dict.fromkeys(cells.categories, turn))
         role = next((role for role in ("process", "replicate") if role in frame), None)
-        key = tuple(frozenset(frame[r].unique()) for r in ("method", "hardware") if r in frame)
-        seen[key] += 1
-        if role and seen[key] > 1:
-            labels = join_labels(
-                [_constant(f"file {seen[key]}", len(frame)), to_labels(frame[role])]
-            )
-            part = replace(part, frame=frame.assign(**{role: labels}))
-        numbered.append(part)
+        if role and turn > 1:
+            runs = join_labels([_constant(f"file {turn}", len(frame)), to_labels(frame[role])])
+            frame = frame.assign(**{role: runs})
+        if isinstance(one.table, Evaluation) and "se" in frame:
+            # The error comes from the choice of examples, which another run repeats.
+            frame = frame.assign(se=frame["se"] * np.sqrt([total[cell] for cell in cells]))
+        if not one.method and (one.table.tool or not one.ordered):
+            pooled += [
+                (e, source) for e in sorted(earlier) if _unnumbered(e) != _unnumbered(source)
+            ]
+        numbered.append(replace(part, frame=frame))
+    if pooled and not any(caveat.code == "files-grouped" for caveat in caveats):
+        message = (
+            f"Took files that repeat a method's workloads as its repeated runs, such as "
+            f"{listing(pooled[0])}. To say otherwise, label each as METHOD=FILE."
+        )
+        caveats.append(Caveat("files-pooled", message))
     return numbered
+
+
+def _cells(frame: pd.DataFrame) -> pd.Categorical:
+    roles = [to_labels(frame[role]) for role in ("method", "hardware", "workload") if role in frame]
+    return join_labels([_constant("cell", len(frame)), *roles])
 
 
 def _check_alike(first: Scores, other: Scores) -> None:
