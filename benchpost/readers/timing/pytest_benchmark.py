@@ -1,0 +1,60 @@
+"""pytest-benchmark: a file is one process, with each benchmark's rounds summarised."""
+
+from collections import Counter
+from typing import Any
+
+from benchpost.readers.files import File
+from benchpost.readers.table import Request, Table
+from benchpost.readers.timing.fields import has, listed, name_of, number, reports, standard_error
+from benchpost.readers.timing.machines import machine_label
+from benchpost.readers.timing.rows import Rows, numbered
+
+_ORDER_STATISTICS = {"median_time": "median", "min_time": "min"}
+
+
+def read_pytest_benchmark(file: File, request: Request) -> Table | None:
+    sessions = reports(file, "benchmarks", lambda value: has(value, "machine_info", "benchmarks"))
+    if not sessions:
+        return None
+    rows = Rows(file, request, "pytest-benchmark", ("time", "s"))
+    at = 0
+    for process, session in enumerate(sessions, start=1):
+        info = session["machine_info"]
+        python = [info.get("python_implementation"), info.get("python_version")]
+        shared = {
+            "hardware": _machine(info),
+            "process": process,
+            "python": " ".join(filter(None, python)) or None,
+        }
+        seen: Counter[str] = Counter()
+        for entry in listed(session["benchmarks"]):
+            at += 1
+            name = name_of(entry.get("fullname") or entry["name"])
+            seen[name] += 1
+            timer = entry.get("options", {}).get("timer")
+            labels = {
+                "workload": numbered(name, seen[name]),
+                "timer": str(timer) if timer else None,
+            }
+            _add_statistics(rows, at, labels | shared, entry["stats"])
+    return rows.table(dict.fromkeys(["time", *_ORDER_STATISTICS], "lower"))
+
+
+def _add_statistics(rows: Rows, at: int, labels: dict[str, Any], stats: Any) -> None:
+    # Raw rounds would be compared by their mean logarithm. Rounds are so skewed that this lies
+    # well below the mean, so a file that has them would beat a saved summary of the same run.
+    se = standard_error(stats["stddev"], number(stats["rounds"]))
+    rows.add(at, labels, "time", "s", [number(stats["mean"])], se)
+    for metric, key in _ORDER_STATISTICS.items():
+        if key in stats:
+            rows.add(at, labels, metric, "s", [number(stats[key])])
+
+
+def _machine(info: Any) -> str | None:
+    cpu = info.get("cpu") or {}
+    model = cpu.get("brand_raw") or cpu.get("brand") or ""
+    model = "" if model == "unknown" else model
+    # A hypervisor may give every generation of a processor the same bare name.
+    if model and not any(map(str.isdigit, model)) and has(cpu, "family", "model"):
+        model += f" family {cpu['family']} model {cpu['model']}"
+    return machine_label(model, cpu.get("count"), info.get("system"), info.get("machine"))
