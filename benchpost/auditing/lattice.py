@@ -22,6 +22,7 @@ def describe_lattice(
     guesses = [Measure("accuracy", None), Measure("rr", None)]
     guesses += [Measure("precision", k) for k in range(2, _MOST_DETECTED_STEPS + 1)]
     if measure is not None:
+        guesses = [g for g in guesses if g.kind != "rr" or measure.kind != "accuracy"]
         continuous = measure.kind in ("ndcg", "ap", "recall")
         guesses = guesses[:1] if continuous else [measure, *([] if declared else guesses)]
         declared = declared and not continuous

@@ -113,7 +113,13 @@ def _sizes(gaps: Gaps) -> Floats:
 
 def _scatter(gaps: Gaps, run_noise: float | str | None, caveats: list[Caveat]) -> Floats:
     """Return the noise of single runs, judged by how the typical cells scatter."""
-    sizes = _sizes(gaps)
+    pair, sizes = gaps.pair, _sizes(gaps)
+    timed = pair.gap_scale == "log-ratio" or pair.metric.is_multiplicative
+    if run_noise is None and not timed and (pair.metric.quantity or pair.better == "higher"):
+        raise InputError(
+            f"One {pair.metric.name} for each method has no measure of its noise.\nGive each item's "
+            "score, repeated runs, an se column, or the test set's size with --total."
+        )
     shares = gaps.values[sizes > 0] / sizes[sizes > 0]
     share, source = run_noise_share(run_noise), "--run-noise"
     if len(shares) >= _FEWEST_TO_POOL:

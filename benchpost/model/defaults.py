@@ -11,17 +11,27 @@ from benchpost.model.priors import Prior
 from benchpost.scores.gaps import Gaps
 
 # Two or three levels often agree by luck, and then the gaps' sd understates their factor's scale.
-# docs/evidence.md shows what this width gains in coverage, and what it costs.
+# docs/evidence.md shows what these widths gain in coverage, and what they cost.
 _SCALE_DOF = 3.0
-_SCALE_WIDTH = 2.0
+_SCALE_WIDTHS = (2.7, 1.35, 0.9)
+
+
+def scale_prior(spread: float, scales: int) -> Prior:
+    """Return the prior of each of several `scales` that together make up `spread`."""
+    width = _SCALE_WIDTHS[min(max(scales, 1), len(_SCALE_WIDTHS)) - 1]
+    return Prior("HalfStudentT", nu=_SCALE_DOF, sigma=width * spread)
 
 
 @dataclass(frozen=True)
 class Defaults:
-    """`width` is the sd of a wide prior on a gap; `spread` is how much the gaps vary."""
+    """`width` is the sd of a wide prior on a gap; `spread` is how much the gaps vary.
+
+    `scales` counts the factors that the table varies, and their interaction.
+    """
 
     width: float
     spread: float
+    scales: int
 
     @classmethod
     def of(cls, gaps: Gaps, noise: Floats) -> "Defaults":
@@ -32,12 +42,12 @@ class Defaults:
         spread = float(np.std(gaps.values, ddof=1)) if len(gaps.values) > 1 else 0.0
         spread = max(spread if spread > EXACT * size else 0.0, noise_sd) or size
         spread = spread or float(np.sqrt(gaps.rounding_variance().mean()))
-        pair = gaps.pair
+        pair, varied = gaps.pair, int((gaps.labels.nunique() > 1).sum())
         if pair.gap_scale == "log-ratio":
             least = 1.0
         else:
             least = 0.0 if pair.side is None else float(np.std(pair.values, ddof=1))
-        return cls(max(2.5 * (max(size, noise_sd) or spread), least), spread)
+        return cls(max(2.5 * (max(size, noise_sd) or spread), least), spread, varied + (varied > 1))
 
     @cached_property
     def gap_prior(self) -> Prior:
@@ -50,4 +60,4 @@ class Defaults:
 
     @cached_property
     def scale_prior(self) -> Prior:
-        return Prior("HalfStudentT", nu=_SCALE_DOF, sigma=_SCALE_WIDTH * self.spread)
+        return scale_prior(self.spread, self.scales)

@@ -14,6 +14,7 @@ from scipy import linalg, sparse
 
 from benchpost.arrays import Floats, Ints, Mask, group_rows, qr_upper, root_mean_square
 from benchpost.errors import InputError
+from benchpost.model.defaults import scale_prior
 from benchpost.model.priors import Prior
 from benchpost.model.problem import Coefficient, Factor, Problem
 from benchpost.ranking.board import Board
@@ -69,12 +70,12 @@ def joint_problem(board: Board, log: bool) -> JointProblem:
     size = root_mean_square(centred[where]) * np.sqrt(methods / (methods - 1))
     spread = _spread(board, centred, size)
     width = max(10 * max(size, spread), 0.7 if log else float(np.nanstd(board.scores)))
-    default = Prior("HalfStudentT", nu=3, sigma=2 * spread)
     terms = {
         "workload": workloads > 1 and workloads < len(workload),
         "hardware": machines > 1 and machines < len(machine),
         "cell": len(workload) > 1 or board.dof is None,
     }
+    default = scale_prior(spread, sum(terms.values()))
     factors = [
         Factor(name, None, levels, default, default=True) for name, kept in terms.items() if kept
     ]

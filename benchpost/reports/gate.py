@@ -101,6 +101,9 @@ def _remedy(data: Data) -> str:
         return ""
     if needed["n"] is None:
         return " The gap is so close to the margin that no realistic sample would settle it."
+    if "se" in data["columns"] and needed["unit"] == "run" and "process" not in data["columns"]:
+        times = needed["n"] / (needed["n"] - needed["more"])
+        return f" If the gap stays as it is, about {times:,.0f}× the data would settle it."
     more = count_of(needed["more"], f"more {needed['unit']}")
     more += " of each method" * (needed["unit"] == "run")
     text = f" If the gap stays as it is, about {more} ({needed['n']:,} in all) would settle it."

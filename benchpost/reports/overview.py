@@ -32,7 +32,7 @@ def _coverage(data: Data) -> Document:
         return []
     counted = "workloads" if "workload" in data["levels"] else "rows"
     cells = {
-        (one.get("method", "gaps"), one.get("hardware", counted)): f"{one[counted]:,}"
+        (one.get("method", "all"), one.get("hardware", counted)): f"{one[counted]:,}"
         + "*" * bool(one["failed"])
         for one in data["coverage"]
     }

@@ -8,86 +8,16 @@ from typing import Any, TypedDict, Unpack
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, check_choice, listing, quote
 from benchpost.readers import Data, Input, Request, example_path, read_inputs
-from benchpost.scores.cleaning import parse_measurements
+from benchpost.scores.cleaning import in_one_unit
 from benchpost.scores.columns import (
     LABEL_ROLES,
     is_label_name,
 )
 from benchpost.scores.combining import combine
+from benchpost.scores.layout import NAMED_METHODS, SEVERAL_INPUTS, WIDE
+from benchpost.scores.measurements import PLUS_MINUS
 from benchpost.scores.metric import BETTER
-from benchpost.scores.protocol import with_folds, with_totals
-from benchpost.scores.roles import assign_roles
-from benchpost.scores.scores import Scores, places
-
-Names = str | Sequence[str]
-
-
-class ReadOptions(TypedDict, total=False):
-    """The keywords of `read`, which every function that takes data accepts too."""
-
-    example: str | None
-    method: str | None
-    workload: Names | None
-    hardware: Names | None
-    item: Names | None
-    process: Names | None
-    replicate: Names | None
-    score: str | None
-    gap: str | None
-    se: str | None
-    total: str | None
-    folds: int | None
-    metric: Names | None
-    unit: str | None
-    better: str | None
-    where: Mapping[str, Any] | Names | None
-    missing: Names | None
-    sheet: str | None
-    decimal: str | None
-    plus_minus: str | None
-    wide: str | None
-    qrels: str | os.PathLike[str] | None
-
-
-_ROLES = (*LABEL_ROLES, "score", "gap", "se")
-
-
-def read(data: Data | Scores | None = None, **options: Unpack[ReadOptions]) -> Scores:
-    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-    if "better" in given:
-        check_choice("direction", given["better"], BETTER, "better")
-    if isinstance(metrics := given.get("metric"), list | tuple):
-        if len(metrics) != 1:
-            raise InputError("Only a gate takes several metrics at once.\nGive --metric once.")
-        given["metric"] = metrics[0]
-    if isinstance(data, Scores):
-        return _already_read(data, given)
-    if (data is None) == ("example" not in given):
-        raise InputError("Give either data or an example, such as --example sorting.")
-
-    chosen = {role: as_names(given[role]) for role in _ROLES if role in given}
-    where = _conditions(given.get("where", {}))
-    named = {name for role in LABEL_ROLES for name in chosen.get(role, ())} | set(where)
-    caveats: list[Caveat] = []
-    request = Request(given, lambda name: name in named or is_label_name(name))
-    inputs = read_inputs(example_path(given["example"]) if data is None else data, request, caveats)
-    if data is None:
-        inputs = [
-            replace(
-                inputs[0], table=replace(inputs[0].table, source=f"the {given['example']} example")
-            )
-        ]
-    # A tool may keep a file of notes beside its results.
-    inputs = [one for one in inputs if len(one.table.frame) or not one.table.tool] or inputs
-    inputs = _name_machines(inputs, chosen)
-    scores = combine(
-        inputs, [assign_roles(one.table, chosen, where, given) for one in inputs], caveats
-    )
-    _check_labels(scores)
-    better = given.get("better") or inputs[0].table.better.get(scores._metric.name)
-    scores = parse_measurements(
-        scores, as_names(given.get("missing", ())), given.get("unit"), better
-    )
+    scores = in_one_unit(scores, given.get("unit"), better)
     return with_folds(with_totals(scores, given.get("total")), given.get("folds"))
 
 

@@ -30,7 +30,7 @@ def wrong_algorithm_prior(problem):
 
 
 def wrong_scale_prior(problem):
-    narrow = bp.Prior("HalfStudentT", nu=3, sigma=problem.spread / 2)
+    narrow = bp.Prior("HalfStudentT", nu=3, sigma=problem.spread / 5)
     return replace(problem, factors=tuple(replace(f, scale=narrow) for f in problem.factors))
 
 
