@@ -117,7 +117,8 @@ def _scatter(gaps: Gaps, run_noise: float | str | None, caveats: list[Caveat]) -
     timed = pair.gap_scale == "log-ratio" or pair.metric.is_multiplicative
     if run_noise is None and not timed and (pair.metric.quantity or pair.better == "higher"):
         raise InputError(
-            f"One {pair.metric.name} for each method has no measure of its noise.\nGive each item's "
+            f"One {pair.metric.name} for each method has no measure of its "
+            "noise.\nGive each item's "
             "score, repeated runs, an se column, or the test set's size with --total."
         )
     shares = gaps.values[sizes > 0] / sizes[sizes > 0]

@@ -215,7 +215,11 @@ def failed_rows(scores: Scores, caveats: list[Caveat]) -> Mask:
         (skipped, "skipped-runs", "with time 0, which marks a skipped run"),
     ):
         if rows.any():
-            counts = {} if ready or "method" not in scores.frame else scores.frame["method"][rows].value_counts(sort=False)
+            counts = (
+                {}
+                if ready or "method" not in scores.frame
+                else scores.frame["method"][rows].value_counts(sort=False)
+            )
             by_method = listing(f"{count:,} of {name}" for name, count in counts.items() if count)
             message = (
                 f"Left out {count_of(int(rows.sum()), 'row')} {what} "

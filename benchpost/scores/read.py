@@ -17,6 +17,90 @@ from benchpost.scores.combining import combine
 from benchpost.scores.layout import NAMED_METHODS, SEVERAL_INPUTS, WIDE
 from benchpost.scores.measurements import PLUS_MINUS
 from benchpost.scores.metric import BETTER
+from benchpost.scores.notation import MARKS
+from benchpost.scores.protocol import with_folds, with_totals
+from benchpost.scores.roles import assign_roles
+from benchpost.scores.scores import Scores, places
+
+Names = str | Sequence[str]
+
+
+class ReadOptions(TypedDict, total=False):
+    """The keywords of `read`, which every function that takes data accepts too."""
+
+    example: str | None
+    method: str | None
+    workload: Names | None
+    hardware: Names | None
+    item: Names | None
+    process: Names | None
+    replicate: Names | None
+    score: str | None
+    gap: str | None
+    se: str | None
+    total: str | None
+    folds: int | None
+    metric: Names | None
+    unit: str | None
+    better: str | None
+    where: Mapping[str, Any] | Names | None
+    missing: Names | None
+    sheet: str | None
+    decimal: str | None
+    plus_minus: str | None
+    wide: str | None
+    qrels: str | os.PathLike[str] | None
+
+
+_ROLES = (*LABEL_ROLES, "score", "gap", "se")
+
+
+def read(
+    data: Data | Scores | None = None,
+    methods: Sequence[str] = (),
+    /,
+    **options: Unpack[ReadOptions],
+) -> Scores:
+    """`methods` are those that the user asked to compare. They tell which way a wide table runs."""
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    if "better" in given:
+        check_choice("direction", given["better"], BETTER, "better")
+    for name, choices in (("wide", WIDE), ("plus_minus", PLUS_MINUS), ("decimal", MARKS)):
+        check_choice(f"{name} option", given.get(name, choices[0]), choices)
+    if isinstance(metrics := given.get("metric"), list | tuple):
+        if len(metrics) != 1:
+            raise InputError("Only a gate takes several metrics at once.\nGive --metric once.")
+        given["metric"] = metrics[0]
+    if isinstance(data, Scores):
+        return _already_read(data, given)
+    if (data is None) == ("example" not in given):
+        raise InputError("Give either data or an example, such as --example sorting.")
+
+    chosen = {role: as_names(given[role]) for role in _ROLES if role in given}
+    where = _conditions(given.get("where", {}))
+    named = {name for role in LABEL_ROLES for name in chosen.get(role, ())} | set(where)
+    caveats: list[Caveat] = []
+    request = Request(given, lambda name: name in named or is_label_name(name))
+    inputs = read_inputs(example_path(given["example"]) if data is None else data, request, caveats)
+    if data is None:
+        inputs = [
+            replace(
+                inputs[0], table=replace(inputs[0].table, source=f"the {given['example']} example")
+            )
+        ]
+    # A tool may keep a file of notes beside its results.
+    inputs = [one for one in inputs if len(one.table.frame) or not one.table.tool] or inputs
+    inputs = _name_machines(inputs, chosen)
+    given |= {
+        "missing": as_names(given.get("missing", ())),
+        NAMED_METHODS: methods,
+        SEVERAL_INPUTS: len({one.group for one in inputs}) > 1 or any(one.method for one in inputs),
+    }
+    scores = combine(
+        inputs, [assign_roles(one.table, chosen, where, given) for one in inputs], caveats
+    )
+    _check_labels(scores)
+    better = given.get("better") or inputs[0].table.better.get(scores._metric.name)
     scores = in_one_unit(scores, given.get("unit"), better)
     return with_folds(with_totals(scores, given.get("total")), given.get("folds"))
 
