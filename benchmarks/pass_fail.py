@@ -39,6 +39,7 @@ def interval(hits: tuple[int, int], paired: bool) -> np.ndarray:
     mass = np.exp(log_chance(np.array(hits), *chances, paired)).sum(axis=1) * stats.norm.pdf(
         _GAPS, 0, 0.5
     )
+    mass *= model.slope(_GAPS)
     return model.bounded(
         np.interp([0.025, 0.975], (np.cumsum(mass) - mass / 2) / mass.sum(), _GAPS)
     )

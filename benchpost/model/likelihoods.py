@@ -37,6 +37,10 @@ class PassFail:
         """Bend gaps into ±top. Up to 80% of that they change by under 0.2%."""
         return gap / (1 + (gap / self.outcomes.top) ** _SHARPNESS) ** (1 / _SHARPNESS)
 
+    def slope(self, gap: Any) -> Any:
+        """Return `bounded`'s slope. As a weight, it stops prior mass piling up at ±top."""
+        return (1 + (gap / self.outcomes.top) ** _SHARPNESS) ** (-1 - 1 / _SHARPNESS)
+
     def chances(self, gap: Any, share: Any) -> tuple[Any, Any]:
         """Return the chance of a baseline's hit and of a candidate's. `share` is expit(level)."""
         half = self.bounded(gap) / self.outcomes.top / 2

@@ -68,7 +68,7 @@ def resolve(declaration: Declaration, gaps: Gaps) -> Resolved:
     likelihood = _likelihood(family, gaps)
     if isinstance(likelihood, PassFail):
         noise = known_noise(likelihood.outcomes.variance, "binomial counts")
-        # A gap in accuracy cannot pass ±top, so a wider prior would pile up there.
+        # A gap in accuracy cannot pass ±top, so a wider prior would say nothing more.
         defaults = replace(Defaults.of(gaps, noise.variance), width=likelihood.outcomes.top / 2)
     else:
         noise = cell_noise(gaps, declared, caveats)

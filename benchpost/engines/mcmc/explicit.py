@@ -149,4 +149,4 @@ def _counts(likelihood: PassFail, gaps: Any) -> None:
         logp += (trials[0] - hits.sum(axis=0)) * pt.log(pt.maximum(1 - first - second, 1e-14))
     else:
         logp += (trials[0] - hits[0]) * pt.log1p(-first) + (trials[1] - hits[1]) * pt.log1p(-second)
-    pm.Potential("counts", logp.sum())
+    pm.Potential("counts", (logp + pt.log(likelihood.slope(gaps))).sum())
