@@ -34,7 +34,7 @@ _OTHER_METRICS = set(
 )
 _BASELINES = set("baseline base old before off control main master".split())
 _CANDIDATES = set("candidate new after on treatment ours pr head".split())
-_BRACKETED = re.compile(r"(.+?) ?[(\[]([^()\[\]]+)[)\]]")
+_BRACKETED = re.compile(r"^(.{1,200}?) ?[(\[]([^()\[\]]{1,60})[)\]]$")
 _RUN = re.compile(r"(run|rep|repeat|replicate|trial|seed|fold)[ _#-]*\d+", re.IGNORECASE)
 
 

@@ -132,6 +132,8 @@ def _standardise(
             )
         named = options.get(NAMED_METHODS, ())
         kept = ~summary_rows(searched, roles, numbers.values, named, source, caveats)
+        if not kept.any():
+            raise InputError(f"{source} holds only summaries. Give the rows that they summarise.")
     measurements.check_numbers(numbers, cells, kept, role, place)
     caveats += measurements.thousands_caveats(numbers, source)
     standard: dict[str, Any] = {

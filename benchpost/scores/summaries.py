@@ -13,13 +13,13 @@ from benchpost.errors import count_of, listing, quote
 _SUMMARY = re.compile(
     r"""[*_\[ ]*(?:(?:grand|macro|micro|weighted|arithmetic|overall|total)[-_. ]*)?
     (?P<word>geo(?:metric|m)?[-_. ]*(?:mean|average|avg)|[gh]mean|harmonic[-_ ]mean|overall|average
-        |avg|subtotal|totals?|summary|aggregate|mean|median|sum|min|max|all|std|sd|stdev|stddev
+        |avg|wins|subtotal|totals?|summary|aggregate|mean|median|sum|min|max|all|std|sd|stdev|stddev
         |mittelwert|durchschnitt|gesamt|summe|moyenne|promedio|平均|合计|合計)
     \.?(?:[ ](?:score|acc\.?|accuracy|rank|time|speedup|result|(?:of|over|across)[ ].{1,30}))?
     (?:[ ]?\(.{0,30}\))?[*_\]:↑↓ ]*""",
     re.VERBOSE | re.IGNORECASE,
 )
-_STARTS = "* _ [ ag al ar av du ge gm gr ha hm ma me mi mo ov pr sd st su to we 平 合".split()
+_STARTS = "* _ [ ag al ar av du ge gm gr ha hm ma me mi mo ov pr sd st su to we wi 平 合".split()
 _SPREADS = ("std", "sd", "stdev", "stddev")
 # These are also operations that people benchmark, so the numbers must bear them out.
 _STATISTICS = {

@@ -11,6 +11,7 @@ from benchpost.scores.columns import Columns
 from benchpost.scores.headings import label_and_unit, shared_metric
 from benchpost.scores.layout import Layout
 from benchpost.scores.metric import stated_direction, without_direction
+from benchpost.scores.summaries import summary_word
 from benchpost.scores.values import to_labels
 
 HEADINGS, CELLS, HEADING_UNITS = "column names", "cells", "units in column names"
@@ -97,8 +98,9 @@ def _caveats(frame: pd.DataFrame, layout: Layout, source: str) -> list[Caveat]:
         )
         caveats.append(Caveat("columns-left-out", message))
     if layout.inferred and across != "method":
+        names = [name for name in layout.scores if not summary_word(name)]
         message = (
-            f"Took each of {listing(map(quote, layout.scores), 10)} in {source} for a {across}, "
+            f"Took each of {listing(map(quote, names), 10)} in {source} for a {across}, "
             "all in one metric. If they are different metrics, choose one with --score; if "
             "methods, pass --wide methods."
         )

@@ -42,9 +42,11 @@ REFUSED = {
     "cut workbook": (XLSX[:-200], "cut-off workbook"),
     "cut Parquet": (PARQUET[:-50], "cut-off Parquet"),
     "cut JSON": (FRAME.to_json().encode()[:-9], "not valid JSON"),
+    "ragged JSON": (b'{"columns": ["method", "score"], "data": [["A", 1], [2]]}', "in size"),
     "old workbook": (b"\xd0\xcf\x11\xe0" + bytes(600), r"\.xlsx"),
     "deep lists": (b"[" * 200_000, "nested too deeply"),
     "deep records": (b'{"a":1,"b":' * 50 + b"1" + b"}" * 50, "nested too deeply"),
+    "long heading": (b"a" * 100_000 + b",b\n1,2\n3,4\n", "several columns"),
     "many columns": (b"a," * 100_000 + b"\n1,2\n", "20,000 columns"),
 }
 

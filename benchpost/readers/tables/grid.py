@@ -93,9 +93,10 @@ def _body(
             if _folded(cells) in again:
                 last = number
                 continue
-            if frozenset(_folded(cells)) in shuffled:
+            anew = number > last + 1 and text_of(cells[0]) == header.names[0]
+            if anew or frozenset(_folded(cells)) in shuffled:
                 raise InputError(
-                    f"{place} {number}: the header appears again with its columns in another "
+                    f"{place} {number}: the header appears again, with other columns or in another "
                     "order.\nGive each part as a file of its own."
                 )
         if is_comment(cells) and not (hashes_are_labels and len(cells) == width):

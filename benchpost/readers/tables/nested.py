@@ -40,8 +40,7 @@ def _are_records(value: Any) -> bool:
 
 def _from_mapping(data: dict[str, Any], source: str, is_label: IsLabel) -> pd.DataFrame:
     if {"columns", "data"} <= data.keys() <= {"columns", "data", "index"}:
-        names = [" ".join(map(str, n)) if isinstance(n, list) else n for n in data["columns"]]
-        return pd.DataFrame(data["data"], data.get("index"), names, dtype=object)
+        return _from_split(data, source)
     if data.keys() == {"schema", "data"}:
         frame = nested_frame(data["data"], source, is_label)
         counted = "index" in frame and all(isinstance(one, int) for one in frame["index"])
@@ -64,6 +63,27 @@ def _from_mapping(data: dict[str, Any], source: str, is_label: IsLabel) -> pd.Da
             for key, value in data.items()
         }
     )
+
+
+def _from_split(data: dict[str, Any], source: str) -> pd.DataFrame:
+    """Read pandas' `split` orient."""
+    names, rows, index = data["columns"], data["data"], data.get("index")
+    if not (
+        isinstance(names, _LISTS)
+        and isinstance(rows, _LISTS)
+        and all(isinstance(row, _LISTS) and len(row) == len(names) for row in rows)
+        and (index is None or (isinstance(index, _LISTS) and len(index) == len(rows)))
+    ):
+        raise InputError(
+            f'{source}: "data" does not match "columns" and "index" in size. Write it again.'
+        )
+    numbered = index is None or all(isinstance(one, int) for one in index)
+    labels = None if numbered else [*map(_joined, data["index"])]
+    return pd.DataFrame(list(rows), labels, [*map(_joined, names)], dtype=object)
+
+
+def _joined(name: Any) -> str:
+    return " ".join(map(str, name)) if isinstance(name, list | tuple) else str(name)
 
 
 def _from_wrapper(

@@ -78,6 +78,7 @@ def test_a_column_of_bare_numbers_keeps_its_first(write):
         (CLEAN + "A,w", "line 6: the file ends after 2 of 3 fields"),
         (CLEAN.replace("B,café", 'B,"café'), "line 3: a quote opens here"),
         (CLEAN + "workload,method,score\nw3,A,1\n", "line 6: the header appears again"),
+        ("task,3.10,3.11\nu,1,2\n\ntask,3.12,3.13\nu,3,4\n", "line 4: the header appears again"),
         ("A,w1,1.5\nB,w1,2.5\nA,w2,3.5\n", "no header"),
         (CLEAN.replace(".", ","), "line 2: 4 fields"),
     ],
