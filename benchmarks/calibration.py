@@ -106,7 +106,7 @@ def run(populations: dict, repeats: int, executor: Executor) -> pd.DataFrame:
 
 
 def main() -> None:
-    options = study.arguments(__doc__, repeats=1000)
+    options = study.arguments(__doc__, repeats=400)
     targets = {"KernelBench": Real(grids.matrix(grids.kernelbench()))}
     targets |= {f"hardware {times:g}×": Constructed(times) for times in (0.5, 1, 2)}
     others = {

@@ -40,7 +40,7 @@ def one_case(task: tuple) -> float:
 
 
 def main() -> None:
-    options = study.arguments(__doc__, repeats=1000)
+    options = study.arguments(__doc__, repeats=400)
     kernelbench, timm = grids.matrix(grids.kernelbench()), grids.matrix(grids.timm())
     cases = {
         f"new, KernelBench {w}×{h}": (new, kernelbench, w, h)

@@ -93,7 +93,7 @@ def ranking_time() -> pd.DataFrame:
 
 
 def main() -> None:
-    options = study.arguments(__doc__, repeats=400)
+    options = study.arguments(__doc__, repeats=200)
     study.show("Speed, best of 5", ranking_time())
     gaps = grids.matrix(grids.kernelbench())
     with study.executor(options) as executor:

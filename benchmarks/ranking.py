@@ -58,7 +58,7 @@ def seconds(table: pd.DataFrame, each_pair: bool, **options: str) -> dict[str, f
 
 
 def main() -> None:
-    options = study.arguments(__doc__, repeats=1000)
+    options = study.arguments(__doc__, repeats=500)
     times = {
         "LiveBench": seconds(pd.read_csv(study.shared("data/livebench_items.csv")), True),
         "KernelBench": seconds(

@@ -31,7 +31,7 @@ TABLES = {
     "1,000×8×10": partial(grids.constructed, 1000, 8, 10),
 }
 # Bambi would take most of an hour on this table.
-CAPPED = {"1,000×8×10": {"tune": 300, "draws": 200, "chains": 2}}
+CAPPED = {"1,000×8×10": {"tune": 150, "draws": 100, "chains": 2}}
 
 
 def timed(function: Callable[[], Any]) -> tuple[float, Any]:

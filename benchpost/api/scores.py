@@ -59,7 +59,7 @@ def read(data: Results = None, **options: Unpack[ReadOptions]) -> Scores:
     where
         Keep only matching rows: `{"batch_size": 32}` or `"batch_size=32"`.
     missing
-        Values that mark a failed run, such as `"OOM"`.
+        Values that mark a failed run, beyond blanks and words such as `OOM`.
     wide
         `"methods"` or `"workloads"`: what the columns of a wide table are, where that is unclear.
     plus_minus

@@ -121,7 +121,7 @@ reading = section(
     flag(
         "--missing",
         "VALUE",
-        "A value that marks a failed run, such as OOM. May be repeated.",
+        "Another value that marks a failed run, such as -1. May be repeated.",
         multiple=True,
     ),
 )

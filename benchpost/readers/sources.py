@@ -99,7 +99,9 @@ def _inputs(
 
 def _arguments(data: Data) -> list[tuple[str, Any]]:
     """Return each source with its label, `METHOD` or `METHOD@HARDWARE`, which may be empty."""
-    if isinstance(data, Mapping) and all(map(_are_sources, data.values())):
+    # A dict of columns may hold nothing but text, too.
+    columns = isinstance(data, Mapping) and {"method", "workload", "score"} & set(map(str, data))
+    if isinstance(data, Mapping) and not columns and all(map(_are_sources, data.values())):
         if bare := [quote(key) for key, value in data.items() if not _as_list(value)]:
             raise InputError(f"No data given for {listing(bare)}. Check its list of files.")
         found = [(str(key), one) for key, value in data.items() for one in _as_list(value)]

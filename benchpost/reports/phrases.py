@@ -32,6 +32,7 @@ class Voice:
             rate = quantity == "rate" or (unnamed and data["better"] == "higher")
             words = ("slower", "faster") if rate else ("faster", "slower")
         unit = metric["unit"] or unit_in_name(metric["name"])
+        unit = "points" if unit == "%" else unit
         return cls(log, *words, f" {unit}" if unit and not log else "")
 
     @property

@@ -8,6 +8,7 @@ import numpy as np
 from benchpost.arrays import Floats, Ints, Mask
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, check_choice, count_of, listing, quote
+from benchpost.scores.failures import uneven_failures
 from benchpost.scores.metric import GAP_SCALES, Metric, words_of
 from benchpost.scores.scores import Scores, describe_scores, place, places, select, source_name
 
@@ -226,6 +227,7 @@ def failed_rows(scores: Scores, caveats: list[Caveat]) -> Mask:
                 f"({'; '.join(filter(None, [by_method, places(scores, rows)]))})."
             )
             caveats.append(Caveat(code, message))
+    caveats += uneven_failures(scores.frame, blank)
     return blank | skipped
 
 

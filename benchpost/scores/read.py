@@ -19,7 +19,7 @@ from benchpost.scores.measurements import PLUS_MINUS
 from benchpost.scores.metric import BETTER
 from benchpost.scores.notation import MARKS
 from benchpost.scores.protocol import with_folds, with_totals
-from benchpost.scores.roles import assign_roles
+from benchpost.scores.roles import assign_roles, matching
 from benchpost.scores.scores import Scores, places
 
 Names = str | Sequence[str]
@@ -90,15 +90,13 @@ def read(
         ]
     # A tool may keep a file of notes beside its results.
     inputs = [one for one in inputs if len(one.table.frame) or not one.table.tool] or inputs
-    inputs = _name_machines(inputs, chosen)
+    inputs = matching(_name_machines(inputs, chosen), where)
     given |= {
         "missing": as_names(given.get("missing", ())),
         NAMED_METHODS: methods,
         SEVERAL_INPUTS: len({one.group for one in inputs}) > 1 or any(one.method for one in inputs),
     }
-    scores = combine(
-        inputs, [assign_roles(one.table, chosen, where, given) for one in inputs], caveats
-    )
+    scores = combine(inputs, [assign_roles(one.table, chosen, given) for one in inputs], caveats)
     _check_labels(scores)
     better = given.get("better") or inputs[0].table.better.get(scores._metric.name)
     scores = in_one_unit(scores, given.get("unit"), better)

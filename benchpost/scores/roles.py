@@ -9,7 +9,7 @@ import pandas as pd
 
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, listing, quote, unknown
-from benchpost.readers import Table
+from benchpost.readers import Input, Table
 from benchpost.readers.tables.grid import Typed, check_size
 from benchpost.readers.tables.nested import OUTER_KEY
 from benchpost.scores import measurements
@@ -38,10 +38,26 @@ def _filter(frame: pd.DataFrame, name: str, values: list[str], source: str) -> p
     return frame[labels.isin(values)]
 
 
+def matching(inputs: list[Input], where: dict[str, list[str]]) -> list[Input]:
+    """Keep the rows that meet the conditions. A value need be in only one of the sources."""
+    for name, values in where.items():
+        tables = [one.table for one in inputs]
+        labels = [to_labels(t.frame[find_column(name, [*t.frame], t.source)]) for t in tables]
+        known = sorted({value for found in labels for value in found.categories})
+        for value in values:
+            if value not in known:
+                raise unknown(f"{name} value", value, known, listing([t.source for t in tables], 3))
+        inputs = [
+            replace(one, table=replace(one.table, frame=one.table.frame[rows]))
+            for one, found in zip(inputs, labels, strict=True)
+            if (rows := found.isin(values)).any()
+        ]
+    return inputs
+
+
 def assign_roles(
     table: Table,
     chosen: dict[str, list[str]],
-    where: dict[str, list[str]],
     options: Mapping[str, Any],
 ) -> Scores:
     """Return one table under the standard names. Its scores are numbers, each in its own unit."""
@@ -54,8 +70,6 @@ def assign_roles(
             f"{source} has no rows. It needs one row for each measurement, under a header such "
             "as method,workload,hardware,score."
         )
-    for name, values in where.items():
-        frame = _filter(frame, name, values, source)
     if table.tool:
         metric = metric or table.metric
         standard_names = (*LABEL_ROLES, "se", "unit")

@@ -44,5 +44,5 @@ def test_the_posterior_matches_quadrature_and_says_why_it_is_unchecked(prior, de
 
 
 def test_the_analytic_engine_refuses_and_points_to_mcmc():
-    with pytest.raises(bp.InputError, match=r"(?s)Normal prior on algorithm.*--engine mcmc"):
+    with pytest.raises(bp.InputError, match=r"(?s)prior on algorithm is not Normal.*--engine mcmc"):
         analytic(FRAME, model=model(STUDENT), **GAPS)

@@ -1,0 +1,89 @@
+"""What programs may rely on. Names can be added to surface.json, but never removed or changed."""
+
+import inspect
+import json
+import subprocess
+import sys
+import typing
+from pathlib import Path
+
+import pytest
+
+import benchpost as bp
+from benchpost.cli.program import benchpost as program
+from tests.docs.reference import members
+from tests.support import analytic, grid
+
+PINNED = Path(__file__).with_name("surface.json")
+# The keys under these are the user's names.
+NAMED = ("levels", "only", "columns", "scales", "variance", "descriptors", "reference")
+
+
+def keywords(function):
+    found = []
+    for parameter in inspect.signature(function).parameters.values():
+        if parameter.kind is parameter.VAR_KEYWORD and typing.get_args(parameter.annotation):
+            found += sorted(typing.get_args(parameter.annotation)[0].__annotations__)
+        elif parameter.name != "self":
+            found.append(str(parameter.replace(annotation=parameter.empty)))
+    return " ".join(found)
+
+
+def paths(value, start=""):
+    if isinstance(value, list):
+        return set().union(*(paths(entry, start) for entry in value))
+    if not isinstance(value, dict):
+        return set()
+    keys = {
+        key: start + ("*" if start.endswith(tuple(f"{n}." for n in NAMED)) else key)
+        for key in value
+    }
+    return set(keys.values()).union(*(paths(value[key], f"{path}.") for key, path in keys.items()))
+
+
+def surface():
+    names = {}
+    for name in sorted(set(bp.__all__) - {"__version__", "InputError"}):
+        value = getattr(bp, name)
+        names[name] = "" if name in ("Fit", "Report", "Scores") else keywords(value)
+        for member in members(value) if isinstance(value, type) else ():
+            found = getattr(value, member)
+            names[f"{name}.{member}"] = keywords(found) if callable(found) else ""
+    for name, command in program.commands.items():
+        flags = [flag for param in command.params for flag in param.opts + param.secondary_opts]
+        names[f"benchpost {name}"] = " ".join(sorted(flags))
+    table = grid(5, 3, 2)
+    reports = [
+        analytic(table, equivalence="5%"),
+        bp.Model().design(table),
+        bp.gate(example="retrieval", margin=0.05),
+        bp.audit(example="retrieval", effect=0.05, threshold=0.3),
+        bp.rank(table, engine="analytic"),
+        bp.plan(table, keep=2),
+        bp.read(table).report(),
+    ]
+    return names | {f"{r['report']} JSON": " ".join(sorted(paths(r.to_dict()))) for r in reports}
+
+
+def test_the_public_surface_is_the_pinned_one():
+    assert surface() == json.loads(PINNED.read_text())
+
+
+def test_every_flag_is_a_keyword_of_the_function_with_its_name():
+    for name, command in program.commands.items():
+        taken = {
+            word.split("=")[0]
+            for word in keywords(getattr(bp, name.replace("show", "read"))).split()
+        }
+        assert {p.name for p in command.params} - taken <= {"as_json", "markdown", "output", "save"}
+
+
+@pytest.mark.parametrize(
+    "call", ["rank(example='sorting', engine='analytic')", "plan(example='sorting')"]
+)
+def test_analytic_work_loads_neither_pymc_nor_matplotlib(call):
+    code = (
+        f"import sys, benchpost; benchpost.{call}; print(sorted({{'pymc', 'matplotlib'}} & "
+        "set(sys.modules)))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
