@@ -17,7 +17,7 @@ def test_it_prints_roles_levels_direction_coverage_and_failures(write):
         "5 rows, 1 left out",
         "lower is better",
         "hardware = gpu",
-        "A - 1* B 1 2",
+        "t4 a10 A 1* - B 2 1",
         "line 3",
     ):
         assert part in shown
