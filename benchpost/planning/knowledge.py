@@ -24,7 +24,7 @@ class Knowledge:
         self.width, self.blocks = layout.columns.shape[1], len(workloads)
         self.contrast = np.pad(contrast, (0, self.width - len(contrast)))
         self.rows, self._block = np.empty((0, self.width)), np.empty(0, dtype=np.int64)
-        self._held, self._adds = np.empty(0), np.empty(0)
+        self._held, self._adds, self._floor = np.empty((3, 0))
         self._along = self._across = np.empty((len(weights), 0))
 
     @property
@@ -55,11 +55,11 @@ class Knowledge:
         self.width += 1
         return self.width - 1
 
-    def offer(self, rows: Floats, blocks: Ints, noise: Floats, held: Floats) -> None:
+    def offer(self, rows: Floats, blocks: Ints, noise: Floats, held: Floats, floor: Floats) -> None:
         """`noise` is one more measurement's variance, and `held` the precision of those made."""
         new = np.arange(len(self.rows), len(self.rows) + len(rows))
         self.rows = np.vstack([self.rows, np.pad(rows, ((0, 0), (0, self.width - rows.shape[1])))])
-        self._block = np.r_[self._block, blocks]
+        self._block, self._floor = np.r_[self._block, blocks], np.r_[self._floor, floor]
         self._held, self._adds = np.r_[self._held, held], np.r_[self._adds, 1 / noise]
         self._along, self._across = (
             np.pad(one, ((0, 0), (0, len(rows)))) for one in (self._along, self._across)
@@ -94,7 +94,8 @@ class Knowledge:
 
     def _added(self, offers: Ints | slice) -> Floats:
         held, adds = self._held[offers], self._adds[offers]
-        return adds / (1 + self._own * held) / (1 + self._own * (held + adds))
+        own = self._own + self._floor[offers]
+        return adds / (1 + own * held) / (1 + own * (held + adds))
 
     def _unexplained(self, offers: Ints | slice) -> Floats:
         return 1 / self._added(offers) + self._left(slice(None))[:, self._block[offers]]

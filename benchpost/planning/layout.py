@@ -9,6 +9,7 @@ from benchpost.arrays import Floats, Ints, Mask, group_rows, indicators
 from benchpost.errors import InputError
 from benchpost.model.resolve import Resolved
 from benchpost.model.terms import Hardware
+from benchpost.scores.noise import overlap
 
 MAX_COLUMNS = 400
 
@@ -19,6 +20,7 @@ class Layout:
 
     The columns are the coefficients, then every effect but the workloads' and the cells' own. A
     new cell takes those marked `of_workload` from its workload, and the rest from its setting.
+    `floor` is the part of a cell's noise that reruns leave, as with overlapping folds.
     Variances have one entry for each scenario; `prior` has shape (scenarios, columns).
     """
 
@@ -30,6 +32,9 @@ class Layout:
     setting: Ints
     workload_names: list[str]
     setting_names: list[str | None]
+    setting_keys: list[str]
+    families: list[str]
+    floor: Floats
     noise: Floats
     batch_noise: Floats
     prior: Floats
@@ -97,7 +102,9 @@ class Layout:
         ]
         setting, member = _levels(labels, crossed)
         noise = np.maximum(problem.noise, 1e-10 * problem.spread**2)
-        repeats = resolved.gaps.measurement.repeats
+        repeats, folds = resolved.gaps.measurement.repeats, resolved.gaps.pair.scores._folds
+        floor = noise * (1 - 1 / overlap(repeats, folds) if folds else 0)
+        noise = noise - floor
         return cls(
             columns,
             np.isin(owners, list(attached)),
@@ -107,6 +114,9 @@ class Layout:
             setting,
             list(labels["workload"].iloc[first]) if "workload" in labels else ["all"],
             [" on ".join(row) or None for row in labels[crossed].iloc[member].to_numpy()],
+            crossed,
+            [key for key in labels if key != "workload" and key not in crossed],
+            floor,
             noise,
             noise * repeats / np.median(repeats),
             prior,
@@ -121,7 +131,7 @@ class Layout:
 
     def workload_sums(self, noise: Floats) -> tuple[Floats, Floats, Floats]:
         """Return the cells' precisions, and each workload's total and weighted sum of rows."""
-        weights = 1 / np.add.outer(self.cell_variance, noise)
+        weights = 1 / np.add.outer(self.cell_variance, self.floor + noise)
         members = indicators(self.workload).T.tocsr()
         sums = np.array([members @ (self.columns * one[:, None]) for one in weights])
         return weights, (members @ weights.T).T, sums

@@ -1,6 +1,7 @@
 """Read tables of cells that have no scores: the user's candidates, and planned experiments."""
 
 from collections.abc import Mapping
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -37,19 +38,41 @@ def read_candidates(
     def refuse(rows: Any, fault: str) -> InputError:
         return InputError(f"{source}, {position} {frame.index[np.argmax(rows)]}: {fault}")
 
-    listed = pd.DataFrame(index=frame.index)
-    for role, known in (("workload", layout.workload_names), ("hardware", layout.setting_names)):
-        names = [role] if role in frame else [name.lower() for name in columns.get(role, (role,))]
-        if all(name in frame for name in names):
-            labels = join_labels([to_labels(frame[name]) for name in names])
-            if (labels.codes < 0).any():
-                raise refuse(labels.codes < 0, f"the {role} is blank.\nFill it in.")
-            listed[role] = np.asarray(labels, dtype=object)
-        elif len(known) == 1:
-            listed[role] = pd.Series([known[0]] * len(frame), frame.index, dtype=object)
-        else:
+    def labels_of(key: str) -> pd.Series:
+        names = [name.lower() for name in ((key,) if key in frame else columns.get(key, (key,)))]
+        if not all(name in frame for name in names):
             raise InputError(
-                f"{source} has no column {quote(role)}.\nSay where each candidate runs."
+                f"{source} has no column {quote(key)}.\nSay where each candidate runs."
+            )
+        labels = join_labels([to_labels(frame[name]) for name in names])
+        if (labels.codes < 0).any():
+            raise refuse(labels.codes < 0, f"the {key} is blank.\nFill it in.")
+        return pd.Series(np.asarray(labels, dtype=object), frame.index)
+
+    listed = pd.DataFrame(index=frame.index)
+    workload = ["workload"] * (layout.workload_names != ["all"])
+    for role, keys, known, closed in (
+        ("workload", workload, layout.workload_names, bool(layout.families)),
+        (
+            "hardware",
+            layout.setting_keys,
+            layout.setting_names,
+            layout.setting_keys != ["hardware"],
+        ),
+    ):
+        if not keys and role in frame:
+            raise InputError(
+                f"{source} names the {role}, but the results record none.\nRemove that column."
+            )
+        if keys and (known[1:] or role in frame):
+            listed[role] = reduce(lambda left, right: left + " on " + right, map(labels_of, keys))
+        else:
+            listed[role] = pd.Series([known[0]] * len(frame), frame.index, dtype=object)
+        if closed and keys and (new := ~listed[role].isin(known)).any():
+            raise refuse(
+                new,
+                "with a group in the model, candidates can only use levels already measured.\n"
+                "Plan without the candidates, or without the group.",
             )
     if (again := listed.duplicated()).any():
         raise refuse(again, "this cell is listed twice.\nKeep one row; a plan may still repeat it.")

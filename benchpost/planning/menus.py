@@ -64,7 +64,8 @@ class Menu:
         noise = np.where(
             np.isnan(noise), np.where(measured, layout.batch_noise[cell], usual), noise
         )
-        self.knowledge.offer(rows, blocks, noise, measured / layout.noise[cell])
+        floor = np.where(measured, layout.floor[cell], layout.floor.mean())
+        self.knowledge.offer(rows, blocks, noise, measured / layout.noise[cell], floor)
         self.workloads, self.settings = (
             np.r_[self.workloads, workloads],
             np.r_[self.settings, settings],

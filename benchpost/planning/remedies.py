@@ -46,6 +46,7 @@ def _with_cells(
         columns=np.vstack([old, columns]),
         workload=np.r_[layout.workload, workload],
         noise=np.r_[layout.noise, layout.noise[cells]],
+        floor=np.r_[layout.floor, layout.floor[cells]],
         prior=np.hstack([layout.prior, prior]),
     )
 

@@ -14,7 +14,7 @@ from benchpost.estimate import Estimate
 from benchpost.planning.menus import Menu
 from benchpost.planning.samples import POWER
 
-MAX_STEPS = 2000
+MAX_STEPS = 1000
 _STEPS_WITHOUT_GOAL = 5
 _MOST_OPTIONS = 10
 
@@ -73,6 +73,7 @@ def options(menu: Menu, outlook: Outlook, each_kind: bool) -> list[Step]:
     """Return the best single measurements, or the best of each kind."""
     gains = menu.knowledge.gains()
     order = np.argsort(-gains / menu.full_prices(), kind="stable")
+    order = order[np.isfinite(menu.full_prices()[order])]
     if each_kind:
         order = order[np.sort(np.unique(menu.kinds()[order], return_index=True)[1])]
     now = outlook.weights @ outlook.before
@@ -93,7 +94,7 @@ def search(
 
     def take(allowed: Mask) -> int | None:
         spent = sum(step["cost"] for step in steps)
-        allowed = allowed & (menu.full_prices() <= (goal.budget or np.inf) - spent + 1e-9)
+        allowed = allowed & (menu.full_prices() < (goal.budget or np.inf) - spent + 1e-9)
         value = np.where(allowed, menu.knowledge.gains() / menu.full_prices(share), -1)
         if not allowed.any():
             return None
@@ -112,7 +113,7 @@ def search(
     while len(steps) < most and not (
         goal.is_target and outlook.meets(goal, menu.knowledge.variances)
     ):
-        worthwhile = menu.knowledge.gains() > 1e-7 * (outlook.weights @ menu.knowledge.variances)
+        worthwhile = menu.knowledge.gains() > 2e-5 * (outlook.weights @ menu.knowledge.variances)
         if take(worthwhile) is None:
             break
     return steps, identifying

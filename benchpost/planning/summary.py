@@ -10,6 +10,7 @@ from benchpost.design.design import diagnose, local_contrast
 from benchpost.design.repairs import repairs
 from benchpost.design.summary import describe_gaps
 from benchpost.engines.posterior import Posterior
+from benchpost.errors import InputError
 from benchpost.estimate import Estimate
 from benchpost.model.resolve import Resolved
 from benchpost.planning.layout import Layout
@@ -62,6 +63,12 @@ def summarise_plan(resolved: Resolved, posterior: Posterior, asked: Request) -> 
     needs = [] if local else repairs(resolved, design.aliased_with)
     costs = replace(costs, hardware=np.inf) if local else costs
 
+    if asked.keep and (needs or len(layout.workload_names) < 2):
+        raise InputError(
+            "A subset needs several workloads, in a design that identifies the algorithm.\nPlan "
+            "without --keep to see what it lacks."
+        )
+
     def menu() -> Menu:
         if listed is not None:
             return ListedMenu(layout, weights, contrast, asked.costs, listed)
@@ -75,7 +82,7 @@ def summarise_plan(resolved: Resolved, posterior: Posterior, asked: Request) -> 
     )
     ranked = options(first, outlook, each_kind=listed is None)
     shares = (1, 1 / 4, 1 / 16) if 0 < costs.hardware < np.inf and goal != Goal() else (1,)
-    tried = []
+    tried, notes = [], []
     for share in shares:
         chosen = first if share == 1 else menu()
         steps, identifying = search(chosen, outlook, goal, needs, share)
@@ -92,6 +99,9 @@ def summarise_plan(resolved: Resolved, posterior: Posterior, asked: Request) -> 
             )
         )
     _, steps, identifying, after, cost, reached = min(tried, key=lambda one: one[0])
+    if layout.families and listed is None and not asked.keep:
+        message = f"Each new workload is taken to be of a new {layout.families[0]}."
+        notes.append(Caveat("new-families", message))
     floor = layout.covariance(np.full(len(layout.noise), 1e-10 * problem.spread**2))
     floor = floor[:, : len(contrast), : len(contrast)] @ contrast @ contrast
     judged = all(need.term == "descriptors" for need in needs)
@@ -119,7 +129,8 @@ def summarise_plan(resolved: Resolved, posterior: Posterior, asked: Request) -> 
         },
         "subset": kept and kept | {"sd": outlook.sd(outlook.before) / np.sqrt(kept["information"])},
         "caveats": [
-            asdict(caveat) for caveat in _caveats(resolved, judged, local, costs, bool(kept))
+            asdict(caveat)
+            for caveat in notes + _caveats(resolved, judged, local, costs, bool(kept))
         ],
     }
 
@@ -131,7 +142,7 @@ def _caveats(
     if not judged:
         message = (
             "Nothing shows yet how much the gap varies with what was never varied, so the sds rest "
-            "on the priors. Measure these steps, then plan again."
+            "on assumptions. Measure these steps, then plan again."
         )
         caveats.append(Caveat("plan-again", message))
     if local:

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
-from benchpost.arrays import Floats, Ints, Mask, group_means, group_rows
+from benchpost.arrays import Floats, Ints, Mask, group_means, group_rows, indicators
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, count_of
 from benchpost.scores.cells import Cells
-from benchpost.scores.measurement import duplicate_caveats
+from benchpost.scores.measurement import duplicate_caveats, process_means
 from benchpost.scores.noise import Repeats, moderate, overlap, resolution
 from benchpost.scores.pair import Pair
 from benchpost.scores.runs import assumed_shift, measured_shift
@@ -74,6 +74,8 @@ def board_of(
     caveats += duplicate_caveats(field, cells) + _settings(field, cells)
     single = False
     if item is not None:
+        cell, member = _linked_sets(method, cell, item)
+        labels = labels.iloc[cells.cell[member]].reset_index(drop=True)
         scores, noise, dof = _of_items(field, methods, cell, item)
     else:
         scores, noise, dof, single = _of_runs(
@@ -115,9 +117,7 @@ def _settings(field: Pair, cells: Cells) -> list[Caveat]:
 def _of_runs(field: Pair, slot: Ints, size: int) -> tuple[Floats, Floats, Floats | None, bool]:
     values, rows, single = field.values, slot, False
     if "process" in field.scores.frame:
-        process, member = group_rows([slot, field.codes("process")], len(slot))
-        slot, values = slot[member], group_means(process, values, len(member))
-        single = bool((np.bincount(slot) == 1).any())
+        slot, values, single = process_means(slot, values, field.codes("process"))
     runs = Repeats.of(slot, values, size)
     if field.se is not None and "process" not in field.scores.frame:
         noise = group_means(rows, field.se**2, size) / np.maximum(runs.count, 1)
@@ -127,6 +127,8 @@ def _of_runs(field: Pair, slot: Ints, size: int) -> tuple[Floats, Floats, Floats
             np.full(size, np.inf),
             False,
         )
+    if field.se is not None:
+        runs = runs.with_errors(group_means(rows, field.se, size))
     known = runs.count > 1
     if not known.any():
         return runs.mean, 0 * runs.mean, None, single
@@ -137,6 +139,13 @@ def _of_runs(field: Pair, slot: Ints, size: int) -> tuple[Floats, Floats, Floats
     if variance.any():
         variance[known] = moderate(variance[known], dof[known])
     return runs.mean, variance / np.maximum(runs.count, 1), dof, single
+
+
+def _linked_sets(method: Ints, cell: Ints, item: Ints) -> tuple[Ints, Ints]:
+    """Split each cell into the sets of methods that shared items link."""
+    runs, units = (group_rows([cell, codes], len(cell))[0] for codes in (method, item))
+    links = indicators(runs).T @ indicators(units)
+    return group_rows([connected_components(links @ links.T)[1][runs]], len(cell))
 
 
 def _of_items(
@@ -163,9 +172,6 @@ def _additive(table: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     """Return each method's score, items, residual sum of squares and its degrees of freedom."""
     present = np.isfinite(table)
     present &= present.sum(axis=0) > 1
-    # Methods that no shared item links have no common zero, so the largest linked set is kept.
-    _, component = connected_components(present.astype(float) @ present.T > 0)
-    present &= (component == np.bincount(component).argmax())[:, None]
     counts, values = present.sum(axis=1), np.where(present, table, 0)
     share = present / np.maximum(present.sum(axis=0), 1)
     centred = present * (values - (share * values).sum(axis=0))

@@ -69,11 +69,11 @@ def joint_problem(board: Board, log: bool) -> JointProblem:
     centred = board.scores - np.nanmean(board.scores, axis=0)
     size = root_mean_square(centred[where]) * np.sqrt(methods / (methods - 1))
     spread = _spread(board, centred, size)
-    width = max(10 * max(size, spread), 0.7 if log else float(np.nanstd(board.scores)))
+    width = max(100 * max(size, spread), 0.7 if log else float(np.nanstd(board.scores)))
     terms = {
         "workload": workloads > 1 and workloads < len(workload),
         "hardware": machines > 1 and machines < len(machine),
-        "cell": len(workload) > 1 or board.dof is None,
+        "cell": len(workload) > 1 or (board.dof is None and not board.run_sd),
     }
     default = scale_prior(spread, sum(terms.values()))
     factors = [

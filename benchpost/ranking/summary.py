@@ -157,7 +157,8 @@ def _doubts(board: Board, names: tuple[str, ...]) -> list[Caveat]:
             f"machine that {names[parts[0][0]]} ran on."
         )
         caveats.append(Caveat("disconnected", message))
-    if board.dof is None and present.sum() - present.shape[1] <= len(names) - len(parts):
+    unknown = board.dof is None and not board.run_sd
+    if unknown and present.sum() - present.shape[1] <= len(names) - len(parts):
         message = (
             "No gap was measured twice, so nothing shows how much of the order is noise. Add "
             "workloads, items or repeated runs, or give an se."

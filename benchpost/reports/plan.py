@@ -12,7 +12,7 @@ from benchpost.reports.report import Data
 KINDS = {
     "hardware": "new machine",
     "workload": "new workload",
-    "workload-and-hardware": "new workload on a new machine",
+    "workload-and-hardware": "new workload–machine pair",
     "cell": "unmeasured cell",
     "runs": "rerun",
 }
@@ -97,6 +97,9 @@ def _name(data: Data, step: Data) -> str:
             + ", ".join(f"{name} = {value:.4g}" for name, value in step["descriptors"].items())
             + ")"
         )
+    if step["kind"] == "runs" and data["items"]:
+        more = count_of(round(data["runs_per_step"]), "new item")
+        return more + f" of {where}" * bool(parts)
     if step["method"]:
         return f"{step['method']} alone: {where}"
     return where + " again" * (step["kind"] == "runs")
@@ -106,9 +109,11 @@ def _row(data: Data, step: Data) -> list[str]:
     return [_name(data, step), significant(step["cost"], trim=True), significant(step["sd_after"])]
 
 
-def _tally(steps: list[Data]) -> str:
-    counts = Counter(step["kind"] for step in steps)
-    return listing(count_of(counts[kind], name) for kind, name in KINDS.items() if counts[kind])
+def _tally(data: Data) -> str:
+    counts, names = Counter(step["kind"] for step in data["steps"]), dict(KINDS)
+    if data["items"]:
+        counts["runs"], names["runs"] = counts["runs"] * round(data["runs_per_step"]), "new item"
+    return listing(count_of(counts[kind], name) for kind, name in names.items() if counts[kind])
 
 
 def _answer(data: Data) -> Paragraph:
@@ -134,6 +139,12 @@ def _answer(data: Data) -> Paragraph:
             f"{listing((_name(data, step) for step in first), 4)}."
         )
         return Paragraph(text + marks(data, "plan-again"), "Not identified yet.", "unsure")
+    if data["reached"] is False and (assumed := marks(data, "run-noise-assumed")):
+        text = (
+            "The assumed noise between runs is too large for the target. Measure it, "
+            "and plan again."
+        )
+        return Paragraph(text + assumed, "Run more processes.", "unsure")
     if not steps:
         if data["reached"]:
             return Paragraph("The data at hand meet the target.", "Nothing more is needed.", "good")
@@ -142,7 +153,7 @@ def _answer(data: Data) -> Paragraph:
         )
     narrower = percent(1 - data["sd_after"] / data["now"]["sd"])
     text = (
-        f"{_tally(steps)}, at a cost of {significant(data['cost'], trim=True)}, would narrow the "
+        f"{_tally(data)}, at a cost of {significant(data['cost'], trim=True)}, would narrow the "
         f"interval by {narrower}"
     )
     question = "whether the gap is beyond the margin" if goal["edge"] else "which method is better"

@@ -46,9 +46,7 @@ def _answer(data: Data) -> Paragraph:
     among = " of the largest part" * bool(data["components"][1:])
     pointers = marks(data, "disconnected", "one-", "direction-", "setting-")
     if not rivals:
-        text = (
-            f"It beats {'the other' if len(first) == 2 else f'all {len(first) - 1} others'}{among}."
-        )
+        text = f"It beats every other method{among}."
         return Paragraph(text + pointers, f"{leader} is best.", "good")
     text = (
         f"{leader} leads{among and ' the largest part'}, but cannot be told from "

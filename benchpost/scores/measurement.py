@@ -178,7 +178,7 @@ def _from_replicates(pair: Pair, cells: Cells, caveats: list[Caveat]) -> Measure
         # Each level of a confounded factor counts once, however often it was run.
         slot, values = _average_within(slot, values, cells.pooled)
     elif "process" in pair.scores.frame:
-        slot, values, single_process = _process_means(slot, values, pair.codes("process"))
+        slot, values, single_process = process_means(slot, values, pair.codes("process"))
     repeats = Repeats.of(slot, values, sides * count)
     if pair.se is not None and cells.pooled is None:
         rows = _slots(pair, cells.cell, count)[0]
@@ -197,7 +197,7 @@ def _average_within(slot: Ints, values: Floats, codes: Ints) -> tuple[Ints, Floa
     return slot[member], group_means(group, values, len(member))
 
 
-def _process_means(slot: Ints, values: Floats, process: Ints) -> tuple[Ints, Floats, bool]:
+def process_means(slot: Ints, values: Floats, process: Ints) -> tuple[Ints, Floats, bool]:
     """Replace iterations by their process's mean, wherever there are several processes."""
     slots, means = _average_within(slot, values, process)
     alone = np.bincount(slots) == 1

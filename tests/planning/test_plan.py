@@ -241,3 +241,34 @@ def test_the_command_plans_from_a_saved_fit(tmp_path):
 def test_bad_candidates_are_refused_by_line(write, text, message):
     with pytest.raises(bp.InputError, match=message):
         bp.plan(grid(4, 2), candidates=write(text))
+
+
+def test_repeating_a_cross_validation_leaves_the_overlap():
+    folds = pd.DataFrame({"fold": range(10), "gap": np.sin(np.arange(10))})
+    report = bp.plan(folds, model=bp.Model(bp.Algorithm(bp.Prior("Normal", sigma=1e3))), budget=9)
+    expected = np.sqrt((1 / 100 + 1 / 9) / (1 / 10 + 1 / 9))
+    assert report["sd_after"] / report["now"]["sd"] == pytest.approx(expected)
+
+
+def test_a_measured_cell_under_a_crossed_group_is_a_rerun():
+    frame = grid(4, 2, 4).assign(cc=lambda t: np.where(t["replicate"] < 2, "gcc", "clang"))
+    offer = pd.DataFrame({"workload": ["w0"], "hardware": "m0", "cc": "gcc"})
+    assert bp.plan(frame, group="cc", candidates=offer)["options"][0]["kind"] == "runs"
+    with pytest.raises(bp.InputError, match="levels already measured"):
+        bp.plan(frame, group="cc", candidates=offer.assign(cc="icc"))
+
+
+def test_what_is_ruled_out_is_never_chosen():
+    offer = pd.DataFrame({"workload": ["w9"], "hardware": "m9"})
+    assert "No way forward" in prose(
+        bp.plan(grid(4, 2, 2), candidates=offer, hardware_cost=math.inf)
+    )
+
+
+def test_no_subset_is_chosen_from_a_design_that_cannot_answer():
+    with pytest.raises(bp.InputError, match="identifies the algorithm"):
+        bp.plan(grid(4, 2).query("(method == 'A') == (hardware == 'm0')"), keep="90%")
+
+
+def test_items_are_added_and_not_rerun():
+    assert "300 new items" in prose(bp.plan(example="retrieval"))

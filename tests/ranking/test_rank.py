@@ -200,3 +200,19 @@ def test_disconnected_parts_are_never_ranked_against_each_other(shared):
     assert {(p["baseline"], p["candidate"]) for p in report["pairs"]} == {
         (b, a) for a, b in itertools.combinations(report["components"][0], 2)
     }
+
+
+def test_one_process_each_still_shows_a_doubling():
+    times = np.r_[np.linspace(99, 101, 27), np.linspace(198, 202, 27)]
+    report = rank(
+        pd.DataFrame({"method": np.repeat([*"AB"], 27), "process": 0, "ms": times}), better="lower"
+    )
+    assert report["pairs"][0]["verdict"] == "better"
+    assert report["pairs"][0]["gap"]["mean"] == pytest.approx(-np.log(2), abs=1e-3)
+    assert report["pairs"][0]["gap"]["sd"] == pytest.approx(0.02, rel=0.05)
+
+
+def test_two_pairs_that_share_different_items_of_one_task_are_each_ranked():
+    table = board([0, 1, 2, 3], 10, 1).rename(columns={"workload": "item", "hardware": "workload"})
+    report = rank(table[table["method"].isin(["A", "B"]) == (table["item"] < 5)])
+    assert report["components"] == [["B", "A"], ["D", "C"]]
