@@ -80,7 +80,7 @@ def plan(
     if isinstance(data, Fit):
         if late := [*options, *["model"] * bool(model or group), *["assume"] * bool(assume)]:
             raise InputError(
-                f"This comparison is already fitted.\nPass {listing(late)} to `compare` instead."
+                f"This comparison is already fitted.\nLeave out {listing(late)}, or give the data."
             )
         fit = data
     elif assume:

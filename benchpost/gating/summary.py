@@ -105,6 +105,11 @@ def _headroom(decided: Data, sign: int) -> float:
 
 def _most_needed(deciding: list[Data]) -> Data | None:
     needs = [one["needed"] for one in deciding if one["needed"]]
+    # One regression settles the gate, while a pass needs every workload.
+    if blocking := [
+        needed for needed in needs if needed["outcome"] == "regression" and needed["more"]
+    ]:
+        return min(blocking, key=lambda needed: needed["more"])
     return max(needs, key=lambda needed: needed["more"] or 0, default=None)
 
 
@@ -144,4 +149,6 @@ def _loose_margin(pair: Pair, margin: Amount, evidence: Evidence) -> list[Caveat
         f"The margin {margin} is in the score's units, and is {margin.size / level:,.0%} of the "
         "baseline's typical score. For a share of the baseline, write it like 5%."
     )
+    if margin.size > 2 * level:
+        raise InputError(f"No realistic slowdown could fail this gate.\n{message}")
     return [Caveat("margin-large", message)]

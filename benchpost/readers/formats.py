@@ -58,6 +58,11 @@ def _read_known(file: File, request: Request) -> Table:
             f"{file.name} is empty. Check that the benchmark ran. A table needs a header such as "
             "method,workload,hardware,score and one row for each measurement."
         )
+    if file.head.startswith(b"\x89HDF"):
+        raise InputError(
+            f"{file.name} is a netCDF file, not a table of results.\nOpen a saved fit with "
+            "benchpost.load in Python, or pass it to benchpost plan."
+        )
     for name, reader in (timing.READERS | evaluation.READERS | tables.READERS).items():
         try:
             if (table := reader(file, request)) is not None:

@@ -157,9 +157,13 @@ def _answer(data: Data) -> Paragraph:
         f"interval by {narrower}"
     )
     question = "whether the gap is beyond the margin" if goal["edge"] else "which method is better"
+    if goal["width"] and data["width_after"]:
+        text += f", to a width of {Voice.of(data).size(data['width_after'], 2)}"
     if data["chance"] is not None:
         text += f", with a chance of {percent(data['chance'])} that it shows {question}"
-    text += "." + " No number of reruns can reach the target." * (data["reruns"]["enough"] is False)
+    text += "." + " Reruns alone could never reach the target." * (
+        data["reruns"]["enough"] is False
+    )
     lead = {True: "Within reach.", False: "Out of reach.", None: f"Next: {_name(data, steps[0])}."}
     return Paragraph(
         text + marks(data, "costs-", "one-"),

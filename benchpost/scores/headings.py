@@ -38,10 +38,21 @@ _BRACKETED = re.compile(r"^(.{1,200}?) ?[(\[]([^()\[\]]{1,60})[)\]]$")
 _RUN = re.compile(r"(run|rep|repeat|replicate|trial|seed|fold)[ _#-]*\d+", re.IGNORECASE)
 
 
+def counts_trials(name: str) -> bool:
+    """Tell whether a heading such as `n`, `Test size` or `# Questions` is a test set's size."""
+    words = words_of(name.replace("#", "n "))
+    counted = set("test items questions examples samples".split())
+    return words in (["n"], ["trials"], ["test", "size"]) or (
+        len(words) == 2 and words[0] in ("n", "num") and words[1] in counted
+    )
+
+
 def kind_of(name: str) -> str:
     """Return `summary`, `spread`, `aside` (a size, or a figure derived from others), `metric`,
     or `plain` for a heading that could name a method or a workload.
     """
+    if counts_trials(name):
+        return "aside"
     bare = without_direction(name)
     words = words_of(bare)
     if _SPREADS.intersection(words[-1:]) or bare == "±":

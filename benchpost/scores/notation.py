@@ -13,6 +13,8 @@ _SPELLING = str.maketrans("−–‐‑－＋．％’\u00a0\u202f\u2009", "----
 _DECORATION = re.compile(r"\\(?:textbf|mathbf|underline|bf|(?=%))|[{}$`†‡↑↓]")
 _PLUS_MINUS = re.compile(r"\+/?-|\\pm")
 _NOTE = re.compile(r"(?<=[.,]\d)[¹²³⁰⁴-⁹]+$|(?<=[.,]\d\d)[¹²³⁰⁴-⁹]+$| ?\[\^?\w{1,2}\]$")
+# The change from another row, as in `86.1 (+1.5)`.
+_CHANGE = re.compile(r"(?<=[\d%*]) ?\([-+]\d[\d.,]*%?\)$")
 _NUMBER = r"[-+]?(?:\d+(?:[.,' ]\d+)*\.?|[.,]\d+)(?:[eE][-+]?\d+)?"
 _LETTERS = r"[^\W\d_¹²³⁰⁴-⁹]+"
 _UNIT = rf"[%×]|{_LETTERS}(?:/{_LETTERS})*"
@@ -49,7 +51,7 @@ class Written(NamedTuple):
 def undecorated(text: str) -> str:
     """Return a cell without bold, LaTeX and footnote marks, and with one spelling of each sign."""
     text = _PLUS_MINUS.sub("±", _DECORATION.sub("", text[: _LONGEST + 1].translate(_SPELLING)))
-    return _NOTE.sub("", " ".join(text.replace("**", "").strip("*_ ").split()))
+    return _NOTE.sub("", _CHANGE.sub("", " ".join(text.replace("**", "").strip("*_ ").split())))
 
 
 def split(text: str) -> Written | None:

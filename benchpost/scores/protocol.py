@@ -1,20 +1,48 @@
-"""What a table says about how its scores were made: folds, and the size of each test set."""
+"""What a table says about how its scores were made: on which items, folds or number of trials."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from benchpost.arrays import Floats
+from benchpost.arrays import Floats, group_rows
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, check_count, quote
+from benchpost.scores.headings import counts_trials
 from benchpost.scores.metric import words_of
+from benchpost.scores.notation import Notation
 from benchpost.scores.scores import Scores, column_of, places, source_name
-from benchpost.scores.values import to_numbers
+from benchpost.scores.values import to_labels, to_numbers
 
-_TOTALS = set("n total trials n_items num_items n_questions n_test test_size n_examples".split())
 _COUNTS = {"correct", "passed", "successes", "solved", "k", "wins"}
 _SHARES = {"accuracy", "acc", "pass", "success", "em", "exact"}
+
+
+def with_item_ids(scores: Scores, chosen: Collection[str]) -> Scores:
+    """Take a column `id` for the item, if it names the same questions under every method."""
+    frame = scores.frame
+    name = next((name for name in scores._others if words_of(name) in (["id"], ["idx"])), None)
+    timed = scores._metric.is_multiplicative or scores._metric.quantity is None
+    if (
+        name is None
+        or timed
+        or "item" in chosen
+        or "method" not in frame
+        or {"item", "replicate"} & set(frame)
+    ):
+        return scores
+    ids = to_labels(scores._others[name])
+    cell = [frame[role].cat.codes.to_numpy() for role in ("workload", "hardware") if role in frame]
+    method, codes = frame["method"].cat.codes.to_numpy(), ids.codes.astype(np.int64) + 1
+    cells, items, rows = (
+        len(group_rows(keys, len(frame))[1])
+        for keys in (cell, [*cell, codes], [*cell, codes, method])
+    )
+    if codes.min() == 0 or rows < len(frame) or not cells < items < 0.75 * rows:
+        return scores
+    columns, others = {**scores.columns, "item": (name,)}, scores._others.drop(columns=name)
+    return replace(scores, frame=frame.assign(item=ids), columns=columns, _others=others)
 
 
 def with_folds(scores: Scores, folds: Any) -> Scores:
@@ -54,14 +82,15 @@ def with_totals(scores: Scores, column: str | None) -> Scores:
         and not {"se", "item", "gap"} & set(scores.frame)
     ):
         column = next(
-            (name for name in scores._others if "_".join(words_of(name)) in _TOTALS), None
+            (name for name in scores._others if counts_trials(name) or words_of(name) == ["total"]),
+            None,
         )
     if not column:
         return scores
     if "score" not in scores.frame or "item" in scores.frame:
         raise InputError("--total needs each method's score on a whole test set, without items.")
     source = column_of(scores, column)
-    total, values = to_numbers(source).values, scores.frame["score"].to_numpy()
+    total, values = to_numbers(source, (), Notation(".")).values, scores.frame["score"].to_numpy()
     measured = np.isfinite(values)
     if (bad := measured & ~((total >= 1) & (total % 1 == 0))).any():
         raise InputError(

@@ -18,7 +18,7 @@ from benchpost.scores.layout import NAMED_METHODS, SEVERAL_INPUTS, WIDE
 from benchpost.scores.measurements import PLUS_MINUS
 from benchpost.scores.metric import BETTER
 from benchpost.scores.notation import MARKS
-from benchpost.scores.protocol import with_folds, with_totals
+from benchpost.scores.protocol import with_folds, with_item_ids, with_totals
 from benchpost.scores.roles import assign_roles, matching
 from benchpost.scores.scores import Scores, places
 
@@ -99,7 +99,7 @@ def read(
     scores = combine(inputs, [assign_roles(one.table, chosen, given) for one in inputs], caveats)
     _check_labels(scores)
     better = given.get("better") or inputs[0].table.better.get(scores._metric.name)
-    scores = in_one_unit(scores, given.get("unit"), better)
+    scores = with_item_ids(in_one_unit(scores, given.get("unit"), better), chosen)
     return with_folds(with_totals(scores, given.get("total")), given.get("folds"))
 
 

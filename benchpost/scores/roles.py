@@ -108,7 +108,7 @@ def _long_form(
     if not table.tool and (layout := wide_layout(frame, columns, chosen, options, source)):
         check_size(source, len(frame) * len(layout.scores), 1)
         named = options.get(NAMED_METHODS, ())
-        frame, columns, name = lengthen(frame, layout, named, source, caveats)
+        frame, columns, name = lengthen(frame, layout, named, options.get("total"), source, caveats)
     else:
         if not columns.keys() & {"score", "gap"}:
             columns["score"] = (lone_number_column(frame, columns, source),)

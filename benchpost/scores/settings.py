@@ -16,7 +16,8 @@ from benchpost.scores.values import to_labels, to_numbers
 # Words that mark a column as an outcome or a record of the run, not something that was set.
 _NOT_SETTINGS = set(
     "std sd stdev stddev var variance min max mean median iqr ci stderr timestamp date datetime "
-    "commit sha id index column unnamed note notes comment status score output prediction".split()
+    "commit sha id index column unnamed note notes comment status score output prediction "
+    "answer response completion".split()
 )
 _MOST_NUMERIC_LEVELS = 64
 

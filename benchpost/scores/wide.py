@@ -8,7 +8,7 @@ import pandas as pd
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, listing, quote
 from benchpost.scores.columns import Columns
-from benchpost.scores.headings import label_and_unit, shared_metric
+from benchpost.scores.headings import counts_trials, kind_of, label_and_unit, shared_metric
 from benchpost.scores.layout import Layout
 from benchpost.scores.metric import stated_direction, without_direction
 from benchpost.scores.summaries import summary_word
@@ -18,14 +18,20 @@ HEADINGS, CELLS, HEADING_UNITS = "column names", "cells", "units in column names
 
 
 def lengthen(
-    frame: pd.DataFrame, layout: Layout, named: Sequence[str], source: str, caveats: list[Caveat]
+    frame: pd.DataFrame,
+    layout: Layout,
+    named: Sequence[str],
+    total: str | None,
+    source: str,
+    caveats: list[Caveat],
 ) -> tuple[pd.DataFrame, Columns, str]:
     """Return the long table, its roles and the metric's name. Rows keep their place's number."""
     names, roles = layout.scores, dict(layout.roles)
     metric = shared_metric(names) + _arrow(names, source)
-    caveats += _caveats(frame, layout, source)
+    caveats += _caveats(frame.drop(columns=[total], errors="ignore"), layout, source)
     if layout.across == "workload":
         frame = _without_sections(frame, layout, named, source, caveats)
+        _check_distinct(frame, layout, source)
     labels, units = _labels_and_units(names, named)
     rows, column = np.divmod(np.arange(len(frame) * len(names)), len(names))
     block = frame[names]
@@ -75,6 +81,10 @@ def _without_sections(
     if not (found := layout.roles.get("method")):
         return frame
     methods = to_labels(frame[found[0]])
+    if sizes := [name for name in methods.categories if name not in named and counts_trials(name)]:
+        message = f"Left out the row {quote(sizes[0])} in {source}, as the test sets' sizes."
+        caveats.append(Caveat("notes-left-out", message))
+        frame, methods = frame[~methods.isin(sizes)], methods[~methods.isin(sizes)]
     measured = frame.drop(columns=found[0]).notna().any(axis=1).to_numpy()
     empty = ~methods.isin([*methods[measured].dropna(), *named]) & ~measured
     if not empty.any() or empty.all():
@@ -87,6 +97,20 @@ def _without_sections(
     return frame[~empty]
 
 
+def _check_distinct(frame: pd.DataFrame, layout: Layout, source: str) -> None:
+    """Refuse to average a leaderboard's rows of one name, such as a model's sizes."""
+    labels = list(dict.fromkeys(sum(layout.roles.values(), ())))
+    if "method" not in layout.roles or not (again := frame.duplicated(labels)).any():
+        return
+    for name in frame.columns.difference([*labels, *layout.scores]):
+        if kind_of(name) == "aside" and frame.duplicated([*labels, name]).sum() < again.sum():
+            raise InputError(
+                f"{source}: several rows are "
+                f"{quote(frame[layout.roles['method'][0]][again].iloc[0])}, "
+                f"with different {name}.\nGive each its own name, or keep one with --where."
+            )
+
+
 def _caveats(frame: pd.DataFrame, layout: Layout, source: str) -> list[Caveat]:
     caveats, across = [], layout.across
     used = {*layout.scores, *sum(layout.roles.values(), ())}
@@ -95,6 +119,8 @@ def _caveats(frame: pd.DataFrame, layout: Layout, source: str) -> list[Caveat]:
             f"Did not take {listing(map(quote, aside), 10)} in {source} for a {across}: the name "
             "or the values suggest a size, a note or a derived figure. If one is, rename it and "
             "give it plain numbers."
+            + " For each test set's size, pass --total."
+            * any(map(counts_trials, aside))
         )
         caveats.append(Caveat("columns-left-out", message))
     if layout.inferred and across != "method":

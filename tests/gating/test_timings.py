@@ -67,7 +67,17 @@ def test_a_margin_is_a_drop_from_the_baseline(name, margin, expected):
 
 
 def test_a_bare_margin_that_dwarfs_the_times_is_questioned():
-    assert "5%" in caveat(bp.gate(suite([2]), margin=5), "margin-large")
+    times = two([3.9, 4.1], [8, 8.1], score="ms")
+    assert "5%" in caveat(bp.gate(times, margin=5), "margin-large")
+    with pytest.raises(bp.InputError, match="write it like 5%"):
+        bp.gate(times, margin=50)
+
+
+def test_the_runs_needed_are_those_that_would_show_the_likely_regression():
+    times = two([100, 130, 75] * 2, [200, 150, 290, 101, 131, 76], score="ms")
+    report = bp.gate(times.assign(workload=[*"aaabbb"] * 2), margin="5%")
+    assert report["needed"] == report["workloads"][0]["needed"]
+    assert report["needed"]["outcome"] == "regression"
 
 
 def test_one_process_each_does_not_prove_a_small_change():

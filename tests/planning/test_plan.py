@@ -142,7 +142,7 @@ def test_a_target_is_met_and_reruns_are_said_not_to_reach_it():
     assert report["cost"] == len(report["steps"]) + 5 * sum(
         s["kind"] == "hardware" for s in report["steps"]
     )
-    assert "No number of reruns can reach the target" in prose(report)
+    assert "Reruns alone could never reach the target" in prose(report)
     assert (
         bp.plan(frame, model=known(), width=0.4, hardware_cost=math.inf, budget=50, **GAPS)[
             "reached"
