@@ -6,6 +6,7 @@ import re
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from benchpost.readers.files import File
@@ -48,9 +49,10 @@ def read_regular(
             continue
         if _is_irregular(table, header):
             return None
-        frame = table.to_pandas(use_threads=False)
+        may_be_blank = all(column.null_count for column in table.columns)
+        frame = table.to_pandas(split_blocks=True, self_destruct=True)
         frame.index = pd.RangeIndex(first_line, first_line + len(frame))
-        if all(column.null_count for column in table.columns):
+        if may_be_blank:
             frame = frame.dropna(how="all")
         frame = without_padding(frame, request.is_label)
         caveats = left_out_caveats(f"{file.name}, line", header.skipped)
@@ -87,10 +89,13 @@ def _parse(
     import pyarrow as pa
     from pyarrow import csv
 
+    check_size(source, _count_lines(stream), len(names))
     text = pa.dictionary(pa.int32(), pa.string())
-    reader = csv.open_csv(
+    # A worker thread that frees a Python buffer can abort an interpreter that is exiting.
+    threads = isinstance(stream, pa.OSFile)
+    table = csv.read_csv(
         stream,
-        csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES, use_threads=False),
+        csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES, use_threads=threads),
         csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
         csv.ConvertOptions(
             column_types=dict.fromkeys(names, text) | dict.fromkeys(floats, pa.float64()),
@@ -99,11 +104,17 @@ def _parse(
             decimal_point=mark,
         ),
     )
-    batches, rows = [], 0
-    for batch in reader:
-        batches.append(batch)
-        check_size(source, rows := rows + len(batch), len(names))
-    return pa.Table.from_batches(batches, reader.schema).unify_dictionaries()
+    check_size(source, len(table), len(names))
+    return table.unify_dictionaries()
+
+
+def _count_lines(stream: Any) -> int:
+    """Count ahead, so that too long a file is refused before it takes memory."""
+    start, block, lines = stream.tell(), np.empty(_BLOCK_BYTES, np.uint8), 0
+    while size := stream.readinto(block):
+        lines += np.count_nonzero(block[:size] == 10) or np.count_nonzero(block[:size] == 13)
+    stream.seek(start)
+    return int(lines)
 
 
 def _is_irregular(table: Any, header: Header) -> bool:
