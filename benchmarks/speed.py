@@ -78,14 +78,17 @@ def one_table(name: str, with_bambi: bool) -> dict[str, float]:
     for engine, rounds in (("analytic", 7), ("mcmc", 3)):
         runs = [timed(partial(ours, table, engine)) for _ in range(rounds)]
         row[f"{engine} s"], row[f"{engine} ESS"] = np.median(runs, axis=0)
+    # The stricter measure: it counts each point as one draw, though it carries a whole normal.
+    fit = bp.compare(table, engine="analytic", **grids.OPTIONS)
+    row["analytic points"] = fit._analysis.posterior.effective_points
     row["lme4 s"] = lme4(gaps)
     row["analytic / lme4"] = row["analytic s"] / row["lme4 s"]
     if with_bambi:
         bambi(gaps, tune=5, draws=5, chains=2)  # warms its cache
         row["Bambi s"], row["Bambi ESS"] = timed(partial(bambi, gaps, **CAPPED.get(name, {})))
-        for engine in ("analytic", "mcmc"):
-            rate = row[f"{engine} ESS"] / row[f"{engine} s"]
-            row[f"{engine} / Bambi, ESS/s"] = rate * row["Bambi s"] / row["Bambi ESS"]
+        for measure in ("analytic ESS", "analytic points", "mcmc ESS"):
+            rate = row[measure] / row[f"{measure.split()[0]} s"]
+            row[f"{measure}/s over Bambi's"] = rate * row["Bambi s"] / row["Bambi ESS"]
     return row
 
 

@@ -29,7 +29,7 @@ def group_rows(codes: Sequence[Ints], rows: int) -> tuple[Ints, Ints]:
     if rows:
         group, count = _renumber(group, count)
     member = np.empty(count, dtype=np.int64)
-    member[group] = np.arange(rows)
+    member[group] = np.arange(rows, dtype=np.int32)
     return group, member
 
 
@@ -40,8 +40,11 @@ def _renumber(key: Ints, bound: int) -> tuple[Ints, int]:
     # A look-up table is linear in the rows, where sorting is not.
     seen = np.zeros(bound, dtype=bool)
     seen[key] = True
-    number = np.cumsum(seen) - 1
-    return number[key], int(number[-1]) + 1
+    if seen.all():
+        return key, bound
+    # New memory is the main cost at ten million rows, so the table is narrow and the key reused.
+    number = np.cumsum(seen, dtype=np.int32)
+    return np.subtract(number[key], 1, out=key), int(number[-1])
 
 
 def group_means(group: Ints, values: Floats, count: int, weights: Floats | None = None) -> Floats:

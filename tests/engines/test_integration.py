@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import benchpost as bp
+from benchpost.engines.analytic import proposal
 from tests.dense import integrate, midpoints
 from tests.engines.cases import GAPS, dense_of, table
 from tests.support import analytic
@@ -100,3 +101,24 @@ def test_sensitivity_is_the_posterior_under_stretched_priors(prior, density, spa
         workload=midpoints(span[0] * stretch, span[1] * stretch, 200),
     )
     assert_agrees(report["sensitivity"][name], expected.algorithm)
+
+
+@pytest.mark.parametrize("shape", [(5, 2), (30, 3), (100, 8)])
+def test_the_stated_error_is_the_scatter_over_other_points(shape, monkeypatch):
+    frame, rng, ends, stated = table(*shape, seed=1), np.random.default_rng(0), [], []
+
+    def scrambled_afresh(dimensions, start, stop):
+        sequences = [stats.qmc.Sobol(dimensions, rng=int(seed)).random(stop) for seed in seeds]
+        return stats.t(4).ppf(np.concatenate([sequence[start:] for sequence in sequences]))
+
+    monkeypatch.setattr(proposal, "_standard_points", scrambled_afresh)
+    for _ in range(20):
+        seeds = rng.integers(1 << 30, size=proposal.BATCHES)
+        fit = bp.compare(frame, engine="analytic", **GAPS)
+        mixture, found = fit._analysis.posterior.coefficient(0), fit.report()["diagnostics"]
+        ends.append([mixture.quantile(0.025), mixture.quantile(0.975)])
+        stated.append([found["integration_error"], (0.025 * 0.975 / found["ess"]) ** 0.5])
+    in_sds = np.std(ends, axis=0, ddof=1).max() / mixture.sd
+    in_shares = np.std(np.vectorize(mixture.cdf)(ends), axis=0, ddof=1).max()
+    ratios = [in_sds, in_shares] / np.sqrt(np.mean(np.square(stated), axis=0))
+    assert ((ratios > 0.5) & (ratios < 2)).all(), ratios
