@@ -50,7 +50,7 @@ def read_regular(
         if _is_irregular(table, header):
             return None
         may_be_blank = all(column.null_count for column in table.columns)
-        frame = table.to_pandas(split_blocks=True, self_destruct=True)
+        frame = table.to_pandas(_pool(), split_blocks=True, self_destruct=True)
         frame.index = pd.RangeIndex(first_line, first_line + len(frame))
         if may_be_blank:
             frame = frame.dropna(how="all")
@@ -103,9 +103,17 @@ def _parse(
             strings_can_be_null=True,
             decimal_point=mark,
         ),
+        memory_pool=_pool(),
     )
     check_size(source, len(table), len(names))
-    return table.unify_dictionaries()
+    return table.unify_dictionaries(_pool())
+
+
+def _pool() -> Any:
+    """Arrow's own allocator would keep what it frees, where NumPy cannot use it."""
+    import pyarrow as pa
+
+    return pa.system_memory_pool()
 
 
 def _count_lines(stream: Any) -> int:
