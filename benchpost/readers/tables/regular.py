@@ -120,9 +120,10 @@ def _count_lines(stream: Any) -> int:
     """Count ahead, so that too long a file is refused before it takes memory."""
     start, block, lines = stream.tell(), np.empty(_BLOCK_BYTES, np.uint8), 0
     while size := stream.readinto(block):
-        lines += np.count_nonzero(block[:size] == 10) or np.count_nonzero(block[:size] == 13)
+        part = block[:size]
+        lines += int(np.count_nonzero(part == ord("\n")) or np.count_nonzero(part == ord("\r")))
     stream.seek(start)
-    return int(lines)
+    return lines
 
 
 def _is_irregular(table: Any, header: Header) -> bool:
