@@ -69,7 +69,12 @@ class Voice:
 
     def _words(self, estimate: Data) -> list[str]:
         values = [estimate[key] for key in ("mean", "lower", "upper") if estimate[key] is not None]
-        texts = self._write([abs(value) for value in values], max(values) - min(values))
+        width = max(values) - min(values)
+        texts = self._write([abs(value) for value in values], width)
+        for at, end in enumerate(values[1:], start=1):
+            # "0.0 lower" would hide the side of zero, which decides the verdict.
+            if not texts[at].strip("0.") and abs(end) > 1e-6 * width:
+                texts[at] = significant(abs(end), 1)
         mark = "×" if self.log else self.unit
         return [
             f"{text}{mark} {self.up if value > 0 else self.down}"

@@ -24,9 +24,9 @@ def in_one_unit(scores: Scores, unit: str | None, better: str | None) -> Scores:
         unit, factor = _convert(scores, units, np.isfinite(values), unit)
         if others := [name for name in units.categories if name != unit]:
             caveats.append(Caveat("units-converted", f"Converted {listing(others)} to {unit}."))
-    # Ten million scores are not copied just to be multiplied by one.
-    parsed = {role: values * factor} if np.ndim(factor) else {}
-    _check_magnitude(scores, role, parsed.get(role, values))
+    # The product is the one copy that parts the scores from the user's data frame.
+    parsed = {role: pd.Series(values * factor, scores.frame.index, copy=False)}
+    _check_magnitude(scores, role, parsed[role].to_numpy())
     if "se" in scores.frame:
         parsed["se"] = _standard_errors(scores, values) * factor
     metric = Metric.infer(scores._metric.name, unit, better)

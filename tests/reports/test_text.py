@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import benchpost as bp
 from benchpost.reports.figures import alike, percent, significant
+from benchpost.reports.phrases import Voice
 from tests.support import analytic, grid, prose
 
 
@@ -57,3 +58,8 @@ def test_figures_have_the_digits_that_their_spread_earns():
 
 def test_a_probability_is_never_rounded_to_certainty():
     assert [percent(p) for p in (0, 0.996, 1)] == ["<0.1%", "99.6%", ">99.9%"]
+
+
+def test_an_end_just_across_zero_is_not_worded_as_zero():
+    voice = Voice(log=False, down="lower", up="higher", unit="")
+    assert voice.span({"mean": 1.15, "lower": -0.04, "upper": 2.28}) == "0.04 lower to 2.3 higher"

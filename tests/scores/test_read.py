@@ -101,3 +101,10 @@ def test_a_grouped_data_frame_and_a_column_of_lists_are_read():
     report = analytic(grouped, score="seconds mean", se="seconds sem", scale="difference")
     assert report["headline"]["mean"] == pytest.approx(2)
     assert analytic(frame.assign(tags=[["x"]] * 6))["cells"] == 1
+
+
+def test_scores_do_not_follow_later_changes_to_the_data_frame():
+    frame = pd.DataFrame({"method": list("ABAB"), "item": list("xxyy"), "score": [1.0, 2, 3, 5]})
+    scores = bp.read(frame)
+    frame.loc[0, "score"] = 9.0
+    assert scores.frame["score"].tolist() == [1, 2, 3, 5]
