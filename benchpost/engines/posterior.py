@@ -140,16 +140,18 @@ class Posterior:
 
     def interval_error(self, mixture: Mixture, interval: float = 0.95) -> float:
         """Return the larger numerical error of an analytic interval's ends, in posterior sds."""
-        ends = [mixture.quantile(round((1 + side * interval) / 2, 12)) for side in (-1, 1)]
-        errors = [self.batch_error(mixture.shares_below(x)) / mixture.pdf(x) for x in ends]
+        errors = [error / mixture.pdf(x) for x, error in self._end_errors(mixture, interval)]
         return max(errors) / mixture.sd
 
     def tail_ess(self, mixture: Mixture) -> float:
         """Return how many independent draws would place an analytic 95% interval as precisely."""
-        errors = [
-            self.batch_error(mixture.shares_below(mixture.quantile(p))) for p in (0.025, 0.975)
-        ]
+        errors = [error for _, error in self._end_errors(mixture, 0.95)]
         return 0.025 * 0.975 / max(*errors, 1e-6) ** 2
+
+    def _end_errors(self, mixture: Mixture, interval: float) -> list[tuple[float, float]]:
+        """Return each end of the interval, with the error of the probability below it."""
+        ends = (mixture.quantile((1 + side * interval) / 2) for side in (-1, 1))
+        return [(x, self.batch_error(mixture.shares_below(x))) for x in ends]
 
     @property
     def effective_points(self) -> float:

@@ -1,8 +1,10 @@
-"""The sampler's settings, checked without loading PyMC."""
+"""The engines' names and the sampler's settings, checked without loading PyMC."""
 
 from dataclasses import dataclass, replace
 
 from benchpost.errors import check_count, check_number, check_seed
+
+ENGINES = ("mcmc", "analytic")
 
 
 @dataclass(frozen=True)

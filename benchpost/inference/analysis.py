@@ -8,11 +8,9 @@ from benchpost.engines.analytic import Integral, integrate
 from benchpost.engines.cross_check import CrossCheck, cross_check
 from benchpost.engines.diagnostics import diagnose_engine, failures
 from benchpost.engines.posterior import Posterior
-from benchpost.engines.sampler import Sampler
+from benchpost.engines.sampler import ENGINES, Sampler
 from benchpost.errors import InputError, check_choice, listing
 from benchpost.model.resolve import Resolved
-
-ENGINES = ("mcmc", "analytic")
 
 
 @dataclass(frozen=True, eq=False)

@@ -34,7 +34,7 @@ class Board:
     dof: Floats | None
     run_sd: float
 
-    @property
+    @cached_property
     def present(self) -> Mask:
         return np.isfinite(self.scores)
 

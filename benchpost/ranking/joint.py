@@ -121,11 +121,7 @@ def _independent_rows(board: Board, workload: Ints, place: Ints | None, levels: 
     for cells in np.split(
         np.argsort(workload, kind="stable"), np.cumsum(np.bincount(workload))[:-1]
     ):
-        present = (
-            board.present[:, cells]
-            if len(cells) == len(workload)
-            else np.isfinite(board.scores[:, cells])
-        )
+        present = board.present[:, cells]
         parts = (
             present,
             board.noise[:, cells][present],
@@ -133,13 +129,13 @@ def _independent_rows(board: Board, workload: Ints, place: Ints | None, levels: 
         )
         alike.setdefault(tuple(part.tobytes() for part in parts), []).append(cells)
     methods, rows = len(board.scores), []
-    count = sum(np.isfinite(board.scores[:, group[0]]).sum() for group in alike.values())
+    count = sum(board.present[:, group[0]].sum() for group in alike.values())
     if count * (levels + methods) > MAX_VALUES:
         raise InputError(
             "The table is too large to rank jointly.\nRank a part of it, with --where."
         )
     for group in alike.values():
-        cell, method = np.nonzero(np.isfinite(board.scores[:, group[0]]).T)
+        cell, method = np.nonzero(board.present[:, group[0]].T)
         noise = board.noise[method, group[0][cell]]
         turn, loadings = _rotation(cell, method, noise)
         design = [np.eye(methods)[method]]

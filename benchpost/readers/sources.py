@@ -16,8 +16,9 @@ from benchpost.caveats import Caveat
 from benchpost.errors import InputError, check_choice, listing, quote
 from benchpost.readers.evaluation import Evaluation, settle
 from benchpost.readers.formats import read_file
-from benchpost.readers.table import MAX_ROWS, Request, Table
+from benchpost.readers.table import Request, Table
 from benchpost.readers.tables import read_object
+from benchpost.readers.tables.grid import check_size
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 Data: TypeAlias = Source | Sequence[Source] | Mapping[Any, Source | Sequence[Source]]
@@ -52,11 +53,7 @@ def read_inputs(data: Data, request: Request, caveats: list[Caveat]) -> list[Inp
     rows = 0
     for one in _inputs(_arguments(data), request, caveats):
         inputs.append(one)
-        if (rows := rows + len(one.table.frame)) > MAX_ROWS:
-            raise InputError(
-                f"{one.table.source}: more than {MAX_ROWS:,} rows. Average the replicates of each "
-                "cell first, and give the standard error in an `se` column."
-            )
+        check_size(one.table.source, rows := rows + len(one.table.frame), 1)
     tables = {at: one.table for at, one in enumerate(inputs) if isinstance(one.table, Evaluation)}
     kept = settle(tables, request.options, caveats)
     return [

@@ -15,9 +15,9 @@ from benchpost.scores.columns import (
 )
 from benchpost.scores.combining import combine
 from benchpost.scores.layout import NAMED_METHODS, SEVERAL_INPUTS, WIDE
-from benchpost.scores.measurements import PLUS_MINUS
 from benchpost.scores.metric import BETTER
 from benchpost.scores.notation import MARKS
+from benchpost.scores.parsing import PLUS_MINUS
 from benchpost.scores.protocol import with_folds, with_item_ids, with_totals
 from benchpost.scores.roles import assign_roles, matching
 from benchpost.scores.scores import Scores, places
@@ -88,8 +88,6 @@ def read(
                 inputs[0], table=replace(inputs[0].table, source=f"the {given['example']} example")
             )
         ]
-    # A tool may keep a file of notes beside its results.
-    inputs = [one for one in inputs if len(one.table.frame) or not one.table.tool] or inputs
     inputs = matching(_name_machines(inputs, chosen), where)
     given |= {
         "missing": as_names(given.get("missing", ())),

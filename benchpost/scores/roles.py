@@ -12,7 +12,7 @@ from benchpost.errors import InputError, listing, quote, unknown
 from benchpost.readers import Input, Table
 from benchpost.readers.tables.grid import Typed, check_size
 from benchpost.readers.tables.nested import OUTER_KEY
-from benchpost.scores import measurements
+from benchpost.scores import parsing
 from benchpost.scores.columns import (
     LABEL_ROLES,
     Columns,
@@ -28,14 +28,6 @@ from benchpost.scores.scores import Scores
 from benchpost.scores.summaries import summary_rows
 from benchpost.scores.values import has_lists, join_labels, to_labels, to_numbers
 from benchpost.scores.wide import CELLS, HEADINGS, lengthen
-
-
-def _filter(frame: pd.DataFrame, name: str, values: list[str], source: str) -> pd.DataFrame:
-    labels = to_labels(frame[find_column(name, list(frame.columns), source)])
-    for value in values:
-        if value not in labels.categories:
-            raise unknown(f"{name} value", value, list(labels.categories), source)
-    return frame[labels.isin(values)]
 
 
 def matching(inputs: list[Input], where: dict[str, list[str]]) -> list[Input]:
@@ -148,8 +140,8 @@ def _standardise(
         kept = ~summary_rows(searched, roles, numbers.values, named, source, caveats)
         if not kept.any():
             raise InputError(f"{source} holds only summaries. Give the rows that they summarise.")
-    measurements.check_numbers(numbers, cells, kept, role, place)
-    caveats += measurements.thousands_caveats(numbers, source)
+    parsing.check_numbers(numbers, cells, kept, role, place)
+    caveats += parsing.thousands_caveats(numbers, source)
     standard: dict[str, Any] = {
         one: join_labels([labels[name] for name in found]) if found[0] in labels else None
         for one, found in columns.items()
@@ -157,19 +149,17 @@ def _standardise(
     }
     standard[role] = numbers.values
     if numbers.units is not None:
-        standard["unit"] = measurements.merged_units(numbers.units, standard.get("unit"))
+        standard["unit"] = parsing.merged_units(numbers.units, standard.get("unit"))
     if "se" in columns:
         errors = frame[columns["se"][0]]
-        standard["se"] = measurements.column_errors(errors, numbers, kept, missing, notation, place)
+        standard["se"] = parsing.column_errors(errors, numbers, kept, missing, notation, place)
     elif numbers.spreads is not None and options.get("se") != []:
         spreads = np.where(kept, numbers.spreads, np.nan)
         if np.isfinite(spreads).any():
-            standard["se"] = measurements.spread_errors(
-                spreads, cells, others, options, place, caveats
-            )
+            standard["se"] = parsing.spread_errors(spreads, cells, others, options, place, caveats)
     result = pd.DataFrame(standard, index=frame.index, copy=False)
     if notation.decimal:
-        others = measurements.with_decimal_mark(others, roles, notation)
+        others = parsing.with_decimal_mark(others, roles, notation)
     if kept.all():
         return result, others
     result = result[kept]
@@ -180,9 +170,12 @@ def _standardise(
 def _one_metric(
     frame: pd.DataFrame, column: str, metric: str | None, source: str
 ) -> tuple[pd.DataFrame, str]:
-    metrics = list(to_labels(frame[column]).categories)
+    labels = to_labels(frame[column])
+    metrics = list(labels.categories)
     if metric is not None:
-        return _filter(frame, column, [metric], source), metric
+        if metric not in metrics:
+            raise unknown(f"{column} value", metric, metrics, source)
+        return frame[labels == metric], metric
     if len(metrics) > 1:
         raise InputError(
             f"{source} holds several metrics: {listing(map(quote, metrics), 30)}.\n"

@@ -1,5 +1,6 @@
 """Tables that are already in memory, and JSON, which decodes to the same."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -76,10 +77,7 @@ def _from_arrow(data: Any) -> pd.DataFrame:
 def _from_xarray(data: Any, source: str) -> pd.DataFrame:
     if not hasattr(data, "data_vars"):
         data = data.to_dataset(name="score" if data.name is None else data.name)
-    rows = 1
-    for size in data.sizes.values():
-        rows *= size
-    check_size(source, rows, len(data.variables))
+    check_size(source, math.prod(data.sizes.values()), len(data.variables))
     frame = (data if data.sizes else data.expand_dims("replicate")).to_dataframe()
     units = {variable.attrs.get("units") for variable in data.data_vars.values()}
     if len(units) == 1 and None not in units and "unit" not in frame:
