@@ -10,6 +10,10 @@ class InputError(ValueError):
     """Data, a model or an argument that benchpost cannot use. The message says how to fix it."""
 
 
+class Unchosen(InputError):
+    """The data hold no one metric to read by default."""
+
+
 def quote(name: object) -> str:
     text = str(name)
     return f'"{text}"' if len(text) <= 120 else f'"{text[:117]}..."'
@@ -66,11 +70,3 @@ def check_count(name: str, value: object, least: int, most: int) -> int:
         if least <= number <= most and number.is_integer():
             return int(number)
     raise InputError(f"{name} must be a whole number from {least:,} to {most:,}, not {value!r}.")
-
-
-def check_interval(interval: object) -> float:
-    return check_number("interval (0.95 for 95%)", interval, 0.01, 0.99999)
-
-
-def check_seed(seed: object) -> int:
-    return check_count("seed", seed, 0, 2**32 - 1)

@@ -9,11 +9,12 @@ from benchpost.api.model import Model
 from benchpost.api.options import Results, SamplerOptions
 from benchpost.errors import InputError
 from benchpost.model.terms import Group
-from benchpost.scores.read import as_names
+from benchpost.options import checked
 
 ModelSource = Model | str | os.PathLike[str] | None
 
 
+@checked
 def compare(
     data: Results = None,
     *,
@@ -65,4 +66,4 @@ def as_model(model: ModelSource, group: str | Sequence[str]) -> Model:
         model = Model.load(model)
     if not isinstance(model, Model | None):
         raise InputError(f"model must be a Model, a model file or a model's name, not {model!r}.")
-    return Model(*(model or Model()).terms, *map(Group, as_names(group or ())))
+    return Model(*(model or Model()).terms, *map(Group, group))

@@ -14,9 +14,11 @@ from benchpost.inference import sweeps
 from benchpost.inference.analysis import Analysis
 from benchpost.inference.summary import summarise
 from benchpost.inference.verdict import Question
+from benchpost.options import checked
 from benchpost.reports.comparison import comparison_document
+from benchpost.reports.document import Data
 from benchpost.reports.paper import paper_document
-from benchpost.reports.report import Data, Plots, Report
+from benchpost.reports.report import Plots, Report
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,6 +40,7 @@ class Fit:
         self.model, self._analysis, self._question = model, analysis, question
         self._summaries: dict[Question, Data] = {}
 
+    @checked
     def report(
         self, *, interval: float | None = None, equivalence: float | str | None = None
     ) -> Report:
@@ -66,6 +69,7 @@ class Fit:
         """Add each cell's log-likelihood to `idata`, as LOO needs, and return it."""
         return self._extend(self._draws.log_likelihood())
 
+    @checked
     def plot(self, kind: str = "posterior") -> "Figure":
         """Return a Matplotlib figure.
 
@@ -84,6 +88,7 @@ class Fit:
         """
         return pd.DataFrame(sweeps.by_workloads(self._analysis))
 
+    @checked
     def contraction_by_conditioning(
         self, spreads: Sequence[float] = sweeps.SPREADS, *, towards: float | None = None
     ) -> pd.DataFrame:
@@ -98,6 +103,7 @@ class Fit:
         """
         return pd.DataFrame(sweeps.by_conditioning(self._analysis, spreads, towards))
 
+    @checked
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the draws, data, model and report to one netCDF file, for `load` or ArviZ."""
         from benchpost.fitfiles import netcdf

@@ -5,18 +5,18 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, Unpack
 
-from benchpost.api.options import PairOptions, Results, check_keywords, read_scores
+from benchpost.api.options import PairOptions, Results, read_scores
 from benchpost.api.plots import draw
 from benchpost.auditing.summary import summarise_audit
-from benchpost.errors import InputError, quote
+from benchpost.errors import InputError
+from benchpost.gating.guesses import settled_pair
 from benchpost.gating.margins import Margins
-from benchpost.gating.settings import gather
+from benchpost.gating.settings import gather, read_metrics
 from benchpost.gating.summary import summarise_gate
+from benchpost.options import checked
 from benchpost.reports.audit import audit_document
 from benchpost.reports.gate import gate_document
 from benchpost.reports.report import Report
-from benchpost.scores.pair import pair_methods
-from benchpost.scores.scores import source_name
 
 Size = float | str
 
@@ -51,6 +51,7 @@ class AuditOptions(SampleOptions, total=False):
     signal_to_noise: float | None
 
 
+@checked
 def gate(data: Results = None, **options: Unpack[GateOptions]) -> Report:
     """Decide whether the candidate is worse than the baseline by more than a margin.
 
@@ -84,18 +85,11 @@ def gate(data: Results = None, **options: Unpack[GateOptions]) -> Report:
         `baseline`, `candidate`, `scale`, `interval` and `run_noise` as in `compare`, and the
         keywords of `read`.
     """
-    check_keywords(options, GateOptions)
-    metrics = []
-    for settings in gather(options.get("config"), options):
-        Margins.parse(settings.get("margin"), settings.get("margins"))
-        scores = read_scores(data, settings)
-        if scores.better is None:
-            raise InputError(
-                f"{source_name(scores)}: the name {quote(scores._metric.name)} does not tell which "
-                "way is better, and a gate never guesses.\nPass --better higher or --better lower."
-            )
-        choice = map(settings.get, ("baseline", "candidate", "scale"))
-        metrics.append((pair_methods(scores, *choice), settings))
+    common, own = gather(options)
+    for table in own.values() or [{}]:
+        Margins.parse((common | table).get("margin"), None)
+    found = read_metrics(partial(read_scores, data, held={}), common, own)
+    metrics = [(settled_pair(scores, settings), settings) for scores, settings in found]
     plots = {kind: partial(draw, f"gate.{kind}") for kind in ("gate", "lattice")}
     return Report("gate", summarise_gate(metrics), gate_document, plots)
 
@@ -108,6 +102,7 @@ def assert_no_regression(data: Results = None, **options: Unpack[GateOptions]) -
         raise AssertionError(f"The gate's verdict is {report['verdict']}.\n\n{report}")
 
 
+@checked
 def audit(data: Results = None, **options: Unpack[AuditOptions]) -> Report:
     """Say what a benchmark of paired items can resolve.
 
@@ -140,10 +135,12 @@ def audit(data: Results = None, **options: Unpack[AuditOptions]) -> Report:
     **options
         `config`, `bounds`, `unmatched`, `seed` and the other keywords of `gate`.
     """
-    check_keywords(options, AuditOptions)
-    settings, *others = gather(options.get("config"), options)
+    common, own = gather(options)
+    columns = [*common.get("hypothesis", ()), *common.get("hypotheses", ())]
+    read = partial(read_scores, data, reserved=columns, held={})
+    first, *others = read_metrics(read, common, own, with_default=False)
     if others:
         raise InputError("An audit takes one metric at a time.\nChoose it with --metric.")
-    summary = summarise_audit(read_scores(data, settings), settings)
+    summary = summarise_audit(*first)
     plots = {kind: partial(draw, f"gate.{kind}") for kind in ("lattice", "power")}
     return Report("audit", summary, audit_document, plots)

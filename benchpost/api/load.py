@@ -12,8 +12,10 @@ from benchpost.fitfiles import netcdf
 from benchpost.fitfiles.analysis import SCORES, unpack
 from benchpost.inference.analysis import Analysis
 from benchpost.inference.verdict import Question
+from benchpost.options import checked
 
 
+@checked
 def load(path: str | os.PathLike[str]) -> Fit:
     """Return the fit that `Fit.save` wrote, with the same report and draws. Nothing is sampled."""
     groups = netcdf.read(Path(path))

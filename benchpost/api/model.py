@@ -9,7 +9,6 @@ from benchpost.api.options import (
     PairOptions,
     Results,
     SamplerOptions,
-    check_keywords,
     read_pair,
     subset,
 )
@@ -20,9 +19,10 @@ from benchpost.errors import InputError
 from benchpost.inference.analysis import analyse
 from benchpost.inference.carry_over import with_scales
 from benchpost.inference.verdict import Question
-from benchpost.model.declaration import Declaration
+from benchpost.model.declaration import Declaration, descriptor_columns, group_columns
 from benchpost.model.files import format_terms, load_terms, parse_terms
 from benchpost.model.resolve import Resolved, gaps_for, resolve
+from benchpost.options import checked
 from benchpost.reports.declaration import declaration_document
 from benchpost.reports.design import design_document
 from benchpost.reports.html import to_html
@@ -45,11 +45,13 @@ class Model(Declaration):
     """
 
     @classmethod
+    @checked
     def load(cls, source: str | os.PathLike[str]) -> Self:
         """Return the model in a TOML file, or the ready-made model of that name."""
         return cls(*load_terms(source))
 
     @classmethod
+    @checked
     def from_toml(cls, text: str) -> Self:
         """Return the model that `text` declares."""
         return cls(*parse_terms(text, "model"))
@@ -58,20 +60,21 @@ class Model(Declaration):
         """Return the text of a model file."""
         return format_terms(self.terms)
 
+    @checked
     def design(self, data: Results = None, **options: Unpack[PairOptions]) -> Report:
         """Report the inventory, rank and aliasing, without a fit. Keywords are as in `compare`."""
-        check_keywords(options, PairOptions)
         resolved = _resolve(self, data, options)
         return Report("design", summarise_design(resolved, diagnose(resolved)), design_document)
 
+    @checked
     def to_pymc(self, data: Results = None, **options: Unpack[PairOptions]) -> "pm.Model":
         """Return the PyMC model that `fit` samples. Keywords are as in `compare`."""
-        check_keywords(options, PairOptions)
         problem = _resolve(self, data, options).problem
         from benchpost.engines import mcmc  # PyMC takes seconds to import
 
         return mcmc.build_model(problem)
 
+    @checked
     def fit(
         self,
         data: Results = None,
@@ -86,12 +89,12 @@ class Model(Declaration):
 
         `pymc_model` is what `to_pymc` returned for the same data, with your own terms added.
         """
-        check_keywords(options, SamplerOptions)
         sampler = Sampler(**subset(options, Sampler.__dataclass_fields__))
-        resolved = _resolve(self, data, options)
+        resolved = _resolve(self, data, {**options, "engine": engine})
         question = Question.of(resolved.gaps, interval, equivalence)
         return Fit(self, analyse(resolved, engine, sampler, pymc_model), question)
 
+    @checked
     def with_scales_from(self, fit: Fit) -> Self:
         """Return this model with an earlier fit's scales as the priors of its own.
 
@@ -109,4 +112,5 @@ class Model(Declaration):
 
 
 def _resolve(model: Model, data: Results, options: Mapping[str, Any]) -> Resolved:
-    return resolve(model, gaps_for(model, read_pair(data, options), options.get("run_noise")))
+    pair = read_pair(data, options, [*group_columns(model), *descriptor_columns(model)])
+    return resolve(model, gaps_for(model, pair, options.get("run_noise")))

@@ -1,13 +1,17 @@
 """Keywords that several public functions share."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeAlias
 
-from benchpost.errors import check_choice
+from benchpost.errors import listing
+from benchpost.options import flag, unused
 from benchpost.readers import Data
+from benchpost.readers.table import Held
 from benchpost.scores.pair import Pair, pair_methods
 from benchpost.scores.read import ReadOptions, read
 from benchpost.scores.scores import Scores
+from benchpost.scores.told import Told
 
 Results: TypeAlias = Data | Scores | None
 
@@ -28,20 +32,31 @@ class SamplerOptions(PairOptions, total=False):
     progress: bool
 
 
-def check_keywords(options: Mapping[str, Any], allowed: type) -> None:
-    for name in options:
-        check_choice("argument", name, list(allowed.__annotations__))
-
-
 def subset(options: Mapping[str, Any], names: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if name in names and value is not None}
 
 
-def read_scores(data: Results, options: Mapping[str, Any]) -> Scores:
-    named = [str(name) for name in subset(options, ("baseline", "candidate")).values()]
-    return read(data, named, **subset(options, ReadOptions.__annotations__))
+def read_scores(
+    data: Results,
+    options: Mapping[str, Any],
+    other_metrics: Sequence[str] = (),
+    *,
+    reserved: Sequence[str] = (),
+    held: Held | None = None,
+) -> Scores:
+    methods = list(subset(options, ("baseline", "candidate")).values())
+    keywords = subset(options, ReadOptions.__annotations__)
+    return read(data, Told(keywords, methods, reserved, other_metrics), held)
 
 
-def read_pair(data: Results, options: Mapping[str, Any]) -> Pair:
-    scores = read_scores(data, options)
+def read_pair(data: Results, options: Mapping[str, Any], reserved: Sequence[str]) -> Pair:
+    scores = with_idle_sampler(read_scores(data, options, reserved=reserved), options)
     return pair_methods(scores, *map(options.get, ("baseline", "candidate", "scale")))
+
+
+def with_idle_sampler(scores: Scores, options: Mapping[str, Any]) -> Scores:
+    idle = options.keys() & {"draws", "tune", "chains", "target_accept"}
+    if options.get("engine") != "analytic" or not idle:
+        return scores
+    caveat = unused(listing(map(flag, sorted(idle))), "the analytic engine does not sample")
+    return replace(scores, _caveats=(*scores._caveats, caveat))

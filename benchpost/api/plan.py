@@ -1,31 +1,32 @@
 """Plan the next experiment."""
 
 import copy
-import math
 import os
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 import numpy as np
 
+from benchpost.amounts import Amount
 from benchpost.api.compare import ModelSource, as_model
 from benchpost.api.fit import Fit
 from benchpost.api.model import Model
-from benchpost.api.options import PairOptions, Results, check_keywords
+from benchpost.api.options import PairOptions, Results
 from benchpost.api.plots import draw
-from benchpost.errors import InputError, check_choice, check_number, check_seed, listing
+from benchpost.errors import InputError, check_choice, listing
 from benchpost.gating.margins import on_gap_scale
 from benchpost.model.terms import Noise
+from benchpost.options import checked
 from benchpost.planning.listed import read_cells
 from benchpost.planning.menus import Costs
 from benchpost.planning.search import Goal
 from benchpost.planning.summary import Request, summarise_plan
 from benchpost.reports.plan import plan_document
 from benchpost.reports.report import Report
-from benchpost.scores.amounts import Amount
 
 
+@checked
 def plan(
     data: Fit | Results = None,
     *,
@@ -70,7 +71,6 @@ def plan(
     **options
         `model`, `group`, `interval` and the keywords that choose the data, as in `compare`.
     """
-    check_keywords(options, PairOptions)
     if isinstance(data, list) and len(data) == 1:
         data = data[0]
     if isinstance(data, str | os.PathLike) and os.fspath(data).endswith(".nc"):
@@ -84,7 +84,9 @@ def plan(
             )
         fit = data
     elif assume:
-        fit = _before_data(data, as_model(model, group), _scales(assume), dict(options))
+        fit = _before_data(
+            data, as_model(model, group), cast(dict[str, float], assume), dict(options)
+        )
     else:
         fit = as_model(model, group).fit(data, engine="analytic", **options)
     analysis, gaps = fit._analysis, fit._analysis.resolved.gaps
@@ -97,15 +99,15 @@ def plan(
         else on_gap_scale(Amount.parse("margin", margin), gaps.pair, gaps.baseline_level)
     )
     goal = Goal(
-        None if budget is None else check_number("The budget", budget, above=0),
+        budget,
         gaps.size_of("width", width),
         drop and -question.sign * drop,
     )
-    costs = Costs(_cost("workload_cost", workload_cost), _cost("hardware_cost", hardware_cost))
+    costs = Costs(float(workload_cost), float(hardware_cost))
     kept = None if keep is None else Amount.parse("number to keep", keep)
     if kept and (kept.size > 1 if kept.relative else kept.size % 1):
         raise InputError(f"keep takes a number of workloads, or a share such as 90%, not {keep!r}.")
-    asked = Request(goal, costs, question.interval, check_seed(seed), candidates, kept)
+    asked = Request(goal, costs, question.interval, seed, candidates, kept)
     summary = summarise_plan(analysis.resolved, (analysis.integral or analysis).posterior, asked)
     summary["disclosures"] = None
     if assume:
@@ -120,23 +122,6 @@ def plan(
             "now": summary["now"] | {"mean": 0.0, "lower": -reach, "upper": reach},
         }
     return Report("plan", summary, plan_document, {"plan": partial(draw, "plan.plan")})
-
-
-def _cost(name: str, value: float) -> float:
-    return float(value) if value in (0, math.inf) else check_number(name, value, above=0)
-
-
-def _scales(assume: Mapping[str, float] | Sequence[str]) -> dict[str, Any]:
-    if not isinstance(assume, Mapping):
-        try:
-            pairs = [text.split("=") for text in ([assume] if isinstance(assume, str) else assume)]
-            assume = {term.strip(): float(scale) for term, scale in pairs}
-        except ValueError:
-            raise InputError("--assume takes TERM=SD, such as workload=0.2.") from None
-    return {
-        term: value and check_number(f"The {term} scale", value, above=0)
-        for term, value in assume.items()
-    }
 
 
 def _before_data(

@@ -1,14 +1,16 @@
 """Rank many methods."""
 
 from concurrent.futures import Executor
+from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
 
 from benchpost.api.compare import compare
-from benchpost.api.options import Results, SamplerOptions, check_keywords, read_scores, subset
+from benchpost.api.options import Results, SamplerOptions, read_scores, subset, with_idle_sampler
 from benchpost.api.plots import draw
 from benchpost.engines.sampler import Sampler
-from benchpost.errors import InputError, check_interval
+from benchpost.errors import InputError
+from benchpost.options import checked
 from benchpost.ranking.summary import summarise_ranking
 from benchpost.reports.ranking import ranking_document
 from benchpost.reports.report import Report
@@ -16,6 +18,7 @@ from benchpost.scores.pair import all_methods
 from benchpost.scores.scores import Scores
 
 
+@checked
 def rank(
     data: Results = None,
     *,
@@ -41,13 +44,13 @@ def rank(
         `engine`, `scale`, `run_noise` and the sampler's settings as in `compare`, and the keywords
         of `read`.
     """
-    check_keywords(options, SamplerOptions)
     if options.get("baseline") or options.get("candidate"):
         raise InputError("A ranking has no baseline or candidate.\nChoose methods with where=.")
     sampler = Sampler(**subset(options, Sampler.__dataclass_fields__))
-    scores, run_noise = read_scores(data, options), options.get("run_noise")
+    scores = with_idle_sampler(read_scores(data, options), {**options, "engine": engine})
+    scores, run_noise = replace(scores, _reread=None), options.get("run_noise")
     field = all_methods(scores, options.get("scale"))
-    summary = summarise_ranking(field, engine, sampler, check_interval(interval), run_noise)
+    summary = summarise_ranking(field, engine, sampler, interval, run_noise)
     if direct or executor:
         names = [(pair["baseline"], pair["candidate"]) for pair in summary["pairs"]]
         settings: dict[str, Any] = {

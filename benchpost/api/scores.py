@@ -2,7 +2,8 @@
 
 from typing import Unpack
 
-from benchpost.api.options import Results, check_keywords, read_scores
+from benchpost.api.options import Results, read_scores
+from benchpost.options import checked
 from benchpost.reports.overview import overview_document
 from benchpost.reports.report import Report
 from benchpost.scores import scores as core
@@ -22,6 +23,7 @@ class Scores(core.Scores):
         For each standard column, the source columns that it came from.
     """
 
+    @checked
     def report(self) -> Report:
         """Return the columns' roles, the levels, the coverage and the rows left out."""
         return Report("show", summarise_scores(self), overview_document)
@@ -33,6 +35,7 @@ class Scores(core.Scores):
         return self.report()._repr_html_()
 
 
+@checked
 def read(data: Results = None, **options: Unpack[ReadOptions]) -> Scores:
     """Read benchmark results.
 
@@ -45,7 +48,8 @@ def read(data: Results = None, **options: Unpack[ReadOptions]) -> Scores:
         The name of a built-in data set, in place of `data`.
     method, workload, hardware, item, process, replicate, score, gap, se
         The column that plays each role, where its name does not tell. Several columns may make
-        up a workload or hardware. An empty list says that no column plays the role.
+        up a label, and with `wide`, `score` may list the columns to read.
+        An empty list says that no column plays the role.
     total
         The column with each test set's size, where scores are accuracies or counts of passes.
     folds
@@ -57,9 +61,13 @@ def read(data: Results = None, **options: Unpack[ReadOptions]) -> Scores:
     better
         `"higher"` or `"lower"`. By default the unit or the metric's name decides.
     where
-        Keep only matching rows: `{"batch_size": 32}` or `"batch_size=32"`.
+        Keep only matching rows: `{"batch_size": 32}`, `"batch_size=32"` or `"size>=100"`. The
+        comparisons are `=`, `!=`, `<`, `<=`, `>` and `>=`.
     missing
         Values that mark a failed run, beyond blanks and words such as `OOM`.
+    summary
+        The labels of rows or columns, such as `"Average"`, that summarise others and must not
+        count. By default the scores decide. An empty list keeps them all.
     wide
         `"methods"` or `"workloads"`: what the columns of a wide table are, where that is unclear.
     plus_minus
@@ -71,5 +79,4 @@ def read(data: Results = None, **options: Unpack[ReadOptions]) -> Scores:
     qrels
         The relevance judgements that score TREC runs.
     """
-    check_keywords(options, ReadOptions)
     return Scores(**vars(read_scores(data, options)))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from benchpost.amounts import Amount
 from benchpost.auditing import resolution
 from benchpost.auditing.hypotheses import test_hypotheses
 from benchpost.auditing.lattice import describe_lattice
@@ -14,18 +15,24 @@ from benchpost.auditing.measures import Measure
 from benchpost.auditing.run import Run
 from benchpost.auditing.validity import COLUMNS, check_validity
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, check_interval, check_number, check_seed, count_of
+from benchpost.errors import InputError, check_choice, check_number, count_of
 from benchpost.gating.bootstrap import percentile_interval
 from benchpost.gating.bounds import score_bounds
 from benchpost.gating.evidence import standard_error
 from benchpost.gating.items import Sample, clusters
 from benchpost.gating.margins import on_gap_scale
 from benchpost.gating.suite import bounds_of, read_sample
+from benchpost.options import flag, unused
 from benchpost.planning.samples import POWER, normal_mde, student_mde
-from benchpost.scores.amounts import Amount
-from benchpost.scores.pair import Pair, assume_higher, describe_pair, pair_methods
-from benchpost.scores.read import as_names
-from benchpost.scores.scores import Scores, describe_scores, select, source_name
+from benchpost.scores.pair import Pair, describe_pair, pair_methods
+from benchpost.scores.scores import (
+    Scores,
+    caveats_of,
+    describe_scores,
+    direction_of,
+    select,
+    source_name,
+)
 
 Data = dict[str, Any]
 _PAIRED_KEYS = "candidate gap bootstrap sd correlation pairing mde movers required".split()
@@ -37,9 +44,9 @@ def summarise_audit(scores: Scores, settings: Mapping[str, Any]) -> Data:
     if isinstance(noise, str) and noise in scores.methods:
         real = select(scores, (scores.frame["method"] != noise).to_numpy())
     summary: Data = {
-        "interval": check_interval(settings.get("interval", 0.95)),
-        "power": check_number("power (0.8 for 80%)", settings.get("power", POWER), 0.499, 0.9999),
-        "seed": check_seed(settings.get("seed", 0)),
+        "interval": settings.get("interval", 0.95),
+        "power": settings.get("power", POWER),
+        "seed": settings.get("seed", 0),
     }
     if len(real.methods) > 1 or "gap" in real.frame:
         pair = pair_methods(real, *map(settings.get, ("baseline", "candidate", "scale")))
@@ -47,7 +54,13 @@ def summarise_audit(scores: Scores, settings: Mapping[str, Any]) -> Data:
         real = pair.scores
     else:
         summary |= _alone(real, caveats)
+        paired = settings.keys() & {"effect", "power", "hypothesis", "candidate", "unmatched"}
+        caveats += [unused(flag(name), "it needs a second method") for name in sorted(paired)]
+        if "baseline" in settings and real.methods:
+            check_choice("method", settings["baseline"], real.methods, source_name(real))
     summary |= _of_the_baseline(scores, real, settings, summary, caveats)
+    if "signal_to_noise" in settings and not (summary["validity"] or {}).get("signal_to_noise"):
+        caveats.append(unused("--signal-to-noise", "there is no noise run"))
     return summary | {"caveats": [asdict(caveat) for caveat in caveats]}
 
 
@@ -57,12 +70,12 @@ def _alone(scores: Scores, caveats: list[Caveat]) -> Data:
         "Only one run was given, so the audit cannot say what a comparison would resolve. Add a "
         "second method's scores on the same items."
     )
-    caveats += [*scores._caveats, Caveat("one-method", message)]
+    caveats += [*caveats_of(scores), Caveat("one-method", message)]
     if blank := len(scores) - len(run.scores):
         caveats.append(Caveat("failed-runs", f"Left out {count_of(blank, 'row')} without a score."))
     return {
         "baseline": (*scores.methods, "baseline")[0],
-        "better": scores.better or assume_higher(scores, caveats),
+        "better": direction_of(scores),
         "scale": "difference",
         **describe_scores(scores),
         **dict.fromkeys(_PAIRED_KEYS),
@@ -91,12 +104,12 @@ def _paired(pair: Pair, settings: Mapping[str, Any], asked: Data, caveats: list[
         caveats.append(Caveat("run-noise", message))
     required, effect = None, settings.get("effect", settings.get("margin"))
     if effect is not None:
-        size = on_gap_scale(Amount.parse("effect", effect), pair, evidence.baseline)
+        size = on_gap_scale(Amount.parse("effect", effect, zero=True), pair, evidence.baseline)
         rng = np.random.default_rng(asked["seed"])
         if varies and size > 0:
             required = resolution.required(sample, evidence, size, interval, power, rng)
     used = [given for name in COLUMNS if isinstance(given := settings.get(name, name), str)]
-    asked_for = as_names(settings["hypothesis"]) if "hypothesis" in settings else None
+    asked_for = settings.get("hypothesis")
     stated = settings.get("hypotheses", {})
     means = (None, None) if sample.levels is None else sample.levels.mean(axis=1)
     return {

@@ -18,6 +18,7 @@ from benchpost.errors import InputError, check_number, listing, quote
 from benchpost.gating.matching import label_names
 from benchpost.scores.read import read
 from benchpost.scores.scores import Scores, column_of, source_name
+from benchpost.scores.told import Told
 from benchpost.scores.values import to_numbers
 
 SIGNAL_TO_NOISE = 5.0
@@ -73,7 +74,7 @@ def check_validity(
     lower, upper = top * pools.null_range(noise.rounds, rng)
     # Logged scores are rounded, and the null may sit exactly on an attainable value.
     leaks = noise.mean > upper * (1 + 1e-3)
-    least = check_number("signal_to_noise", settings.get("signal_to_noise", SIGNAL_TO_NOISE), 0)
+    least = settings.get("signal_to_noise", SIGNAL_TO_NOISE)
     # A noise run of 0 is luck, not infinite signal.
     ratio = mean / (noise.mean or floor)
     if noise.mean < lower * (1 - 1e-3):
@@ -164,8 +165,6 @@ def _feed(
     rng: np.random.Generator,
 ) -> _Noise:
     """Score random rankings of each query's candidates, or of their positions."""
-    if not callable(scorer):
-        raise InputError(f"scorer must be a function of a query and a ranking, not {scorer!r}.")
     total = 0.0
     pools = _per_query("candidates", candidates, real)
     for query, pool, count in zip(real.labels.iloc[:, -1], pools, counts, strict=True):
@@ -206,6 +205,6 @@ def _logged(scores: Scores, real: Run, given: Any, settings: Mapping[str, Any]) 
 def _read_alike(data: Any, settings: Mapping[str, Any]) -> Scores:
     """Score a tool's file as the real run was. A plain table of scores needs no options."""
     with suppress(InputError):
-        if "metric" not in (plain := read(data)).columns:
+        if "metric" not in (plain := read(data, Told({}))).columns:
             return plain
-    return read(data, qrels=settings.get("qrels"), metric=settings.get("metric"))
+    return read(data, Told({key: settings[key] for key in settings.keys() & {"qrels", "metric"}}))

@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from benchpost.errors import listing
+
 Decorator = Callable[[Any], Any]
 
 
@@ -26,6 +28,20 @@ class _Option(click.Option):
     def __init__(self, *args: Any, heading: str, **keywords: Any) -> None:
         super().__init__(*args, **keywords)
         self.heading = heading
+
+    def add_to_parser(self, parser: Any, ctx: click.Context) -> None:
+        # Click keeps only the last value of a flag that is given twice.
+        if self.is_flag or self.multiple:
+            super().add_to_parser(parser, ctx)
+        else:
+            parser.add_option(obj=self, opts=self.opts, dest=self.name, action="append")
+
+    def type_cast_value(self, ctx: click.Context, value: Any) -> Any:
+        if not self.multiple and isinstance(value, list):
+            if len(set(value)) > 1:
+                raise click.BadParameter(f"it is given as {listing(value)}. Keep one.", ctx, self)
+            value = value[0]
+        return super().type_cast_value(ctx, value)
 
 
 Flag = tuple[tuple[str, ...], dict[str, Any]]
@@ -77,7 +93,12 @@ SEED = flag("--seed", "N", "The same input and seed give the same result. Defaul
 reading = section(
     "Reading the data",
     flag("--example", "NAME", "Use built-in data in place of DATA: sorting or retrieval."),
-    flag("--method", "COLUMN", "The column that names the method."),
+    flag(
+        "--method",
+        "COLUMN",
+        "The column that names the method. Repeat it to combine columns.",
+        multiple=True,
+    ),
     flag(
         "--workload",
         "COLUMN",
@@ -93,7 +114,9 @@ reading = section(
     flag("--item", "COLUMN", "The query or question, which both methods share.", multiple=True),
     flag("--process", "COLUMN", "The process or fork that an iteration ran in.", multiple=True),
     flag("--replicate", "COLUMN", "The number of a repeated run.", multiple=True),
-    flag("--score", "COLUMN", "The column of scores."),
+    flag(
+        "--score", "COLUMN", "The column of scores. With --wide, repeat it for each.", multiple=True
+    ),
     flag("--gap", "COLUMN", "A column of ready gaps, in place of methods and scores."),
     flag("--se", "COLUMN", 'The standard error of each row. --se "" ignores such a column.'),
     flag("--total", "COLUMN", "The size of the test set behind each accuracy or count."),
@@ -117,7 +140,18 @@ reading = section(
     flag("--sheet", "NAME", "The sheet of a workbook to read."),
     flag("--qrels", "FILE", "The relevance judgements that score TREC runs."),
     flag("--unit", "UNIT", "The scores' unit, such as ms."),
-    flag("--where", "COLUMN=VALUE", "Keep only matching rows. May be repeated.", multiple=True),
+    flag(
+        "--where",
+        "COLUMN=VALUE",
+        "Keep only matching rows. Also !=, <, <=, > and >=. May be repeated.",
+        multiple=True,
+    ),
+    flag(
+        "--summary",
+        "LABEL",
+        'A row that summarises others, to leave out. "" keeps them all.',
+        multiple=True,
+    ),
     flag(
         "--missing",
         "VALUE",

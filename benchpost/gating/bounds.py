@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from benchpost.errors import InputError, check_number
+from benchpost.errors import InputError
 from benchpost.scores.scores import Scores, places
 
 Bounds = tuple[float, float]
@@ -14,9 +14,9 @@ def score_bounds(scores: Scores, declared: Any) -> Bounds | None:
     """Return the declared bounds, or those that the scores suggest. None means unbounded."""
     if declared is None:
         return _detect(scores)
-    if isinstance(declared, str) and declared.strip().lower() == "none":
+    if declared == "none":
         return None
-    low, high = _parse(declared)
+    low, high = declared
     values = scores.frame.get("score", scores.frame.get("gap")).to_numpy()
     least, most = (low, high) if "score" in scores.frame else (low - high, high - low)
     if (outside := (values < least) | (values > most)).any():
@@ -25,14 +25,6 @@ def score_bounds(scores: Scores, declared: Any) -> Bounds | None:
             f"{high:g}.\nCorrect the score, or --bounds."
         )
     return low, high
-
-
-def _parse(declared: Any) -> Bounds:
-    try:
-        low, high = map(float, declared.split(",") if isinstance(declared, str) else declared)
-    except (TypeError, ValueError):
-        raise InputError(f"The bounds must look like 0,100 or none, not {declared!r}.") from None
-    return low, check_number("The upper bound", high, check_number("The lower bound", low))
 
 
 def _detect(scores: Scores) -> Bounds | None:

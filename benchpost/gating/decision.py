@@ -27,6 +27,8 @@ class Rule:
             return "not-identified"
         if evidence.void:
             return "inconclusive"
+        # An exact count that lands on the margin is not beyond it.
+        margin += 1e-12 * (not evidence.total_sd and not isinstance(evidence, ItemEvidence))
         if min(self.sign * end for end in evidence.ends(self.interval)) > -margin:
             return "pass"
         if not evidence.losses:
@@ -47,7 +49,7 @@ class Rule:
             "unit": evidence.unit,
             "gap": asdict(gap),
             # Gaps without spread would claim to detect anything.
-            "mde": mde if mde > 1e-9 * (upper - lower) else (upper - lower) / 2,
+            "mde": mde if mde >= 1e-9 * (upper - lower) else (upper - lower) / 2,
             "needed": self._needed(evidence, margin) if unsettled else None,
         }
 

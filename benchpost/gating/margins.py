@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+from benchpost.amounts import Amount
+from benchpost.caveats import Caveat
 from benchpost.errors import InputError, unknown
-from benchpost.scores.amounts import Amount
+from benchpost.options import unused
 from benchpost.scores.pair import Pair
 
 
@@ -18,30 +20,41 @@ class Margins:
     special: dict[str, Amount]
 
     @classmethod
-    def parse(cls, margin: object, margins: object) -> "Margins":
+    def parse(cls, margin: object, margins: Mapping[str, object] | None) -> "Margins":
         if margin is None:
             raise InputError(
                 "A gate needs a margin: the drop that you would roll back for.\n"
                 "Pass --margin 0.02 in the score's units, or --margin 5% of the baseline."
             )
-        if not isinstance(margins, Mapping | None):
-            raise InputError(f"margins must map workloads to their margins, not {margins!r}.")
-        special = {
-            str(name): Amount.parse(f"margin of {name}", value)
-            for name, value in (margins or {}).items()
-        }
-        return cls(Amount.parse("margin", margin), special)
+        special = {name: Amount.parse(name, size, True) for name, size in (margins or {}).items()}
+        return cls(Amount.parse("margin", margin, True), special)
 
-    def check_names(self, workloads: Sequence[str]) -> None:
+    def unused(self, workloads: Sequence[str]) -> list[Caveat]:
+        """Refuse a pattern that matches nothing, and name one that others override throughout."""
         for pattern in self.special:
             if not any(_matches(name, pattern) for name in workloads):
                 raise unknown("workload", pattern, workloads, "margins")
+        deciding = {pattern for name in workloads for pattern in self._closest(name)}
+        return [
+            unused(f"The margin for {pattern}", "each workload that it matches has a closer one")
+            for pattern in self.special
+            if pattern not in deciding
+        ]
 
-    def of(self, workload: str | None) -> Amount:
-        if workload in self.special:
-            return self.special[workload]
-        found = (size for key, size in self.special.items() if workload and _matches(workload, key))
-        return next(found, self.default)
+    def of(self, workload: str | None) -> list[Amount]:
+        """Return the margins that apply to a workload. Of several, the strictest is to hold."""
+        return [self.special[pattern] for pattern in self._closest(workload)] or [self.default]
+
+    def _closest(self, workload: str | None) -> list[str]:
+        """Return the matching patterns of which no other is a special case."""
+        if workload is None or workload in self.special:
+            return [workload] if workload else []
+        found = [pattern for pattern in self.special if _matches(workload, pattern)]
+        return [
+            one
+            for one in found
+            if not any(_matches(other, one) and not _matches(one, other) for other in found)
+        ]
 
 
 def _matches(name: str, pattern: str) -> bool:

@@ -1,15 +1,20 @@
 """The settings of a gate and its audit, and the TOML file that holds them."""
 
-import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from benchpost import tomlfiles
-from benchpost.errors import InputError, check_choice
+from benchpost.errors import Unchosen
+from benchpost.options import check, unused
 from benchpost.scores.read import ReadOptions
+from benchpost.scores.scores import Scores
 
 FORMAT = 1
+
+Settings = dict[str, Any]
 
 _METRIC_KEYS = ["margin", "margins", "better", "scale", "bounds", "per", "unit", "run_noise"]
 _KEYS = [
@@ -18,49 +23,69 @@ _KEYS = [
     *"threshold effect power measure candidates relevant noise signal_to_noise hypotheses".split(),
     *(name for name in ReadOptions.__annotations__ if name not in ("example", *_METRIC_KEYS)),
 ]
-_CHOICES = {
-    "per": ("workload", "overall"),
-    "unmatched": ("drop", "worst"),
-    "inconclusive": ("fail", "pass"),
-}
 
 
-def gather(config: Any, keywords: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """Return the settings for each metric. A keyword beats the file, and a metric's table both."""
-    given = {name: value for name, value in keywords.items() if value is not None}
-    settings = ({} if config is None else _load(config)) | given
-    metrics = _metrics(settings.pop("metrics", {}), "metrics")
-    names = settings.pop("metric", None) or list(metrics) or [None]
-    gathered = [
-        settings | metrics.get(name, {}) | {"metric": name}
-        for name in dict.fromkeys(names if isinstance(names, list | tuple) else [names])
+def gather(keywords: Mapping[str, Any]) -> tuple[Settings, dict[str, Settings]]:
+    """Return the common settings, in which a keyword beats the file, and each metric's own."""
+    settings: Settings = {}
+    if config := keywords.get("config"):
+        document = tomlfiles.parse(tomlfiles.read_text(Path(config)), str(config), FORMAT)
+        with tomlfiles.at(str(config)):
+            settings = _with_metrics(check(document, _KEYS, "key"))
+    settings |= _with_metrics(dict(keywords))
+    return settings, settings.pop("metrics", {})
+
+
+def _with_metrics(settings: Settings) -> Settings:
+    for name, table in settings.get("metrics", {}).items():
+        with tomlfiles.at(f"metrics.{name}"):
+            settings["metrics"][name] = check(table, _METRIC_KEYS, "key")
+    return settings
+
+
+def read_metrics(
+    read: Callable[[Settings, Sequence[str]], Scores],
+    common: Settings,
+    own: dict[str, Settings],
+    with_default: bool = True,
+) -> list[tuple[Scores, Settings]]:
+    """Return each metric's scores and settings. `read` takes settings, and metrics to pass over."""
+
+    def one(name: str) -> tuple[Scores, Settings]:
+        settings = common | own.get(name, {}) | {"metric": [name]}
+        return read(settings, ()), settings
+
+    names = list(dict.fromkeys(common.get("metric") or own))
+    if not names:
+        return [(read(common, ()), common)]
+    found = [one(name) for name in names]
+    # Reading the tables that are not asked for refuses a misspelt one.
+    idle = [
+        unused(f"The table for the metric {name}", "the list of metrics leaves it out")
+        for name in own
+        if name not in names and one(name)
     ]
-    for one in gathered:
-        _check_choices(one)
-    return gathered
+    if with_default and not common.get("metric") and "margin" in common:
+        spare = all("margin" in table for table in own.values())
+        if default := _default(read, common, [s._metric.name for s, _ in found] + names, spare):
+            found.insert(0, (default, common))
+        elif spare:
+            idle.append(unused("The common margin", "each metric that is named has its own"))
+    scores, settings = found[0]
+    return [(replace(scores, _caveats=(*scores._caveats, *idle)), settings), *found[1:]]
 
 
-def _load(config: Any) -> dict[str, Any]:
-    if not isinstance(config, str | os.PathLike):
-        raise InputError(f"config must be the path of a TOML file, not {config!r}.")
-    source = str(config)
-    document = tomlfiles.parse(tomlfiles.read_text(Path(config)), source, FORMAT)
-    tomlfiles.check_table(document, _KEYS, source)
-    tomlfiles.check_table(document.get("hypotheses", {}), None, f"{source}, [hypotheses]")
-    _metrics(document.get("metrics", {}), f"{source}, metrics")
-    with tomlfiles.at(source):
-        _check_choices(document)
-    return document
-
-
-def _metrics(tables: object, place: str) -> dict[Any, dict[str, Any]]:
-    return {
-        name: tomlfiles.check_table(table, _METRIC_KEYS, f"{place}.{name}")
-        for name, table in tomlfiles.check_table(tables, None, place).items()
-    }
-
-
-def _check_choices(settings: Mapping[str, Any]) -> None:
-    for name, choices in _CHOICES.items():
-        if name in settings:
-            check_choice(f"value of {name}", settings[name], choices)
+def _default(
+    read: Callable[[Settings, Sequence[str]], Scores],
+    common: Settings,
+    named: list[str],
+    spare: bool,
+) -> Scores | None:
+    """Return the data's own metric, or the only other one if the common margin is to `spare`."""
+    for passed_over in [(), *[named] * spare]:
+        with suppress(Unchosen):
+            scores = read(common, passed_over)
+            known = scores._metric.quantity or not passed_over
+            if known and not {scores._metric.name, *scores.columns.get("score", ())} & set(named):
+                return scores
+    return None

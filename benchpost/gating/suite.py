@@ -13,6 +13,7 @@ from benchpost.gating.evidence import Evidence
 from benchpost.gating.items import Sample, pair_sample
 from benchpost.gating.matching import Match, label_names, refusal
 from benchpost.gating.timings import Runs
+from benchpost.scores.artefacts import TOO_SHORT
 from benchpost.scores.cells import Cells, confounding_caveat, lay_out
 from benchpost.scores.gaps import cell_gaps
 from benchpost.scores.measurement import duplicate_caveats
@@ -116,6 +117,9 @@ def _from_runs(pair: Pair, settings: Mapping[str, Any]) -> Suite:
     gaps = cell_gaps(pair, run_noise=settings.get("run_noise"))
     caveats += gaps.caveats
     match = Match.of(pair, list(gaps.labels))
+    short = [one.message for one in caveats if one.code == TOO_SHORT]
+    if short and "unmatched" not in settings:
+        raise InputError(f"{short[0]}\nTo gate the rest without them, pass --unmatched drop.")
     if match.lost.any() and "unmatched" not in settings:
         raise refusal(pair, match, "workload")
     runs = Runs.of(gaps, settings.get("run_noise"), caveats)

@@ -5,14 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
+
+from benchpost.amounts import Amount
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, check_interval, check_seed, listing
+from benchpost.errors import InputError, listing
 from benchpost.gating.bootstrap import percentile_interval
 from benchpost.gating.decision import VERDICTS, Rule, worst
 from benchpost.gating.evidence import Evidence
 from benchpost.gating.margins import Margins, on_gap_scale
 from benchpost.gating.suite import Part, Suite, gather_evidence
-from benchpost.scores.amounts import Amount
+from benchpost.options import unused
 from benchpost.scores.pair import Pair, describe_pair
 
 Data = dict[str, Any]
@@ -22,7 +25,10 @@ def summarise_gate(metrics: Sequence[tuple[Pair, Mapping[str, Any]]]) -> Data:
     """Gate each metric's pair under its settings. The worst metric's keys are at the top."""
     suites = [gather_evidence(pair, settings) for pair, settings in metrics]
     tests = sum(len(_deciding(suite)) for suite in suites)
-    each = [_summarise(suite, one, tests) for suite, (_, one) in zip(suites, metrics, strict=True)]
+    each = [
+        _summarise(suite, one, tests, len(suites))
+        for suite, (_, one) in zip(suites, metrics, strict=True)
+    ]
     summary = min(each, key=lambda one: VERDICTS.index(one["verdict"])) | {"tests": tests}
     lenient = metrics[0][1].get("inconclusive") == "pass"
     summary["passed"] = summary["verdict"] in ("pass", "no-losses", *["inconclusive"] * lenient)
@@ -42,21 +48,23 @@ def _deciding(suite: Suite) -> list[Part]:
     return [Part("overall", None, suite.overall), *(p for p in suite.parts if not p.evidence)]
 
 
-def _summarise(suite: Suite, settings: Mapping[str, Any], tests: int) -> Data:
+def _summarise(suite: Suite, settings: Mapping[str, Any], tests: int, metrics: int) -> Data:
     pair, sample = suite.pair, suite.sample
     margins = Margins.parse(settings.get("margin"), settings.get("margins"))
     _check_per(suite, margins)
-    interval = check_interval(settings.get("interval", 0.95))
+    interval = settings.get("interval", 0.95)
     sign = 1 if pair.better == "higher" else -1
 
     def decide(part: Part, tests: int) -> Data:
-        drop = margins.of(part.workload)
-        found = {"name": part.name, "stated_margin": str(drop)}
+        drops = margins.of(part.workload)
         if part.evidence is None:
             empty = dict.fromkeys(["margin", "gap", "mde", "needed"])
+            found = {"name": part.name, "stated_margin": str(drops[0])}
             return found | empty | {"verdict": "regression", "n": 0, "unit": "run"}
-        margin = on_gap_scale(drop, pair, part.evidence.baseline)
-        return found | Rule(interval, sign, tests, suite.identified).decide(part.evidence, margin)
+        sizes = {str(drop): on_gap_scale(drop, pair, part.evidence.baseline) for drop in drops}
+        stated = min(sizes, key=sizes.__getitem__)
+        decided = Rule(interval, sign, tests, suite.identified).decide(part.evidence, sizes[stated])
+        return {"name": part.name, "stated_margin": stated} | decided
 
     overall = decide(Part("overall", None, suite.overall), tests)
     workloads = [decide(part, max(tests, len(suite.parts))) for part in suite.parts]
@@ -64,9 +72,23 @@ def _summarise(suite: Suite, settings: Mapping[str, Any], tests: int) -> Data:
     separately = suite.per == "workload" and bool(workloads)
     deciding = workloads if separately else [overall, *(w for w in workloads if not w["gap"])]
     verdict = worst(one["verdict"] for one in deciding)
-    caveats = [*suite.caveats, *_doubts(verdict, deciding, [] if separately else workloads)]
+    if separately and workloads[1:]:
+        # A mean gap beyond the mean margin shows that some workload is beyond its own.
+        weights = [one["n"] if sample else 1 for one in workloads if one["gap"]]
+        allowed = np.average([one["margin"] for one in workloads if one["gap"]], weights=weights)
+        whole = Rule(interval, sign, metrics, suite.identified).verdict(
+            suite.overall, float(allowed)
+        )
+        verdict = whole if whole == "regression" else verdict
+    caveats = [
+        *suite.caveats,
+        *_unused(suite, margins, settings),
+        *_doubts(verdict, deciding, [] if separately else workloads),
+    ]
     caveats += _loose_margin(pair, margins.default, suite.overall)
-    seed = check_seed(settings.get("seed", 0))
+    # More runs do not undo a drift.
+    steady = all(caveat.code != "drift" for caveat in caveats)
+    seed = settings.get("seed", 0)
     return {
         **describe_pair(pair),
         **{
@@ -75,7 +97,7 @@ def _summarise(suite: Suite, settings: Mapping[str, Any], tests: int) -> Data:
             if key != "name"
         },
         "verdict": verdict,
-        "needed": _most_needed(deciding) if verdict == "inconclusive" else None,
+        "needed": _most_needed(deciding) if verdict == "inconclusive" and steady else None,
         "interval": interval,
         "per": "workload" if separately else "overall",
         "workloads": workloads,
@@ -94,7 +116,21 @@ def _check_per(suite: Suite, margins: Margins) -> None:
         )
     if margins.special and suite.per == "overall":
         raise InputError("Margins for single workloads need --per workload.")
-    margins.check_names(list(dict.fromkeys(p.workload for p in suite.parts if p.workload)))
+    exact = not suite.sample and any(p.evidence and not p.evidence.sd for p in suite.parts)
+    if not exact and not all(one.size for one in (margins.default, *margins.special.values())):
+        raise InputError(
+            "Only exact counts can meet a margin of 0, and these scores have noise.\n"
+            "Give a margin above 0, or pass --run-noise 0 if they are whole counts that never vary."
+        )
+
+
+def _unused(suite: Suite, margins: Margins, settings: Mapping[str, Any]) -> list[Caveat]:
+    caveats = margins.unused(list(dict.fromkeys(p.workload for p in suite.parts if p.workload)))
+    if settings.get("bounds", "none") != "none" and not (suite.sample and suite.sample.bounds):
+        caveats.append(unused("--bounds", "only the differences of paired items have bounds"))
+    if settings.get("per") == "workload" and "workload" not in suite.pair.scores.frame:
+        caveats.append(unused("--per workload", "the data name no workloads"))
+    return caveats
 
 
 def _headroom(decided: Data, sign: int) -> float:

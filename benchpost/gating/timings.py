@@ -9,7 +9,7 @@ from benchpost.caveats import Caveat
 from benchpost.errors import InputError, count_of, listing
 from benchpost.gating.evidence import Evidence
 from benchpost.gating.matching import label_names
-from benchpost.scores.gaps import Gaps
+from benchpost.scores.gaps import Gaps, exact_cells
 from benchpost.scores.noise import satterthwaite
 from benchpost.scores.runs import run_noise_share
 
@@ -36,23 +36,23 @@ class Runs:
     def of(cls, gaps: Gaps, run_noise: float | str | None, caveats: list[Caveat]) -> "Runs":
         measured = gaps.measurement
         variance, dof = measured.variance, np.where(measured.source is None, np.inf, measured.dof)
+        exact = exact_cells(gaps.pair, measured, run_noise)
         shift: Floats = np.zeros(len(variance))
         if gaps.assumed_shift or (measured.source is None and run_noise_share(run_noise)):
-            shift = run_noise_share(run_noise) * _sizes(gaps)
-        if measured.source is None and not gaps.confounded:
+            shift = run_noise_share(run_noise) * _sizes(gaps) * ~exact
+        if measured.source is None and not gaps.confounded and not exact.all():
             variance = np.maximum(_scatter(gaps, run_noise, caveats) ** 2 - shift**2, 0)
         flat = (variance == 0) & ((measured.source is not None) | (shift == 0))
-        if flat.any():
-            # A count is exact, so agreeing runs confirm it. A coarse timer hides its own noise.
-            exact = measured.repeats if gaps.pair.metric.quantity == "size" else 1
-            variance = np.where(flat, gaps.rounding_variance() / exact, variance)
-            dof = np.where(flat, np.inf, dof)
-            names = listing(label_names(gaps.labels[flat].iloc[:3]), 3, int(flat.sum()))
+        if (coarse := flat & ~exact).any():
+            # A coarse timer hides its own noise.
+            variance = np.where(coarse, gaps.rounding_variance(), variance)
+            names = listing(label_names(gaps.labels[coarse].iloc[:3]), 3, int(coarse.sum()))
             message = (
                 f"The runs show no spread ({names}). That is not certainty, so the scores' "
                 "resolution stands in for the noise."
             )
             caveats.append(Caveat("zero-spread", message))
+        dof = np.where(flat, np.inf, dof)
         count = np.ones(len(variance)) if measured.single_process else measured.repeats
         return cls(gaps, variance, dof, shift, flat, count)
 
@@ -123,13 +123,15 @@ def _scatter(gaps: Gaps, run_noise: float | str | None, caveats: list[Caveat]) -
         )
     shares = gaps.values[sizes > 0] / sizes[sizes > 0]
     share, source = run_noise_share(run_noise), "--run-noise"
-    if len(shares) >= _FEWEST_TO_POOL:
+    if run_noise is None and len(shares) >= _FEWEST_TO_POOL:
         scatter = _SD_PER_MAD * float(np.median(np.abs(shares - np.median(shares))))
         if scatter > share:
             share, source = scatter, f"the scatter of {count_of(len(shares), 'cell')}"
     message = (
         f"Each method ran once, so the noise is unmeasured. Assumed {100 * share:.2g}% (sd), from "
         f"{source}. To measure it, run each method three or more times, interleaved."
+        + " If the scores are exact counts, pass --run-noise 0."
+        * bool(exact_cells(pair, gaps.measurement, 0).all())
     )
     caveats[:] = [one for one in caveats if one.code != "run-noise-assumed"]
     caveats.append(Caveat("run-noise-assumed", message))

@@ -8,8 +8,8 @@ from benchpost.engines.analytic import Integral, integrate
 from benchpost.engines.cross_check import CrossCheck, cross_check
 from benchpost.engines.diagnostics import diagnose_engine, failures
 from benchpost.engines.posterior import Posterior
-from benchpost.engines.sampler import ENGINES, Sampler
-from benchpost.errors import InputError, check_choice, listing
+from benchpost.engines.sampler import Sampler
+from benchpost.errors import InputError, listing
 from benchpost.model.resolve import Resolved
 
 
@@ -27,7 +27,6 @@ class Analysis:
 
 def analyse(resolved: Resolved, engine: str, sampler: Sampler, extended: Any = None) -> Analysis:
     """`extended` is a PyMC model to sample in place of the problem's own."""
-    check_choice("engine", engine, ENGINES)
     problem = resolved.problem
     if engine == "analytic":
         if extended is not None:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from benchpost.engines.posterior import Mixture
-from benchpost.errors import check_interval
 from benchpost.estimate import Estimate
 from benchpost.scores.gaps import Gaps
 
@@ -19,7 +18,7 @@ class Question:
     @classmethod
     def of(cls, gaps: Gaps, interval: float, equivalence: float | str | None) -> "Question":
         sign = 1 if gaps.pair.better == "higher" else -1
-        return cls(check_interval(interval), sign, gaps.size_of("equivalence", equivalence))
+        return cls(interval, sign, gaps.size_of("equivalence", equivalence))
 
     def verdict(self, estimate: Estimate) -> str:
         if estimate.lower is None or estimate.upper is None:

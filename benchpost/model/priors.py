@@ -10,10 +10,10 @@ from types import MappingProxyType
 import numpy as np
 from scipy import special
 
+from benchpost.amounts import Amount
 from benchpost.errors import InputError, check_choice, check_number
 from benchpost.model.densities import FAMILIES, Density
 from benchpost.model.tabulated import Tabulated
-from benchpost.scores.amounts import Amount
 
 # A normal distribution has these shares below one sd under, and one sd over, its mean.
 ONE_SD = (0.158655254, 0.841344746)

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from benchpost.amounts import Amount
 from benchpost.arrays import Floats, indicators
 from benchpost.errors import InputError
 from benchpost.planning.layout import Layout
-from benchpost.scores.amounts import Amount
 
 _MOST_VALUES = 60_000_000
 _POOL = 200

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from benchpost.amounts import Amount
 from benchpost.caveats import Caveat
 from benchpost.design.design import diagnose, local_contrast
 from benchpost.design.repairs import repairs
@@ -19,7 +20,6 @@ from benchpost.planning.menus import Costs, ListedMenu, Menu, OpenMenu
 from benchpost.planning.scenarios import scenarios
 from benchpost.planning.search import Goal, Outlook, options, search
 from benchpost.planning.subset import subset
-from benchpost.scores.amounts import Amount
 
 _SCENARIOS = 16
 

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib import figure, ticker
 from matplotlib.axes import Axes
 
-from benchpost.reports.report import Data
+from benchpost.reports.document import Data
 from benchpost.text import visible
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.

@@ -20,7 +20,7 @@ from benchpost.plots.canvas import (
     name_rows,
     pair_name,
 )
-from benchpost.reports.report import Data
+from benchpost.reports.document import Data
 from benchpost.scores.gaps import Gaps
 
 _MISSING = "#555555"

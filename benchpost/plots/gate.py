@@ -20,9 +20,9 @@ from benchpost.plots.canvas import (
     name_rows,
     pair_name,
 )
+from benchpost.reports.document import Data
 from benchpost.reports.figures import level
 from benchpost.reports.phrases import Voice
-from benchpost.reports.report import Data
 
 _MOST_ROWS = 20
 

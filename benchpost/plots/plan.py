@@ -14,8 +14,8 @@ from benchpost.plots.canvas import (
     legend,
     pair_name,
 )
+from benchpost.reports.document import Data
 from benchpost.reports.plan import KINDS
-from benchpost.reports.report import Data
 
 
 def plan(data: Data) -> Figure:

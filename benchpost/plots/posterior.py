@@ -20,8 +20,8 @@ from benchpost.plots.canvas import (
     name_rows,
     pair_name,
 )
+from benchpost.reports.document import Data
 from benchpost.reports.figures import level
-from benchpost.reports.report import Data
 
 _MOST_LEVELS = 24
 

@@ -14,8 +14,8 @@ from benchpost.plots.canvas import (
     legend,
     name_rows,
 )
+from benchpost.reports.document import Data
 from benchpost.reports.figures import level
-from benchpost.reports.report import Data
 
 
 def leaderboard(data: Data) -> Figure:

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from benchpost.arrays import Floats, Ints, Mask, group_means, group_rows, indicators
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, count_of
+from benchpost.errors import InputError, count_of, listing
 from benchpost.scores.cells import Cells
 from benchpost.scores.measurement import duplicate_caveats, process_means
 from benchpost.scores.noise import Repeats, moderate, overlap, resolution
@@ -87,6 +87,7 @@ def board_of(
         noise = noise + resolution(field.values) ** 2 / 12
     # A method that is alone on a cell is compared with nothing there.
     shared = np.isfinite(scores).sum(axis=0) > 1
+    caveats += _uncompared(field, roles, labels[shared])
     return Board(
         labels[shared].reset_index(drop=True),
         scores[:, shared],
@@ -94,6 +95,21 @@ def board_of(
         None if dof is None else dof.reshape(methods, -1)[:, shared].sum(axis=1),
         float(np.hypot(shift, measured_shift(field)) / np.sqrt(2)),
     )
+
+
+def _uncompared(field: Pair, roles: dict[str, str], used: pd.DataFrame) -> list[Caveat]:
+    columns = list(roles.values())
+    every = pd.concat(
+        [part.frame[columns].drop_duplicates() for part in (field.scores, field.failed)]
+    )
+    every, kept = (dict.fromkeys(map(" on ".join, rows.to_numpy())) for rows in (every, used))
+    if not (lost := [name for name in every if name not in kept]):
+        return []
+    message = (
+        f"Used {len(kept):,} of {count_of(len(every), 'cell')}. Left out {listing(lost, 10)}, "
+        "where fewer than two methods have a score."
+    )
+    return [Caveat("unpaired-cells", message)]
 
 
 def _size(methods: int, count: int) -> int:

@@ -11,8 +11,8 @@ from benchpost.engines.analytic import integrate
 from benchpost.engines.cross_check import CrossCheck, cross_check, disagreement
 from benchpost.engines.diagnostics import diagnose_engine, failures
 from benchpost.engines.posterior import Posterior
-from benchpost.engines.sampler import ENGINES, Sampler
-from benchpost.errors import InputError, check_choice, count_of, listing
+from benchpost.engines.sampler import Sampler
+from benchpost.errors import InputError, count_of, listing
 from benchpost.estimate import Estimate
 from benchpost.ranking.board import Board, board_of
 from benchpost.ranking.joint import JointProblem, joint_problem
@@ -27,7 +27,6 @@ MAX_METHODS = 300
 def summarise_ranking(
     field: Pair, engine: str, sampler: Sampler, interval: float, run_noise: float | str | None
 ) -> Data:
-    check_choice("engine", engine, ENGINES)
     names, caveats = field.scores.methods, list(field.caveats)
     if len(names) > MAX_METHODS:
         raise InputError(

@@ -45,7 +45,10 @@ def read_file(path: Path, request: Request) -> Table:
             for reader in (_installed() | _registered).values():
                 if isinstance(found := reader(path), pd.DataFrame):
                     return tables.read_object(found, str(path), request)
-        return _read_known(File.of(path), request)
+            return _read_known(File.of(path), request)
+        if path not in request.held:
+            request.held[path] = File.of(path)
+        return _read_known(request.held[path], request)
     except OSError as error:
         raise InputError(
             f"Cannot read {path}: {error.strerror or error}. Check the path."

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -11,6 +12,9 @@ from benchpost.readers.files import File
 
 MAX_ROWS = 25_000_000
 
+Held = dict[Path, File]
+"""The pipes that were read, which cannot be opened again."""
+
 
 @dataclass(frozen=True)
 class Request:
@@ -18,6 +22,7 @@ class Request:
 
     options: Mapping[str, Any]
     is_label: Callable[[str], bool]
+    held: Held = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

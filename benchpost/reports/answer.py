@@ -2,10 +2,9 @@
 
 from benchpost.errors import listing
 from benchpost.reports.design import REMEDIES
-from benchpost.reports.document import Document, Paragraph
+from benchpost.reports.document import Data, Document, Paragraph
 from benchpost.reports.figures import level
 from benchpost.reports.phrases import TONES, Voice, marks
-from benchpost.reports.report import Data
 
 _DOUBTS = ("low-contraction", "prior-sensitive", "prior-conflict")
 # These can reverse or void the verdict, so its sentence points to them.
@@ -13,6 +12,7 @@ _ASSUMPTIONS = (
     "model-misfit",
     "noise-follows-gap",
     "setting-differs",
+    "drift",
     "similar-methods",
     "influential-workload",
     "few-outcomes",

@@ -1,11 +1,10 @@
 """The report on an audit."""
 
 from benchpost.errors import count_of
-from benchpost.reports.document import Document, Facts, Heading, Paragraph, Table, Title
+from benchpost.reports.document import Data, Document, Facts, Heading, Paragraph, Table, Title
 from benchpost.reports.figures import level, percent, significant
 from benchpost.reports.gate import tally
 from benchpost.reports.phrases import Voice, column_mapping, direction, footnotes, marks
-from benchpost.reports.report import Data
 
 Lines = list[tuple[str, str]]
 

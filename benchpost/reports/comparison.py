@@ -4,10 +4,9 @@ from benchpost.errors import count_of
 from benchpost.planning.remedies import MORE_MACHINES
 from benchpost.reports.answer import answer, leads_locally, machine
 from benchpost.reports.design import inventory, prior, rank, reference
-from benchpost.reports.document import Document, Facts, Table
+from benchpost.reports.document import Data, Document, Facts, Table
 from benchpost.reports.figures import estimate_figures, level, percent, significant
 from benchpost.reports.phrases import Voice, column_mapping, footnotes, layout, pair_title
-from benchpost.reports.report import Data
 
 _NOTABLE_SHIFT = 0.2  # in posterior sds
 

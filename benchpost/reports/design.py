@@ -1,10 +1,9 @@
 """The report on a design, and the two disclosures that a comparison takes from it."""
 
 from benchpost.errors import listing
-from benchpost.reports.document import Document, Facts, Paragraph, Table
+from benchpost.reports.document import Data, Document, Facts, Paragraph, Table
 from benchpost.reports.figures import significant
 from benchpost.reports.phrases import column_mapping, footnotes, layout, marks, pair_title
-from benchpost.reports.report import Data
 
 REMEDIES = ("confounded-", "one-", "too-few-rows")
 

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
+
+Data = dict[str, Any]
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,9 @@
 from collections import Counter
 
 from benchpost.errors import count_of, listing
-from benchpost.reports.document import Document, Facts, Heading, Paragraph, Table, Title
+from benchpost.reports.document import Data, Document, Facts, Heading, Paragraph, Table, Title
 from benchpost.reports.figures import level
 from benchpost.reports.phrases import Voice, column_mapping, direction, footnotes, marks, pair_title
-from benchpost.reports.report import Data
 
 _LEADS = {
     "pass": ("Pass.", "good"),
@@ -59,13 +58,23 @@ def _answer(data: Data, whole: Data) -> str:
         if data["per"] == "workload" and data["workloads"][1:]
         else _of_one(data)
     )
-    pointers = ("no-losses", "hidden-", "method-all-worst", "margin-", "baseline-assumed")
+    pointers = (
+        "no-losses",
+        "hidden-",
+        "method-all-worst",
+        "margin-",
+        "baseline-assumed",
+        "drift",
+        "setting-differs",
+    )
     return text + _remedy(data) + marks(whole, *pointers)
 
 
 def _change(data: Data, one: Data) -> str:
     voice = Voice.of(data)
     size = f"{voice.gap(one['gap'])} than" if one["gap"]["mean"] else "level with"
+    if one["gap"]["lower"] == one["gap"]["upper"]:
+        return f"{size} {data['baseline']} (an exact count)"
     return (
         f"{size} {data['baseline']} ({level(data['interval'])} interval: {voice.span(one['gap'])})"
     )
@@ -88,6 +97,11 @@ def _of_workloads(data: Data) -> str:
         still = ", or no score got worse" * (verdict == "no-losses")
         return f"On all {len(workloads):,} workloads, a drop beyond the margin is ruled out{still}."
     alike = [one["name"] for one in workloads if one["verdict"] == verdict]
+    if not alike:
+        return (
+            f"The suite as a whole is beyond the margin, though no one workload is settled: "
+            f"{data['candidate']} is {_change(data, data)}."
+        )
     state = "beyond the margin" if verdict == "regression" else "not settled"
     return (
         f"{len(alike):,} of {len(workloads):,} workloads {'is' if len(alike) == 1 else 'are'} "

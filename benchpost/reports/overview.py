@@ -1,9 +1,8 @@
 """The report on a table: what was understood of it."""
 
 from benchpost.errors import count_of, listing
-from benchpost.reports.document import Document, Facts, Heading, Table, Title
+from benchpost.reports.document import Data, Document, Facts, Heading, Table, Title
 from benchpost.reports.phrases import footnotes
-from benchpost.reports.report import Data
 from benchpost.scores.metric import metric_label
 
 _MOST_ROWS, _MOST_COLUMNS = 20, 6

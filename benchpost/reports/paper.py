@@ -6,10 +6,9 @@ from benchpost.errors import count_of, listing
 from benchpost.reports.answer import answer, leads_locally
 from benchpost.reports.comparison import estimates
 from benchpost.reports.design import prior
-from benchpost.reports.document import Document, Paragraph
+from benchpost.reports.document import Data, Document, Paragraph
 from benchpost.reports.figures import estimate_figures, level, significant
 from benchpost.reports.phrases import Voice, direction, footnotes, layout
-from benchpost.reports.report import Data
 
 
 def paper_document(data: Data) -> Document:

@@ -4,9 +4,8 @@ import math
 from dataclasses import dataclass
 
 from benchpost.errors import count_of
-from benchpost.reports.document import Document, Notes, Title
+from benchpost.reports.document import Data, Document, Notes, Paragraph, Title
 from benchpost.reports.figures import alike, significant
-from benchpost.reports.report import Data
 from benchpost.scores.metric import metric_label, unit_in_name
 
 TONES = {"better": "good", "worse": "bad", "equivalent": "good"}
@@ -28,7 +27,7 @@ class Voice:
         metric, log = data["metric"], data["scale"] == "log-ratio"
         quantity, words = metric["quantity"], ("lower", "higher")
         unnamed = log and quantity is None and metric["name"].lower() in _UNNAMED
-        if quantity in ("time", "rate") or unnamed:
+        if (quantity, data["better"]) in (("time", "lower"), ("rate", "higher")) or unnamed:
             rate = quantity == "rate" or (unnamed and data["better"] == "higher")
             words = ("slower", "faster") if rate else ("faster", "slower")
         unit = metric["unit"] or unit_in_name(metric["name"])
@@ -47,6 +46,8 @@ class Voice:
 
     def cells(self, estimate: Data) -> list[str]:
         mean, *ends = self.figures(estimate)
+        if estimate.get("sd") == 0 and estimate["lower"] == estimate["upper"]:
+            return [mean, "exact"]
         return [mean, " to ".join(ends) or "none: noise not measured"]
 
     def gap(self, estimate: Data) -> str:
@@ -120,11 +121,28 @@ def column_mapping(data: Data) -> list[tuple[str, str]]:
     return [("Columns", " · ".join(renamed))] if renamed else []
 
 
+def with_doubts(document: Document, data: Data) -> Document:
+    """Put the guesses that could change the answer before it."""
+    doubts = [Paragraph(text, "Check this first.", "unsure") for text in _doubts(data)]
+    at = int(isinstance(document[0], Title))
+    return [*document[:at], *doubts, *document[at:]]
+
+
+def _doubts(data: Data) -> list[str]:
+    # Fits that an earlier release saved have no readings.
+    return [one["doubt"] for one in data.get("readings", ()) if one["doubt"]]
+
+
+def _noted(data: Data) -> list[Data]:
+    first = _doubts(data)
+    return [caveat for caveat in data["caveats"] if caveat["message"] not in first]
+
+
 def footnotes(data: Data) -> Document:
-    return [Notes([caveat["message"] for caveat in data["caveats"]])] if data["caveats"] else []
+    return [Notes([caveat["message"] for caveat in noted])] if (noted := _noted(data)) else []
 
 
 def marks(data: Data, *starts: str) -> str:
     """Return ` [1][3]` for the caveats whose codes begin with any of `starts`."""
-    found = [n for n, c in enumerate(data["caveats"], start=1) if c["code"].startswith(starts)]
+    found = [n for n, c in enumerate(_noted(data), start=1) if c["code"].startswith(starts)]
     return " " + "".join(f"[{number}]" for number in found) if found else ""

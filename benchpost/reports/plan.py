@@ -4,10 +4,9 @@ from collections import Counter
 
 from benchpost.errors import count_of, listing
 from benchpost.reports.design import inventory, rank
-from benchpost.reports.document import Document, Facts, Heading, Paragraph, Table
+from benchpost.reports.document import Data, Document, Facts, Heading, Paragraph, Table
 from benchpost.reports.figures import level, percent, significant
 from benchpost.reports.phrases import Voice, footnotes, layout, marks, pair_title
-from benchpost.reports.report import Data
 
 KINDS = {
     "hardware": "new machine",

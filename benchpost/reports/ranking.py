@@ -2,10 +2,9 @@
 
 from benchpost.errors import count_of, listing
 from benchpost.reports.comparison import checks
-from benchpost.reports.document import Document, Facts, Heading, Paragraph, Table, Title
+from benchpost.reports.document import Data, Document, Facts, Heading, Paragraph, Table, Title
 from benchpost.reports.figures import level, percent
 from benchpost.reports.phrases import Voice, column_mapping, direction, footnotes, layout, marks
-from benchpost.reports.report import Data
 
 _MOST_GROUPS = 26
 

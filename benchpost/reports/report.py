@@ -12,10 +12,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from benchpost.errors import InputError, check_choice
-from benchpost.reports.document import Document
+from benchpost.options import checked
+from benchpost.reports.document import Data, Document
 from benchpost.reports.html import to_html, to_page
 from benchpost.reports.latex import to_latex
 from benchpost.reports.markdown import to_markdown
+from benchpost.reports.phrases import with_doubts
 from benchpost.reports.text import to_text
 from benchpost.storage import replacing
 
@@ -24,7 +26,6 @@ if TYPE_CHECKING:
 
 SCHEMA = 1
 
-Data = dict[str, Any]
 Layout = Callable[[Data], Document]
 Plots = Mapping[str, Callable[[Data], Any]]
 
@@ -57,7 +58,7 @@ class Report:
 
     def to_latex(self) -> str:
         """Return LaTeX to `\\input`. For a comparison, a table and a methods paragraph."""
-        return to_latex(self._for_paper(self._data))
+        return to_latex(with_doubts(self._for_paper(self._data), self._data))
 
     def to_html(self) -> str:
         """Return one self-contained page, with the plots that apply."""
@@ -67,6 +68,7 @@ class Report:
                 images[f"{kind} plot"] = plot(self._data)._repr_png_()
         return to_page(document_of(self), images)
 
+    @checked
     def plot(self, kind: str | None = None) -> "Figure":
         """Return a Matplotlib figure: of this `kind`, or else the report's main one.
 
@@ -77,6 +79,7 @@ class Report:
         check_choice("plot", kind, list(self._plots))
         return self._plots[kind](self._data)
 
+    @checked
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the report in the format of the name's ending: .txt, .json, .md, .tex or .html."""
         text = getattr(self, writer_for(path))()
@@ -113,7 +116,7 @@ def writer_for(path: str | os.PathLike[str]) -> str:
 
 
 def document_of(report: Report) -> Document:
-    return report._lay_out(report._data)
+    return with_doubts(report._lay_out(report._data), report._data)
 
 
 def plain(value: Any) -> Any:

@@ -8,8 +8,9 @@ import pandas as pd
 from benchpost.arrays import Floats
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, listing, quote
+from benchpost.scores.direction import read_direction
 from benchpost.scores.metric import Metric, unit_dimension, unit_size, without_direction
-from benchpost.scores.scores import Scores, place, places
+from benchpost.scores.scores import Scores, place, places, with_reading
 
 # Squares of squares of these must stay finite and non-zero.
 _LARGEST, _SMALLEST = 1e60, 1e-60
@@ -19,7 +20,7 @@ def in_one_unit(scores: Scores, unit: str | None, better: str | None) -> Scores:
     role = "gap" if "gap" in scores.frame else "score"
     values, units = scores.frame[role].to_numpy(dtype=float), scores.frame.get("unit")
     factor: Floats | float = 1.0
-    caveats = list(scores._caveats)
+    caveats, unit_told = list(scores._caveats), unit is not None
     if units is not None and len((units := pd.Categorical(units)).categories):
         unit, factor = _convert(scores, units, np.isfinite(values), unit)
         if others := [name for name in units.categories if name != unit]:
@@ -29,9 +30,11 @@ def in_one_unit(scores: Scores, unit: str | None, better: str | None) -> Scores:
     _check_magnitude(scores, role, parsed[role].to_numpy())
     if "se" in scores.frame:
         parsed["se"] = _standard_errors(scores, values) * factor
-    metric = Metric.infer(scores._metric.name, unit, better)
+    metric = Metric.infer(scores._metric.name, unit)
+    direction = read_direction(metric, values, better, unit_told)
+    metric = replace(metric, better=None if direction.rivals else direction.value)
     return replace(
-        scores,
+        with_reading(scores, direction),
         frame=scores.frame.assign(**parsed).drop(columns="unit", errors="ignore"),
         _metric=replace(metric, name=without_direction(metric.name) or metric.name),
         _caveats=tuple(caveats),

@@ -7,11 +7,11 @@ from functools import lru_cache
 import pandas as pd
 
 from benchpost.errors import InputError, listing, quote, unknown
-from benchpost.readers.tables.marks import is_numeric
-from benchpost.scores.metric import Metric, words_of
-from benchpost.scores.values import sample_numbers
+from benchpost.scores.metric import words_of
 
 LABEL_ROLES = ("method", "workload", "hardware", "item", "process", "replicate")
+# The columns that a wide table gains when it is made long.
+HEADINGS, CELLS, HEADING_UNITS = "column names", "cells", "units in column names"
 
 # Each role's own name wins; then the synonyms, in order of the groups.
 _SYNONYMS = {
@@ -54,8 +54,10 @@ def _key(name: str) -> str:
 
 
 def find_column(name: str, names: Sequence[str], source: str) -> str:
-    """Return the column that a user means by `name`, forgiving case and spacing."""
-    matches = [name] if name in names else [n for n in names if _key(n) == _key(name)]
+    """Return the column that a user means by `name`, forgiving case and spacing but no sign."""
+    signs = set(re.sub(r"[\w\s]|(?<=\w)[-.](?=\w)", "", name))
+    alike = [one for one in names if _key(one) == _key(name) and signs <= set(one)]
+    matches = [name] if name in names else alike
     if len(matches) != 1:
         raise unknown("column", name, names, source)
     return matches[0]
@@ -105,35 +107,3 @@ def _recognise(role: str, groups: list[str], free: list[str], source: str) -> tu
 
 def is_row_number(name: str) -> bool:
     return bool(re.fullmatch(r"#|index|column 1|Unnamed: 0", name))
-
-
-def lone_number_column(frame: pd.DataFrame, columns: Columns, source: str) -> str:
-    """Return the column of scores, where no column is named for that role."""
-    taken = {name for found in columns.values() for name in found}
-    free = [name for name in frame if name not in taken and not is_row_number(name)]
-    numeric = [name for name in free if _mostly_numbers(frame[name], outcomes=False)]
-    # A column of pass and fail beside numbers is only their status.
-    numeric = numeric or [name for name in free if _mostly_numbers(frame[name], outcomes=True)]
-    named = [name for name in numeric if Metric.infer(name).quantity]
-    for candidates in (numeric, named):
-        if len(candidates) == 1 and is_numeric(candidates[0]):
-            raise InputError(
-                f"{source} seems to have no header: its scores are under {quote(candidates[0])}.\n"
-                "Add a first line such as method,workload,score, or name the column with --score."
-            )
-        if len(candidates) == 1:
-            return candidates[0]
-    if numeric:
-        raise InputError(
-            f"{source}: several columns could be the score: {listing(map(quote, numeric), 20)}.\n"
-            "Choose one with --score."
-        )
-    raise InputError(
-        f"{source}: no score column. Its columns are {listing(map(quote, frame.columns), 20)}.\n"
-        "Add a column of numbers called `score`, or choose one with --score."
-    )
-
-
-def _mostly_numbers(column: pd.Series, outcomes: bool) -> bool:
-    numbers, text = sample_numbers(column, outcomes)
-    return len(numbers) > text

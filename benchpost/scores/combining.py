@@ -43,6 +43,9 @@ def combine(inputs: list[Input], parts: list[Scores], caveats: list[Caveat]) -> 
         _others=_stack([part._others for part in parts]),
         _sources=tuple(part._sources[0] for part in parts),
         _caveats=tuple(dict.fromkeys(caveats)),
+        _readings=tuple(
+            {(r.subject, r.value, r.claim): r for p in parts for r in p._readings}.values()
+        ),
     )
 
 

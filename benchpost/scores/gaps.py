@@ -6,16 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Floats, Ints, group_rows
+from benchpost.amounts import Amount
+from benchpost.arrays import Floats, Ints, Mask, group_rows
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, count_of, listing
-from benchpost.scores.amounts import Amount
 from benchpost.scores.cells import Cells, lay_out
+from benchpost.scores.counts import is_exact
 from benchpost.scores.measurement import Measurement, measure
 from benchpost.scores.noise import resolution
 from benchpost.scores.outcomes import Outcomes, count_outcomes
 from benchpost.scores.pair import Pair
-from benchpost.scores.runs import assumed_shift, measured_shift, paired_replicates
+from benchpost.scores.runs import assumed_shift, measured_shift, paired_replicates, run_noise_share
 from benchpost.scores.scores import column_of, place, source_name
 from benchpost.scores.settings import setting_caveats
 from benchpost.scores.values import to_numbers
@@ -105,6 +106,7 @@ def cell_gaps(
     caveats += _unpaired_cells(pair, cells, measurement.cells)
     caveats += setting_caveats(pair, cells, used=[*groups, *descriptors])
     caveats += paired_replicates(pair, cells.cell)
+    lucky = measurement.single_process and not exact_cells(pair, measurement, run_noise).all()
     return Gaps(
         pair,
         cells.labels.iloc[measurement.cells].reset_index(drop=True),
@@ -113,10 +115,22 @@ def cell_gaps(
         cells.confounded,
         count_outcomes(pair, cells, measurement.cells),
         run_noise,
-        assumed_shift(pair, measurement.levels, measurement.single_process, run_noise, caveats),
+        assumed_shift(pair, measurement.levels, lucky, run_noise, caveats),
         0.0 if cells.confounded else measured_shift(pair),
         tuple(caveats),
     )
+
+
+def exact_cells(pair: Pair, measurement: Measurement, run_noise: float | str | None) -> Mask:
+    """Mark the cells that hold exact counts. The user's word on the noise comes first."""
+    if run_noise is None:
+        counted = is_exact(pair.scores)
+    else:
+        whole = "score" in pair.scores.frame and not (pair.scores.frame["score"] % 1).any()
+        counted = (
+            whole and not run_noise_share(run_noise) and pair.metric.quantity in (None, "size")
+        )
+    return (measurement.variance == 0) & counted
 
 
 def _unpaired_cells(pair: Pair, cells: Cells, paired: Ints) -> list[Caveat]:

@@ -32,6 +32,11 @@ _OTHER_METRICS = set(
     pearson spearman energy power watts joules ttft tpot itl ops utilization top1 top5 rouge1
     rouge2 rougel sensitivity specificity exact""".split()
 )
+_RECORDS = set(
+    """std sd stdev stddev var variance min max mean median iqr ci stderr timestamp date datetime
+    commit sha id index column unnamed note notes comment status score output prediction answer
+    response completion""".split()
+)
 _BASELINES = set("baseline base old before off control main master".split())
 _CANDIDATES = set("candidate new after on treatment ours pr head".split())
 _BRACKETED = re.compile(r"^(.{1,200}?) ?[(\[]([^()\[\]]{1,60})[)\]]$")
@@ -69,6 +74,12 @@ def kind_of(name: str) -> str:
     measured = Metric.infer(bare).quantity or _OTHER_METRICS.intersection(words)
     has_unit = label_and_unit(name)[1] not in ("", "%")
     return "metric" if measured or percentile or has_unit else "plain"
+
+
+def is_record(name: str) -> bool:
+    """Tell whether a heading names a record of the run, and not something that was set."""
+    words = set(words_of(name))
+    return bool(words & _RECORDS) and not words & {"tokens", "length", "len", "threads", "batch"}
 
 
 def is_cost(name: str) -> bool:

@@ -2,54 +2,50 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
-from benchpost.errors import InputError, listing, quote
-from benchpost.readers.tables.marks import BLANKS, is_failure
+from benchpost.errors import InputError, Unchosen, listing, quote
+from benchpost.readers.tables.marks import BLANKS
 from benchpost.readers.tables.nested import OUTER_KEY
 from benchpost.scores.columns import Columns, is_row_number
 from benchpost.scores.headings import is_cost, kind_of, label_and_unit, name_runs, name_two_sides
 from benchpost.scores.metric import without_direction, words_of
+from benchpost.scores.score_column import centre_column, is_spread
 from benchpost.scores.summaries import summary_word
+from benchpost.scores.told import Told
 from benchpost.scores.values import sample_numbers, to_labels
-
-WIDE = ("methods", "workloads")
-# Keys that `read` adds to the options: the methods that the user named, and whether there are
-# several inputs, which may then be the methods themselves.
-NAMED_METHODS, SEVERAL_INPUTS = "_named_methods", "_several_inputs"
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Each column of `scores` is a level of the role `across`. `roles` come from other columns."""
+    """Each column of `scores` is a level of the role `across`. `roles` come from other columns.
+
+    Unless `inferred`, the user told what the columns are. If `listed`, they named each.
+    """
 
     across: str
     scores: list[str]
     roles: Columns
     inferred: bool
+    listed: bool
 
 
-def wide_layout(
-    frame: pd.DataFrame,
-    roles: Columns,
-    chosen: Mapping[str, Sequence[str]],
-    options: Mapping[str, Any],
-    source: str,
-) -> Layout | None:
+def wide_layout(frame: pd.DataFrame, roles: Columns, options: Told, source: str) -> Layout | None:
     """Return None for a long table. `roles` are those that the user or the names tell."""
-    told, named = options.get("wide"), options.get(NAMED_METHODS, ())
-    if chosen.get("score") or chosen.get("gap"):
-        if told:
-            raise InputError(f"{source}: choose either --wide or one column of scores, not both.")
+    told, named, chosen = options.get("wide"), options.methods, options.chosen
+    if told and chosen.get("gap"):
+        raise InputError(f"{source}: choose either --wide or --gap, not both.")
+    if not told and (chosen.get("score") or chosen.get("gap")):
         return None
+    listed = list(roles["score"]) if chosen.get("score") else []
     hinted = [name for name in frame if _spellings(name) & set(named)]
     if not told and _is_plainly_long(frame, roles, hinted):
         return None
-    roles = _without_scores(frame, roles, chosen, hinted)
+    roles = _without_scores(frame, roles, chosen, hinted + listed)
     free = [name for name in frame if not any(name in found for found in roles.values())]
-    numeric = [name for name in free if name in hinted or _holds_scores(frame[name], name)]
+    missing = options.get("missing", ())
+    numeric = [name for name in free if name in hinted or _holds_scores(frame[name], name, missing)]
     kinds = {name: "plain" if name in hinted else kind_of(name) for name in numeric}
     texts = [name for name in free if name not in numeric and frame[name].notna().any()]
     holders = [n for n in [*roles.get("method", ()), *texts] if _holds(frame[n], named)]
@@ -61,17 +57,21 @@ def wide_layout(
         across = found
     else:
         return None
-    scores = _score_columns(kinds, hinted, bool(told))
+    scores = listed or _score_columns(kinds, hinted, bool(told))
     if not scores:
         raise InputError(
             f"{source}: no column of numbers. Its columns are {listing(map(quote, frame), 20)}.\n"
             f"A wide table needs a column of scores for each {across}."
         )
-    spare = holders or texts or [name for name in free[:1] if name not in scores]
+    spare = (
+        holders
+        or [name for name in texts if name not in scores]
+        or [name for name in free[:1] if name not in scores]
+    )
     roles = _row_roles(roles, across, spare, chosen, source)
     if holders and across != "method" and "method" not in chosen:
         roles["method"] = (holders[0],)
-    return Layout(across, scores, roles, inferred=not told)
+    return Layout(across, scores, roles, inferred=not told, listed=bool(listed))
 
 
 def _spellings(name: str) -> set[str]:
@@ -109,14 +109,15 @@ def _without_scores(
     return {role: found for role, found in kept.items() if found}
 
 
-def _holds_scores(column: pd.Series, name: str) -> bool:
-    numbers, text = sample_numbers(column, outcomes=True)
+def _holds_scores(column: pd.Series, name: str, missing: Sequence[str]) -> bool:
+    numbers, text = sample_numbers(column, True, missing)
+    # A column with any number counts, so that the rest of it is refused and not passed over.
     if len(numbers):
-        return len(numbers) >= text and not is_row_number(name)
+        return 4 * len(numbers) >= text and not is_row_number(name)
     # A method that failed everywhere is still a method.
     labels = to_labels(column.iloc[:2000])
-    marks = [mark for mark in labels.categories if mark.lower() not in BLANKS]
-    return bool(marks) and labels.codes.min() >= 0 and all(map(is_failure, marks))
+    marked = any(mark.lower() not in BLANKS for mark in labels.categories)
+    return marked and labels.codes.min() >= 0 and not text
 
 
 def _holds(column: pd.Series, named: Sequence[str]) -> bool:
@@ -128,11 +129,11 @@ def _infer(
     roles: Columns,
     kinds: dict[str, str],
     holders: list[str],
-    options: Mapping[str, Any],
+    options: Told,
     source: str,
 ) -> str | None:
     plain, metrics = ([n for n in kinds if kinds[n] == kind] for kind in ("plain", "metric"))
-    several, methods = options.get(SEVERAL_INPUTS), "method" in roles or bool(holders)
+    several, methods = options.several, "method" in roles or bool(holders)
     workloads = bool(roles.keys() & {"workload", "item", "metric"})
     if len(kinds) < 2 or (methods and workloads and "metric" not in roles):
         return None
@@ -141,6 +142,9 @@ def _infer(
     own_method = any(words_of(name) == ["method"] for name in roles.get("method", ()))
     if name_two_sides(plain + metrics) and (plain + metrics)[1:] and not (holders or own_method):
         return "method"
+    centre = centre_column(frame, list(kinds))
+    if centre and not plain[1:] and any(is_spread(frame, name, centre) for name in kinds):
+        return None
     # Headings such as `A (ms)` and `B (ms)` are named for their unit alone.
     bare = [label_and_unit(name)[0] for name in metrics]
     if metrics[1:] and all(kind_of(name) == "plain" for name in bare):
@@ -160,7 +164,7 @@ def _infer(
         unclear = (several and not holders) if keyed else set(plain) <= {"x", "y", "z"}
         if methods and not unclear:
             return "workload"
-    raise InputError(
+    raise Unchosen(
         f"{source}: several columns could be the score: {listing(map(quote, kinds), 20)}.\n"
         "Choose one with --score. If each is a method or a workload, pass --wide methods or "
         "--wide workloads."

@@ -9,6 +9,7 @@ from benchpost.arrays import Floats, Ints, group_means, group_rows
 from benchpost.caveats import Caveat
 from benchpost.errors import count_of, listing
 from benchpost.scores.cells import Cells
+from benchpost.scores.drift import drift_variance
 from benchpost.scores.noise import Repeats, overlap, satterthwaite
 from benchpost.scores.pair import Pair
 from benchpost.scores.scores import places
@@ -174,10 +175,13 @@ def _from_replicates(pair: Pair, cells: Cells, caveats: list[Caveat]) -> Measure
     count = len(cells.labels)
     slot, sides = _slots(pair, cells.cell, count)
     values, single_process = pair.values, False
+    timed = sides == 2 and pair.metric.quantity in ("time", "rate") and cells.pooled is None
+    when: Floats = np.arange(len(values) * timed, dtype=float)
     if cells.pooled is not None:
         # Each level of a confounded factor counts once, however often it was run.
         slot, values = _average_within(slot, values, cells.pooled)
     elif "process" in pair.scores.frame:
+        when = process_means(slot, when, pair.codes("process"))[1] if timed else when
         slot, values, single_process = process_means(slot, values, pair.codes("process"))
     repeats = Repeats.of(slot, values, sides * count)
     if pair.se is not None and cells.pooled is None:
@@ -189,7 +193,10 @@ def _from_replicates(pair: Pair, cells: Cells, caveats: list[Caveat]) -> Measure
     if cells.pooled is not None:
         return Measurement(paired, gap, 0 * gap, 0 * gap, 1 + 0 * gap, None, levels)
     measurement = _with_repeats(paired, gap, by_side, "replicates", levels, caveats)
-    return replace(measurement, single_process=single_process)
+    drift = drift_variance(pair, slot, values, when, count, caveats)[paired] if timed else 0.0
+    return replace(
+        measurement, variance=measurement.variance + drift, single_process=single_process
+    )
 
 
 def _average_within(slot: Ints, values: Floats, codes: Ints) -> tuple[Ints, Floats]:

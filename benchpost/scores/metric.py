@@ -3,9 +3,6 @@
 import re
 from dataclasses import dataclass
 
-BETTER = ("higher", "lower")
-GAP_SCALES = ("difference", "log-ratio")
-
 # unit: (quantity, size in that quantity's base unit)
 _UNITS: dict[str, tuple[str, float]] = {
     **dict.fromkeys(["ns", "nsec", "nanosecond", "nanoseconds"], ("time", 1e-9)),
@@ -35,7 +32,9 @@ _DIRECTION = re.compile(
     r"|[↓⬇▼]|\\downarrow|(?:lower|less|smaller) is better)\ufe0f?\$?[)\]]?",
     re.IGNORECASE,
 )
-_BETTER = {"rate": "higher", "quality": "higher", "time": "lower", "size": "lower", "loss": "lower"}
+USUAL_DIRECTION = {"rate": "higher", "quality": "higher"} | dict.fromkeys(
+    ["time", "size", "loss"], "lower"
+)
 
 
 @dataclass(frozen=True)
@@ -48,13 +47,13 @@ class Metric:
     better: str | None
 
     @classmethod
-    def infer(cls, name: str, unit: str | None = None, better: str | None = None) -> "Metric":
+    def infer(cls, name: str, unit: str | None = None) -> "Metric":
         quantity = (unit and unit_size(unit)[0]) or None
-        if quantity not in _BETTER:
+        if quantity not in USUAL_DIRECTION:
             quantity = _quantity_of_name(name)
-        return cls(
-            name, unit, quantity, better or stated_direction(name) or _BETTER.get(quantity or "")
-        )
+        elif quantity == "rate" and any(map(is_loss_word, words_of(f"{name} {unit}"))):
+            quantity = "loss"
+        return cls(name, unit, quantity, None)
 
     @property
     def label(self) -> str:
@@ -84,6 +83,10 @@ def without_direction(name: str) -> str:
 
 def is_metric_word(word: str) -> bool:
     return word in _UNITS or any(word in known.split() for known in _WORDS.values())
+
+
+def is_loss_word(word: str) -> bool:
+    return word in _WORDS["loss"].split()
 
 
 def metric_label(name: str, unit: str | None) -> str:
@@ -125,11 +128,11 @@ def _quantity_of_name(name: str) -> str | None:
     """Return the quantity that a name tells, or None if it tells none or two opposite ones."""
     words = words_of(name)
     if "per" in words[:-1] and _UNITS.get(words[words.index("per") + 1], ("",))[0] == "time":
-        return "rate" if not set(words) & set(_WORDS["loss"].split()) else "loss"
+        return "loss" if any(map(is_loss_word, words)) else "rate"
     if set(words) & {"speedup", "reduction", "saved", "savings", "gain", "improvement", "free"}:
         return None
     found = [quantity for quantity, known in _WORDS.items() if set(words) & set(known.split())]
     # A bare `s` after a noun may mean "per second", as in `tokens_s`.
     units = [word for word in words if word not in _AMBIGUOUS_UNITS and (word != "s" or found)]
     found += [_UNITS[word][0] for word in units if word in _UNITS]
-    return found[0] if len({_BETTER[quantity] for quantity in found}) == 1 else None
+    return found[0] if len({USUAL_DIRECTION[quantity] for quantity in found}) == 1 else None

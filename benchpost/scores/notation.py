@@ -28,11 +28,17 @@ _WRITTEN = {
     for mark, other in (MARKS, MARKS[::-1])
 }
 _LONGEST = 120
+_CLOCK = re.compile(r"(?:(\d+)(?:-| days?,? ))?(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
+_PART = r"(\d+(?:[.,]\d+)?) ?(h|min|ms|m|sec|s)"
+_PARTS = re.compile(rf"(?:PT)?(?:{_PART} ?)+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Notation:
-    """What is known of a column beforehand. With `outcomes`, pass and fail are 1 and 0."""
+    """What is known of a column beforehand.
+
+    With `outcomes`, it may hold scores that are no numbers: pass and fail, and clock times.
+    """
 
     decimal: str | None = None
     doubts_points: bool = False
@@ -59,6 +65,19 @@ def split(text: str) -> Written | None:
         return None
     number, unit, spread, spread_unit, last = (part or "" for part in found.groups())
     return Written(number, unit, spread, spread_unit or last)
+
+
+def duration(text: str) -> float | None:
+    """Return the seconds in `1:05`, `1:02:03` or `1m5.2s`. `5s` is a number with a unit."""
+    if clock := _CLOCK.fullmatch(text):
+        parts = list(zip(clock.groups("0"), (86400.0, 3600.0, 60.0, 1.0), strict=True))
+    elif _PARTS.fullmatch(text):
+        found = re.findall(_PART, text.lower())
+        parts = [(size, unit_size("min" if unit == "m" else unit)[1]) for size, unit in found]
+        parts *= len(parts) > 1 or text.startswith("PT")
+    else:
+        return None
+    return sum(float(size.replace(",", ".")) * unit for size, unit in parts) if parts else None
 
 
 def value_of(number: str, mark: str) -> float | None:

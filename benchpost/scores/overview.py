@@ -1,19 +1,23 @@
 """What was understood of a table, as plain data."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
 from benchpost.scores.columns import LABEL_ROLES
 from benchpost.scores.pair import failed_rows
-from benchpost.scores.scores import Scores, describe_scores, source_name
+from benchpost.scores.scores import Scores, caveats_of, describe_scores, source_name
 
 _MOST_NAMES = 30
 
 
 def summarise_scores(scores: Scores) -> dict[str, Any]:
-    frame, caveats = scores.frame, list(scores._caveats)
+    if scores.better is None:
+        # Nothing is compared here, so no direction need be guessed.
+        known = (one for one in scores._readings if one.subject != "direction")
+        scores = replace(scores, _readings=tuple(known))
+    frame, caveats = scores.frame, caveats_of(scores)
     failed = failed_rows(scores, caveats)
     levels = {role: frame[role].dropna().unique() for role in LABEL_ROLES if role in frame}
     return {

@@ -8,9 +8,21 @@ import numpy as np
 from benchpost.arrays import Floats, Ints, Mask
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, check_choice, count_of, listing, quote
+from benchpost.scores.artefacts import TOO_SHORT
 from benchpost.scores.failures import uneven_failures
-from benchpost.scores.metric import GAP_SCALES, Metric, words_of
-from benchpost.scores.scores import Scores, describe_scores, place, places, select, source_name
+from benchpost.scores.metric import Metric, words_of
+from benchpost.scores.readings import Reading
+from benchpost.scores.scores import (
+    Scores,
+    caveats_of,
+    describe_scores,
+    direction_of,
+    place,
+    places,
+    select,
+    source_name,
+    with_reading,
+)
 
 # Names that mark the baseline of a two-method table, and their usual opposites.
 _BASELINES = set("baseline base old before off control main master a stable".split())
@@ -52,7 +64,7 @@ def pair_methods(
     candidate: str | None = None,
     gap_scale: str | None = None,
 ) -> Pair:
-    caveats = list(scores._caveats)
+    caveats: list[Caveat] = []
     ready = "gap" in scores.frame
     if ready:
         names = _name_ready_gaps(scores, baseline, candidate)
@@ -71,7 +83,7 @@ def pair_methods(
 
 def all_methods(scores: Scores, gap_scale: str | None = None) -> Pair:
     """Return every method's rows. `side` numbers them in the order of `scores.methods`."""
-    caveats = list(scores._caveats)
+    caveats: list[Caveat] = []
     failed = failed_rows(scores, caveats)
     scores, failures = select(scores, ~failed), select(scores, failed)
     if "gap" in scores.frame or len(methods := scores.methods) < 2:
@@ -95,16 +107,19 @@ def _on_gap_scale(
     gap_scale: str | None,
     caveats: list[Caveat],
 ) -> Pair:
-    if gap_scale is not None:
-        check_choice("scale", gap_scale, GAP_SCALES)
     ready = side is None
     values = scores.frame["gap" if ready else "score"].to_numpy()
     se = scores.frame["se"].to_numpy() if "se" in scores.frame else None
-    gap_scale = gap_scale or _natural_scale(scores._metric, values, ready, caveats)
+    reading = (
+        Reading("scale", gap_scale, "told")
+        if gap_scale
+        else _natural_scale(scores._metric, values, ready)
+    )
+    scores, gap_scale = with_reading(scores, reading), reading.value
     if gap_scale == "log-ratio" and not ready:
         _check_positive(scores, values)
         values, se = np.log(values), None if se is None else se / values
-    better = scores.better or assume_higher(scores, caveats)
+    better, caveats = direction_of(scores), caveats_of(scores) + caveats
     return Pair(
         scores, failures, *names, scores._metric, better, gap_scale, side, values, se, (*caveats,)
     )
@@ -234,25 +249,27 @@ def failed_rows(scores: Scores, caveats: list[Caveat]) -> Mask:
 def _check_measured(scores: Scores, side: Ints | None, names: tuple[str, str]) -> None:
     for at, name in enumerate(names):
         if not (len(scores) if side is None else (side == at).any()):
+            short = [one.message for one in scores._caveats if one.code == TOO_SHORT]
             whose = "gap" if side is None else f"score of {quote(name)}"
             raise InputError(
                 f"{source_name(scores)}: every {whose} is blank or a failed run, so there is "
-                "nothing to compare. Check that the benchmark ran."
+                f"nothing to compare.\n{(short or ['Check that the benchmark ran.'])[0]}"
             )
 
 
-def _natural_scale(metric: Metric, values: Floats, ready: bool, caveats: list[Caveat]) -> str:
-    if ready:
-        return "difference"
-    if metric.is_multiplicative and (values.min() > 0 or metric.quantity != "size"):
-        return "log-ratio"
-    if metric.quantity is None and values.max() > max(100 * values.min(), 1) > 0 < values.min():
-        message = (
-            "The scores span more than a factor of 100, so the largest dominate their "
-            "differences. For times or rates, pass --scale log-ratio."
-        )
-        caveats.append(Caveat("wide-range", message))
-    return "difference"
+def _natural_scale(metric: Metric, values: Floats, ready: bool) -> Reading:
+    # A size may really be 0, and negated times have no logarithm.
+    positive = values.min() > 0 or (metric.quantity != "size" and values.max() > 0)
+    if not ready and metric.is_multiplicative and positive:
+        return Reading("scale", "log-ratio", "certain")
+    if ready or metric.quantity or not values.max() > max(100 * values.min(), 1) > 0 < values.min():
+        return Reading("scale", "difference", "certain")
+    claim = (
+        "Compared differences, in which the largest scores dominate: they span more than a factor "
+        "of 100, as times and rates do."
+    )
+    confirm, rival = {"scale": "difference"}, {"scale": "log-ratio"}
+    return Reading("scale", "difference", "guessed", claim, "wide-range", confirm, (rival,))
 
 
 def _check_positive(scores: Scores, values: Floats) -> None:
@@ -263,12 +280,3 @@ def _check_positive(scores: Scores, values: Floats) -> None:
             f"needs one.\nIf it marks a skipped run, pass --missing {values[row]:g}. If it is a "
             "real score, pass --scale difference."
         )
-
-
-def assume_higher(scores: Scores, caveats: list[Caveat]) -> str:
-    message = (
-        f"Assumed that higher is better, because the name {quote(scores._metric.name)} does not "
-        "tell. If lower is, the verdict is reversed: pass --better lower."
-    )
-    caveats.append(Caveat("direction-assumed", message))
-    return "higher"

@@ -1,51 +1,23 @@
 """What a table says about how its scores were made: on which items, folds or number of trials."""
 
-from collections.abc import Collection
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from benchpost.arrays import Floats, group_rows
+from benchpost.arrays import Floats
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, check_count, quote
+from benchpost.errors import InputError, quote
 from benchpost.scores.headings import counts_trials
 from benchpost.scores.metric import words_of
 from benchpost.scores.notation import Notation
 from benchpost.scores.scores import Scores, column_of, places, source_name
-from benchpost.scores.values import to_labels, to_numbers
+from benchpost.scores.values import to_numbers
 
 _COUNTS = {"correct", "passed", "successes", "solved", "k", "wins"}
 _SHARES = {"accuracy", "acc", "pass", "success", "em", "exact"}
 
 
-def with_item_ids(scores: Scores, chosen: Collection[str]) -> Scores:
-    """Take a column `id` for the item, if it names the same questions under every method."""
-    frame = scores.frame
-    name = next((name for name in scores._others if words_of(name) in (["id"], ["idx"])), None)
-    timed = scores._metric.is_multiplicative or scores._metric.quantity is None
-    if (
-        name is None
-        or timed
-        or "item" in chosen
-        or "method" not in frame
-        or {"item", "replicate"} & set(frame)
-    ):
-        return scores
-    ids = to_labels(scores._others[name])
-    cell = [frame[role].cat.codes.to_numpy() for role in ("workload", "hardware") if role in frame]
-    method, codes = frame["method"].cat.codes.to_numpy(), ids.codes.astype(np.int64) + 1
-    cells, items, rows = (
-        len(group_rows(keys, len(frame))[1])
-        for keys in (cell, [*cell, codes], [*cell, codes, method])
-    )
-    if codes.min() == 0 or rows < len(frame) or not cells < items < 0.75 * rows:
-        return scores
-    columns, others = {**scores.columns, "item": (name,)}, scores._others.drop(columns=name)
-    return replace(scores, frame=frame.assign(item=ids), columns=columns, _others=others)
-
-
-def with_folds(scores: Scores, folds: Any) -> Scores:
+def with_folds(scores: Scores, folds: int | None) -> Scores:
     """Mark the replicates as cross-validation folds, if the user or a `fold` column says so."""
     names = scores.columns.get("replicate", ())
     named = [name for name in names if words_of(name) == ["fold"]]
@@ -70,7 +42,7 @@ def with_folds(scores: Scores, folds: Any) -> Scores:
             f"{source_name(scores)}: cross-validation needs one score for each fold, and no items."
             "\nName the folds' column with --replicate."
         )
-    return replace(scores, _folds=check_count("folds", folds, 2, 10**9))
+    return replace(scores, _folds=folds)
 
 
 def with_totals(scores: Scores, column: str | None) -> Scores:

@@ -1,6 +1,5 @@
 """Bring one raw table to the standard columns."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -8,55 +7,37 @@ import numpy as np
 import pandas as pd
 
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, listing, quote, unknown
-from benchpost.readers import Input, Table
+from benchpost.errors import InputError, Unchosen, listing, quote, unknown
+from benchpost.readers import Table
 from benchpost.readers.tables.grid import Typed, check_size
 from benchpost.readers.tables.nested import OUTER_KEY
 from benchpost.scores import parsing
 from benchpost.scores.columns import (
+    CELLS,
+    HEADINGS,
     LABEL_ROLES,
     Columns,
-    find_column,
-    lone_number_column,
     map_columns,
     split_iterations,
 )
-from benchpost.scores.layout import NAMED_METHODS, SEVERAL_INPUTS, wide_layout
+from benchpost.scores.layout import wide_layout
 from benchpost.scores.metric import Metric
 from benchpost.scores.notation import Notation
+from benchpost.scores.readings import Reading
+from benchpost.scores.score_column import choose_score
 from benchpost.scores.scores import Scores
 from benchpost.scores.summaries import summary_rows
+from benchpost.scores.told import Told
 from benchpost.scores.values import has_lists, join_labels, to_labels, to_numbers
-from benchpost.scores.wide import CELLS, HEADINGS, lengthen
+from benchpost.scores.wide import lengthen, read_columns
 
 
-def matching(inputs: list[Input], where: dict[str, list[str]]) -> list[Input]:
-    """Keep the rows that meet the conditions. A value need be in only one of the sources."""
-    for name, values in where.items():
-        tables = [one.table for one in inputs]
-        labels = [to_labels(t.frame[find_column(name, [*t.frame], t.source)]) for t in tables]
-        known = sorted({value for found in labels for value in found.categories})
-        for value in values:
-            if value not in known:
-                raise unknown(f"{name} value", value, known, listing([t.source for t in tables], 3))
-        inputs = [
-            replace(one, table=replace(one.table, frame=one.table.frame[rows]))
-            for one, found in zip(inputs, labels, strict=True)
-            if (rows := found.isin(values)).any()
-        ]
-    return inputs
-
-
-def assign_roles(
-    table: Table,
-    chosen: dict[str, list[str]],
-    options: Mapping[str, Any],
-) -> Scores:
+def assign_roles(table: Table, told: Told) -> Scores:
     """Return one table under the standard names. Its scores are numbers, each in its own unit."""
-    frame, source = table.frame, table.source
+    frame, source, chosen = table.frame, table.source, told.chosen
     if all(frame[name].hasnans for name in frame):
         frame = frame.dropna(how="all")
-    metric, caveats = options.get("metric"), list(table.caveats)
+    metric, caveats = told.get("metric"), list(table.caveats)
     if frame.empty:
         raise InputError(
             f"{source} has no rows. It needs one row for each measurement, under a header such "
@@ -70,50 +51,65 @@ def assign_roles(
             role: [role] * (role in frame and role not in taken) for role in standard_names
         } | chosen
     elif metric is not None and metric in frame.columns:
-        chosen, metric = chosen | {"score": [metric]}, None
-    frame, columns, name = _long_form(replace(table, frame=frame), chosen, options, caveats)
+        if chosen.get("score", [metric]) != [metric]:
+            raise InputError(f"{source}: --metric and --score name different columns.\nKeep one.")
+        told, metric = replace(told, keywords={**told.keywords, "score": [metric]}), None
+        chosen = told.chosen
+    frame = frame.drop(columns=[name for name in told.other_metrics if name in frame])
+    columns = map_columns(frame, chosen, source)
+    if metric is not None and "metric" not in columns:
+        raise unknown("metric", metric, list(frame.columns), source)
+    frame, columns, name, readings = _long_form(replace(table, frame=frame), columns, told, caveats)
     if "metric" in columns:
-        frame, name = _one_metric(frame, columns["metric"][0], metric, source)
-    elif metric is not None:
-        raise unknown("metric", metric, list(table.frame.columns), source)
+        frame, name = _one_metric(frame, columns["metric"][0], metric, told, source)
 
     iterated = Metric.infer(name).is_multiplicative and not chosen.keys() & {"process", "replicate"}
     one_process = iterated and split_iterations(columns)
-
-    if chosen.get("se") == [] and not table.tool:
-        options = {**options, "se": []}
-    standard, others = _standardise(replace(table, frame=frame), columns, options, caveats)
+    standard, others = _standardise(replace(table, frame=frame), columns, told, caveats, readings)
     if one_process:
         standard["process"] = pd.Categorical.from_codes(np.zeros(len(standard), int), ["1"])
-    measured = Metric.infer(name, better=table.better.get(name))
-    return Scores(standard, columns, others, measured, ((source, table.position),), (*caveats,))
+    return Scores(
+        standard,
+        columns,
+        others,
+        Metric.infer(name),
+        ((source, table.position),),
+        (*caveats,),
+        _tool=bool(table.tool),
+        _readings=(*readings,),
+    )
 
 
 def _long_form(
-    table: Table, chosen: dict[str, list[str]], options: Mapping[str, Any], caveats: list[Caveat]
-) -> tuple[pd.DataFrame, Columns, str]:
+    table: Table, columns: Columns, told: Told, caveats: list[Caveat]
+) -> tuple[pd.DataFrame, Columns, str, list[Reading]]:
     """Return the table with one score in each row, its roles and the name of its metric."""
-    frame, source = table.frame, table.source
-    columns = map_columns(frame, chosen, source)
+    frame, source, readings = table.frame, table.source, []
     if columns.keys() >= {"score", "gap"}:
         raise InputError(f"{source}: choose either --score or --gap, not both.")
-    if not table.tool and (layout := wide_layout(frame, columns, chosen, options, source)):
+    if not table.tool and (layout := wide_layout(frame, columns, told, source)):
         check_size(source, len(frame) * len(layout.scores), 1)
-        named = options.get(NAMED_METHODS, ())
-        frame, columns, name = lengthen(frame, layout, named, options.get("total"), source, caveats)
+        readings.append(read_columns(frame, layout, told.get("total"), source))
+        frame, columns, name = lengthen(frame, layout, told.methods, source, caveats)
     else:
-        if not columns.keys() & {"score", "gap"}:
-            columns["score"] = (lone_number_column(frame, columns, source),)
+        if columns.get("score", ())[1:]:
+            raise InputError(
+                f"{source}: --score names several columns.\nGive one, or pass --wide if each is a "
+                "method or a workload. To gate several metrics, give --metric for each."
+            )
+        if "gap" not in columns:
+            readings.append(choose_score(frame, columns, told, source))
+            columns["score"] = (readings[0].value,)
         name = columns["gap" if "gap" in columns else "score"][0]
-        keyed = columns.get("method") == (OUTER_KEY,) and "method" not in chosen
-        if keyed and options.get(SEVERAL_INPUTS) and not columns.keys() & {"workload", "item"}:
+        keyed = columns.get("method") == (OUTER_KEY,) and "method" not in told
+        if keyed and told.several and not columns.keys() & {"workload", "item"}:
             columns["workload"] = columns.pop("method")
     cells = columns["gap" if "gap" in columns else "score"][0]
-    return frame.explode(cells) if has_lists(frame[cells]) else frame, columns, name
+    return frame.explode(cells) if has_lists(frame[cells]) else frame, columns, name, readings
 
 
 def _standardise(
-    table: Table, columns: Columns, options: Mapping[str, Any], caveats: list[Caveat]
+    table: Table, columns: Columns, options: Told, caveats: list[Caveat], readings: list[Reading]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the standard columns and the others, without the rows that are summaries."""
     frame, source = table.frame, table.source
@@ -121,6 +117,7 @@ def _standardise(
     cells = frame[columns[role][0]]
     notation = Notation(options.get("decimal"), isinstance(table, Typed) and table.doubts_points)
     numbers = to_numbers(cells, missing, replace(notation, outcomes=True))
+    options.heeded.update(("missing", mark) for mark in numbers.marked)
     roles = {name: one for one in LABEL_ROLES for name in columns.get(one, ())}
     labels = {name: to_labels(frame[name]) for name in (*roles, *columns.get("unit", ()))}
     others = frame.drop(columns=list({found[0] for found in columns.values() if not found[1:]}))
@@ -136,8 +133,7 @@ def _standardise(
             searched.setdefault(
                 first, labels[first] if first in labels else to_labels(frame[first])
             )
-        named = options.get(NAMED_METHODS, ())
-        kept = ~summary_rows(searched, roles, numbers.values, named, source, caveats)
+        kept = ~summary_rows(searched, roles, numbers.values, options, readings)
         if not kept.any():
             raise InputError(f"{source} holds only summaries. Give the rows that they summarise.")
     parsing.check_numbers(numbers, cells, kept, role, place)
@@ -168,17 +164,18 @@ def _standardise(
 
 
 def _one_metric(
-    frame: pd.DataFrame, column: str, metric: str | None, source: str
+    frame: pd.DataFrame, column: str, metric: str | None, told: Told, source: str
 ) -> tuple[pd.DataFrame, str]:
     labels = to_labels(frame[column])
     metrics = list(labels.categories)
-    if metric is not None:
-        if metric not in metrics:
-            raise unknown(f"{column} value", metric, metrics, source)
-        return frame[labels == metric], metric
-    if len(metrics) > 1:
-        raise InputError(
+    left = [name for name in metrics if name not in told.other_metrics]
+    if metric is None and metrics and len(left) != 1:
+        raise Unchosen(
             f"{source} holds several metrics: {listing(map(quote, metrics), 30)}.\n"
             "Choose one with --metric."
         )
-    return frame, (metrics or ["score"])[0]
+    if metric is None and not metrics[1:]:
+        return frame, (metrics or ["score"])[0]
+    if (metric := metric or left[0]) not in metrics:
+        raise unknown(f"{column} value", metric, metrics, source)
+    return frame[labels == metric], metric

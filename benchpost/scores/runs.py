@@ -3,10 +3,10 @@
 import numpy as np
 from scipy import special
 
+from benchpost.amounts import Amount
 from benchpost.arrays import Floats, Ints, group_means, group_rows
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError
-from benchpost.scores.amounts import Amount
 from benchpost.scores.noise import satterthwaite, widening
 from benchpost.scores.pair import Pair
 
@@ -16,10 +16,7 @@ _SIGNIFICANCE = 0.02
 
 
 def run_noise_share(given: float | str | None) -> float:
-    share = Amount.parse("run noise", DEFAULT_RUN_NOISE if given is None else given, zero=True).size
-    if share >= 1:
-        raise InputError(f"The run noise is a share such as 0.02 or 2%, so {given} is too large.")
-    return share
+    return Amount.parse("run noise", DEFAULT_RUN_NOISE if given is None else given, zero=True).size
 
 
 def assumed_shift(

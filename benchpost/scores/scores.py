@@ -1,16 +1,18 @@
 """Scores: benchmark results with their roles understood."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Mask
+from benchpost.arrays import Ints, Mask, group_rows
 from benchpost.caveats import Caveat
 from benchpost.errors import listing
 from benchpost.scores.columns import Columns, find_column
 from benchpost.scores.metric import Metric
+from benchpost.scores.readings import Keywords, Reading, describe_readings, reading_caveats
 
 # A row's index is its source's number times this, plus its position in that source.
 SOURCE_STRIDE = 1 << 32
@@ -18,7 +20,11 @@ SOURCE_STRIDE = 1 << 32
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Scores:
-    """`frame` has the standard columns, `columns` their sources, and `_others` the rest."""
+    """`frame` has the standard columns, `columns` their sources, and `_others` the rest.
+
+    While a reading is in doubt, `_reread` gives the same rows under further keywords. The other
+    columns of a `_tool`'s own file are its settings.
+    """
 
     frame: pd.DataFrame
     columns: Columns
@@ -27,6 +33,9 @@ class Scores:
     _sources: tuple[tuple[str, str], ...]
     _caveats: tuple[Caveat, ...] = ()
     _folds: int | None = None
+    _tool: bool = False
+    _readings: tuple[Reading, ...] = ()
+    _reread: Callable[[Keywords], "Scores"] | None = None
 
     @property
     def methods(self) -> tuple[str, ...]:
@@ -47,7 +56,31 @@ def describe_scores(scores: Scores) -> dict[str, Any]:
     return {
         "metric": {"name": metric.name, "unit": metric.unit, "quantity": metric.quantity},
         "columns": {role: list(names) for role, names in scores.columns.items()},
+        "readings": describe_readings(scores._readings),
     }
+
+
+def with_reading(scores: Scores, reading: Reading) -> Scores:
+    """Record a reading, in place of any other on its subject."""
+    others = (one for one in scores._readings if one.subject != reading.subject)
+    return replace(scores, _readings=(*others, reading))
+
+
+def direction_of(scores: Scores) -> str:
+    """Return which way is better, or the guess at it."""
+    return scores.better or next(r.value for r in scores._readings if r.subject == "direction")
+
+
+def caveats_of(scores: Scores) -> list[Caveat]:
+    return [*reading_caveats(scores._readings), *scores._caveats]
+
+
+def cell_codes(scores: Scores, *finer: str) -> Ints:
+    """Number the rows by their cell, and by those of the `finer` roles that the table has."""
+    frame = scores.frame
+    roles = [role for role in ("workload", "hardware", *finer) if role in frame]
+    codes = [frame[role].cat.codes.to_numpy().astype(np.int64) + 1 for role in roles]
+    return group_rows(codes, len(frame))[0]
 
 
 def source_name(scores: Scores) -> str:

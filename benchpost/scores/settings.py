@@ -1,5 +1,6 @@
 """Notice settings, in columns that the analysis does not use, that make a comparison unfair."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,16 +10,13 @@ from benchpost.arrays import Ints, Mask, group_rows
 from benchpost.caveats import Caveat
 from benchpost.errors import count_of, listing
 from benchpost.scores.cells import Cells
-from benchpost.scores.metric import Metric, words_of
+from benchpost.scores.columns import HEADINGS
+from benchpost.scores.headings import is_record
+from benchpost.scores.metric import Metric
 from benchpost.scores.pair import Pair
+from benchpost.scores.readings import as_flags
 from benchpost.scores.values import to_labels, to_numbers
 
-# Words that mark a column as an outcome or a record of the run, not something that was set.
-_NOT_SETTINGS = set(
-    "std sd stdev stddev var variance min max mean median iqr ci stderr timestamp date datetime "
-    "commit sha id index column unnamed note notes comment status score output prediction "
-    "answer response completion".split()
-)
 _MOST_NUMERIC_LEVELS = 64
 
 
@@ -30,7 +28,7 @@ def setting_caveats(pair: Pair, cells: Cells, used: Sequence[str]) -> list[Cavea
     )
     caveats = []
     for name, column in pair.scores._others.items():
-        if name in used or name in in_roles or not _is_setting(name, column):
+        if name in used or name in in_roles or not (pair.scores._tool or _is_setting(name, column)):
             continue
         labels = to_labels(column)
         if len(labels.categories) > 1 and not _restates_method(pair, labels):
@@ -39,8 +37,7 @@ def setting_caveats(pair: Pair, cells: Cells, used: Sequence[str]) -> list[Cavea
 
 
 def _is_setting(name: str, column: pd.Series) -> bool:
-    words = set(words_of(name))
-    if words & _NOT_SETTINGS and not words & {"tokens", "length", "len", "threads", "batch"}:
+    if is_record(name):
         return False
     distinct = pd.Series(column.dropna().unique())
     numbers = to_numbers(distinct.iloc[:100])
@@ -56,11 +53,16 @@ def _restates_method(pair: Pair, labels: pd.Categorical) -> bool:
     """Tell whether the column only spells out part of each method's name."""
     if pair.side is None or len(labels.categories) != 2:
         return False
-    return all(
-        (codes := labels.codes[pair.side == side]).min() == codes.max() >= 0
-        and labels.categories[codes[0]].lower() in name.lower()
-        for side, name in enumerate(pair.names)
-    )
+    for side, name in enumerate(pair.names):
+        codes = labels.codes[pair.side == side]
+        if not codes.min() == codes.max() >= 0:
+            return False
+        value = labels.categories[codes[0]].lower()
+        # A short number is in many a name by accident.
+        whole = re.search(rf"(?<![a-z\d]){re.escape(value)}(?![a-z\d])", name.lower())
+        if not whole or (len(value) < 3 and value.isdigit()):
+            return False
+    return True
 
 
 def _differences(pair: Pair, name: str, labels: pd.Categorical, unit: Ints) -> list[Caveat]:
@@ -77,16 +79,20 @@ def _differences(pair: Pair, name: str, labels: pd.Categorical, unit: Ints) -> l
         shown = np.unique(codes[(unit == np.argmax(where)) & np.isin(side, sides)])
         return listing(labels.categories[shown], 4)
 
+    # A second --workload replaces the table's own, so the advice names them all.
+    workload = [*pair.scores.columns.get("workload", ()), name]
+    apart = f"tell them apart with {as_flags({'workload': workload})}"
+    apart = f"put {name} in the workloads' names" if HEADINGS in workload else apart
     caveats = []
     if (mixed := counts.max(axis=0) > 1).any():
         message = (
             f"{name} varies within {count_of(int(mixed.sum()), 'cell')} (such as "
             f"{values(mixed, (0, 1))}), and those rows were averaged. Keep one value with "
-            f"--where {name}=VALUE, or add {name} to --workload or --hardware."
+            f"{as_flags({'where': f'{name}=VALUE'})}, or {apart}."
         )
         caveats.append(Caveat("setting-varies", message))
     if (unlike := (counts.min(axis=0) > 0) & (union > counts.min(axis=0))).any():
-        remedy = f"add {name} to --workload or --hardware"
+        remedy = apart
         if not (union < counts.sum(axis=0)).any():
             remedy = f"run both methods with one {name}"
         message = (

@@ -1,14 +1,15 @@
 """Find the rows that summarise others, such as "Average", and must not count beside them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from benchpost.arrays import Floats, Mask, group_rows
-from benchpost.caveats import Caveat
-from benchpost.errors import count_of, listing, quote
+from benchpost.errors import listing, quote
+from benchpost.scores.readings import Reading, as_flags
+from benchpost.scores.told import Told
 
 _SUMMARY = re.compile(
     r"""[*_\[ ]*(?:(?:grand|macro|micro|weighted|arithmetic|overall|total)[-_. ]*)?
@@ -33,9 +34,11 @@ _STATISTICS = {
     "summary": ("mean", "sum"),
     **dict.fromkeys(_SPREADS, ("std",)),
 }
-# These are too, but only in the company of the others.
-_USUALLY = {"average": ("mean",), "avg": ("mean",), "total": ("sum",)}
+_ANY = ("mean", "geomean", "sum")
 _FINER = ("item", "process", "replicate")
+# What speaks for a label being a summary: the user, its name and its scores, or one of those.
+_TOLD, _BORNE_OUT, _NAMED, _UNNAMED, _REFUTED = "told", "borne out", "named", "unnamed", "refuted"
+_LEFT_OUT = (_TOLD, _BORNE_OUT, _NAMED)
 
 
 def summary_word(label: str) -> str | None:
@@ -47,35 +50,53 @@ def summary_rows(
     labels: Mapping[str, pd.Categorical],
     roles: Mapping[str, str],
     values: Floats,
-    named: Sequence[str],
-    source: str,
-    caveats: list[Caveat],
+    told: Told,
+    readings: list[Reading],
 ) -> Mask:
     """`labels` holds the label columns by name, and `roles` the role of those that have one."""
+    found: dict[str, str] = {}
     dropped = np.zeros(len(values), dtype=bool)
     for name, column in labels.items():
-        role = roles.get(name)
-        suspects = [label for label in _summary_names(column.categories) if label not in named]
-        if not suspects or len(suspects) == len(column.categories):
-            continue
-        others = {key: labels[key] for key in roles if key != name}
-        coarse = [one for key, one in others.items() if role in _FINER or roles[key] not in _FINER]
-        found = _summaries(column, suspects, role, [*others.values()], coarse, values)
-        if (rows := column.isin(found) & ~dropped).any():
-            dropped |= rows
-            message = (
-                f"Left out {listing(map(quote, found))} in {source} "
-                f"({count_of(int(rows.sum()), 'score')}), as a summary of the others. If it is a "
-                f"real {role or 'row'}, rename it."
-            )
-            caveats.append(Caveat("summary-left-out", message))
-        if role == "workload" and (kept := [one for one in suspects if one not in found]):
-            message = (
-                f"Kept {listing(map(quote, kept))} in {source} among the workloads, since the "
-                "scores do not summarise the others. If it is a summary, remove it."
-            )
-            caveats.append(Caveat("summary-kept", message))
+        if "summary" in told:
+            own = {label: _TOLD for label in told["summary"] if label in column.categories}
+            told.heeded.update(("summary", label) for label in own)
+        else:
+            own = _judge(name, labels, roles, values, told.methods)
+        dropped |= column.isin([label for label, state in own.items() if state in _LEFT_OUT])
+        found |= own
+    readings += _readings(found)
     return dropped
+
+
+def _readings(found: dict[str, str]) -> Iterator[Reading]:
+    left_out = [label for label, state in found.items() if state in _LEFT_OUT]
+    for state in dict.fromkeys(found.values()):
+        these = [label for label in found if found[label] == state]
+        names, value = listing(map(quote, these)), " + ".join(these)
+        flipped = (
+            [one for one in left_out if one not in these] if state == _NAMED else left_out + these
+        )
+        if state == _TOLD:
+            yield Reading("summary", value, "told")
+        elif state == _BORNE_OUT:
+            claim = f'Left out {names} as a summary. To keep every row, pass --summary "".'
+            yield Reading("summary", value, "certain", claim, "summary-left-out")
+        elif state == _REFUTED:
+            claim = (
+                f"Kept {names} among the workloads, since the scores do not summarise the others. "
+                f"If it is a summary, pass {as_flags({'summary': flipped})}."
+            )
+            yield Reading("summary", "none", "certain", claim, "summary-kept")
+        else:
+            confirm, rival = {"summary": left_out}, ({"summary": flipped},)
+            if state == _NAMED:
+                claim = f"Left out {names} as a summary, though the scores do not confirm that."
+                yield Reading(
+                    "summary", value, "guessed", claim, "summary-left-out", confirm, rival
+                )
+            else:
+                claim = f"Kept {names} as a workload, though it is the others' mean or sum."
+                yield Reading("summary", "none", "guessed", claim, "summary-kept", confirm, rival)
 
 
 def _summary_names(levels: pd.Index) -> list[str]:
@@ -88,43 +109,81 @@ def _summary_names(levels: pd.Index) -> list[str]:
     return [name for name in dict.fromkeys(names) if _SUMMARY.fullmatch(name)]
 
 
-def _summaries(
-    column: pd.Categorical,
-    suspects: list[str],
-    role: str | None,
-    siblings: list[pd.Categorical],
-    keys: list[pd.Categorical],
+def _judge(
+    name: str,
+    labels: Mapping[str, pd.Categorical],
+    roles: Mapping[str, str],
     values: Floats,
-) -> list[str]:
+    methods: Sequence[str],
+) -> dict[str, str]:
+    """Return the state of each label in a column that may be a summary."""
+    column, role = labels[name], roles.get(name)
+    suspects = [label for label in _summary_names(column.categories) if label not in methods]
+    unnamed = (
+        not suspects
+        and role == "workload"
+        and 3 < len(column.categories) < 1000 > len(values) / 100
+    )
+    suspects = [column[-1]] if unnamed and column.codes[-1] >= 0 else suspects
+    if not suspects or len(suspects) == len(column.categories):
+        return {}
     if role in ("process", "replicate"):
-        return suspects
+        return dict.fromkeys(suspects, _BORNE_OUT)
+    siblings = {key: labels[key] for key in roles if key != name}
+    keys = [one for key, one in siblings.items() if role in _FINER or roles[key] not in _FINER]
     group, _ = group_rows([key.codes.astype(np.int64) + 1 for key in keys], len(values))
     means = pd.Series(values).groupby([column.codes, group]).mean().dropna()
     codes = dict(zip(suspects, column.categories.get_indexer(suspects), strict=True))
     level = means.index.get_level_values(0)
-    rest = means[~level.isin([-1, *codes.values()])].droplevel(0)
+    every = means[~level.isin([-1, *codes.values()])]
+    rest = every.droplevel(0)
+    if unnamed:
+        own = means[level == codes[suspects[0]]].droplevel(0)
+        # Scores that are all alike are each the mean of the others.
+        varied = len(rest) and (rest.groupby(level=0).std() > 0.05 * own.abs().mean()).all()
+        fits = varied and any(_matches(own, rest, one) for one in ("mean", "sum", "geomean"))
+        return {suspects[0]: _UNNAMED} if fits else {}
     last_other = np.flatnonzero(~column.isin(suspects))[-1]
     few = role == "method" and len(column.categories) - len(suspects) < 2
-    found: list[str] = []
+    found: dict[str, str] = {}
     for label in sorted(suspects, key=lambda label: summary_word(label) not in _STATISTICS):
         word, rows = str(summary_word(label)), column.codes == codes[label]
         own = means[level == codes[label]].droplevel(0)
-        statistics = (_STATISTICS | _USUALLY).get(word, ())
-        unlabelled = any((one.codes[rows] < 0).all() and one.codes.max() >= 0 for one in siblings)
         at_end = np.flatnonzero(rows)[-1] > last_other
-        if unlabelled or (not few and any(_matches(own, rest, one) for one in statistics)):
-            found.append(label)
+        blank = any(
+            (one.codes[rows] < 0).all() and one.codes.max() >= 0 for one in siblings.values()
+        )
+        statistics = _STATISTICS.get(word, _ANY)
+        if blank or (not few and any(_matches(own, rest, one) for one in statistics)):
+            found[label] = _BORNE_OUT
         elif few or (role is None and not at_end):
             continue
-        elif word not in _STATISTICS:
-            operations = [one for one in suspects if summary_word(one) in _STATISTICS]
-            company = any(one not in found and one.islower() for one in operations)
-            found += [label] * (word not in _USUALLY or not (company and label.islower()))
-        elif word in ("mean", "median", "all", "summary") and at_end and not label.islower():
-            found += [label] * _lies_within(own, rest)
+        elif _may_summarise(label, at_end, _is_weighted_mean(own, every), found):
+            found[label] = _NAMED
+        else:
+            found[label] = _REFUTED
     # A row of spreads goes with the row of means that it stands beside.
-    spreads = [one for one in suspects if summary_word(one) in _SPREADS and one not in found]
-    return found + spreads * (len(found) > 0 and len(found + spreads) == len(suspects))
+    spreads = [one for one in found if summary_word(one) in _SPREADS and found[one] == _REFUTED]
+    if spreads and len(spreads) == [*found.values()].count(_REFUTED) < len(found):
+        found |= dict.fromkeys(spreads, next(one for one in found.values() if one != _REFUTED))
+    return {k: state for k, state in found.items() if state != _REFUTED or role == "workload"}
+
+
+def _may_summarise(label: str, at_end: bool, weighted: bool, found: dict[str, str]) -> bool:
+    """Tell whether a row may be a summary, though it is no plain statistic of the others."""
+    word = str(summary_word(label))
+    if word in _STATISTICS:
+        return (
+            weighted
+            and at_end
+            and not label.islower()
+            and word in ("mean", "median", "all", "summary")
+        )
+    among_operations = any(one.islower() and state == _REFUTED for one, state in found.items())
+    if among_operations and label.islower() and word in ("average", "avg", "total"):
+        return False
+    # A table may show only some of what its last row averages, but a total must add up.
+    return weighted or (at_end and not word.startswith("total"))
 
 
 def _matches(own: pd.Series, rest: pd.Series, statistic: str) -> bool:
@@ -141,6 +200,17 @@ def _matches(own: pd.Series, rest: pd.Series, statistic: str) -> bool:
     return bool((abs(seen - expected) <= slack + 1e-9 * abs(seen)).all())
 
 
-def _lies_within(own: pd.Series, rest: pd.Series) -> bool:
-    ends = rest.groupby(level=0).agg(["min", "max"]).reindex(own.index)
-    return bool(own.between(ends["min"], ends["max"]).all())
+def _is_weighted_mean(own: pd.Series, every: pd.Series) -> bool:
+    """Tell whether `own` lies among the others in each group, and moves as they do."""
+    table = every.unstack().reindex(columns=own.index)
+    if table.empty:
+        return False
+
+    def within(row: pd.Series, rows: pd.DataFrame) -> bool:
+        slack = 0.01 * own.abs() * (row is not own)
+        return bool(
+            ((row >= rows.min() - slack) & (row <= rows.max() + slack) | rows.isna().all()).all()
+        )
+
+    moves = table.sub(table.iloc[:, 0], axis=0)
+    return within(own, table) and within(own - own.iloc[0], moves)

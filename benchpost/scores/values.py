@@ -13,7 +13,7 @@ import pandas as pd
 
 from benchpost.arrays import Floats, Ints, Mask, group_rows
 from benchpost.readers.tables.marks import is_failure
-from benchpost.scores.notation import Notation, decimal_mark, evaluate, split, undecorated
+from benchpost.scores.notation import Notation, decimal_mark, duration, evaluate, split, undecorated
 
 _PASSES = set("pass passed ok success correct yes solved ✓ ✔ ✅".split())
 _FAILS = set("fail failed failure incorrect wrong no unsolved ✗ ✘ ❌".split())
@@ -99,7 +99,8 @@ class Numbers:
     """A parsed column. `values` is NaN where a cell is blank, a failed run or `invalid`.
 
     `spreads` follow a ±. `unclear` marks the invalid cells that a decimal mark would settle, and
-    `assumed` is a number whose separator was taken for one of thousands.
+    `assumed` is a number whose separator was taken for one of thousands. `marked` holds those of
+    the user's marks of a failed run that occur.
     """
 
     values: Floats
@@ -108,6 +109,7 @@ class Numbers:
     spreads: Floats | None = None
     unclear: Mask | None = None
     assumed: str | None = None
+    marked: frozenset[str] = frozenset()
 
 
 def to_numbers(
@@ -123,10 +125,17 @@ def to_numbers(
         numbers = Numbers(values, np.zeros(len(values), dtype=bool), seconds)
     else:
         numbers = _parse_cells(*_distinct(column), missing, notation)
-    values = numbers.values
-    if marked := [number for number in map(_float, missing) if number is not None]:
-        values = np.where(np.isin(values, marked), np.nan, values)
-    return replace(numbers, values=values, invalid=numbers.invalid | np.isinf(values))
+    values, marked = numbers.values, numbers.marked
+    for mark in missing:
+        if (number := _float(mark)) is not None:
+            hit = np.isnan(numbers.values) if np.isnan(number) else values == number
+            values, marked = (
+                np.where(hit, np.nan, values),
+                marked | ({mark} if hit.any() else set()),
+            )
+    return replace(
+        numbers, values=values, invalid=numbers.invalid | np.isinf(values), marked=marked
+    )
 
 
 def _float(value: Any) -> float | None:
@@ -148,7 +157,7 @@ def _parse_cells(
     used = np.flatnonzero(np.bincount(codes.astype(np.int64) + 1, minlength=size)[1:]).tolist()
     commas = any(type(cells[at]) is str and "," in cells[at] for at in used)
     points = notation.decimal == "." or not (notation.decimal or notation.doubts_points or commas)
-    texts = {}
+    texts, marked = {}, set()
     for at in used:
         cell = cells[at]
         if isinstance(cell, datetime.timedelta):
@@ -159,6 +168,11 @@ def _parse_cells(
             values[at] = value
         elif (text := _label(cell)) not in missing:
             texts[at] = undecorated(text)
+            if notation.outcomes and (seconds := duration(texts[at])) is not None:
+                values[at], units[at] = seconds, "s"
+                del texts[at]
+        else:
+            marked.add(text)
     written = {at: parts for at, text in texts.items() if (parts := split(text))}
     numbers = [number for one in written.values() for number in (one.number, one.spread) if number]
     marking = decimal_mark(numbers, Notation(".") if points else notation)
@@ -177,6 +191,7 @@ def _parse_cells(
         None if np.isnan(spreads).all() else spreads[codes],
         unclear[codes] if unclear.any() else None,
         marking.assumed,
+        frozenset(marked),
     )
 
 
@@ -198,12 +213,15 @@ def _read_words(words: dict[int, str], values: Floats, invalid: Mask, outcomes: 
             invalid[at] = not is_failure(word) or (doubtful and word in _FAILS)
 
 
-def sample_numbers(column: pd.Series, outcomes: bool = False) -> tuple[Floats, int]:
+def sample_numbers(
+    column: pd.Series, outcomes: bool = False, missing: Collection[str] = ()
+) -> tuple[Floats, int]:
     """Return the numbers in the first rows, with 0.5 for an unclear one, and how much is text."""
-    numbers = to_numbers(with_lists_opened(column.iloc[:2000]), (), Notation(outcomes=outcomes))
+    cells = with_lists_opened(column.iloc[:2000])
+    numbers = to_numbers(cells, missing, Notation(outcomes=outcomes))
     unclear = 0 if numbers.unclear is None else int(numbers.unclear.sum())
     values = np.r_[numbers.values[np.isfinite(numbers.values)], np.full(unclear, 0.5)]
-    return values, int(numbers.invalid.sum()) - unclear
+    return values, int((numbers.invalid & ~np.isinf(numbers.values)).sum()) - unclear
 
 
 def has_lists(column: pd.Series) -> bool:

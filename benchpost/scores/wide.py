@@ -5,30 +5,29 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from benchpost.arrays import Floats
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, listing, quote
-from benchpost.scores.columns import Columns
+from benchpost.scores.columns import CELLS, HEADING_UNITS, HEADINGS, Columns
 from benchpost.scores.headings import counts_trials, kind_of, label_and_unit, shared_metric
 from benchpost.scores.layout import Layout
 from benchpost.scores.metric import stated_direction, without_direction
+from benchpost.scores.readings import Reading
 from benchpost.scores.summaries import summary_word
-from benchpost.scores.values import to_labels
-
-HEADINGS, CELLS, HEADING_UNITS = "column names", "cells", "units in column names"
+from benchpost.scores.values import sample_numbers, to_labels, to_numbers
 
 
 def lengthen(
     frame: pd.DataFrame,
     layout: Layout,
     named: Sequence[str],
-    total: str | None,
     source: str,
     caveats: list[Caveat],
 ) -> tuple[pd.DataFrame, Columns, str]:
     """Return the long table, its roles and the metric's name. Rows keep their place's number."""
     names, roles = layout.scores, dict(layout.roles)
     metric = shared_metric(names) + _arrow(names, source)
-    caveats += _caveats(frame.drop(columns=[total], errors="ignore"), layout, source)
+    caveats += _caveats(frame, layout, source)
     if layout.across == "workload":
         frame = _without_sections(frame, layout, named, source, caveats)
         _check_distinct(frame, layout, source)
@@ -111,18 +110,49 @@ def _check_distinct(frame: pd.DataFrame, layout: Layout, source: str) -> None:
             )
 
 
+def read_columns(frame: pd.DataFrame, layout: Layout, total: str | None, source: str) -> Reading:
+    """Say which columns with figures were not taken for scores, and which might be."""
+    used, value = (
+        {*layout.scores, *sum(layout.roles.values(), ()), total},
+        " + ".join(layout.scores),
+    )
+    aside = [name for name in frame if name not in used and _has_digits(frame[name])]
+    if layout.listed or not aside:
+        return Reading("score", value, "told" if layout.listed else "certain")
+    claim = (
+        f"Did not take {listing(map(quote, aside), 10)} in {source} for a {layout.across}: the "
+        "name or the values suggest a size, a note or a derived figure."
+        + " For each test set's size, pass --total."
+        * any(map(counts_trials, aside))
+    )
+    scores = np.concatenate([sample_numbers(frame[name])[0] for name in layout.scores[:50]])
+    alike = [
+        name for name in aside if kind_of(name) != "spread" and _resembles(frame[name], scores)
+    ]
+    if not alike or layout.across == "replicate":
+        return Reading("score", value, "guessed", claim, "columns-left-out")
+    confirm = {"wide": f"{layout.across}s", "score": layout.scores}
+    rival = confirm | {"score": layout.scores + alike}
+    return Reading("score", value, "guessed", claim, "columns-left-out", confirm, (rival,))
+
+
+def _resembles(column: pd.Series, scores: Floats) -> bool:
+    """Tell whether a column's numbers are written like the scores, and are of their size."""
+    values, text = sample_numbers(column)
+    if (
+        text
+        or not len(values)
+        or not len(scores)
+        or to_numbers(column.iloc[:200]).units is not None
+    ):
+        return False
+    low, high = np.abs(scores).min(), np.abs(scores).max()
+    near = (low / 10 <= np.abs(values)) & (np.abs(values) <= 10 * high)
+    return bool(near.all() and (values % 1).any() == (scores % 1).any())
+
+
 def _caveats(frame: pd.DataFrame, layout: Layout, source: str) -> list[Caveat]:
     caveats, across = [], layout.across
-    used = {*layout.scores, *sum(layout.roles.values(), ())}
-    if aside := [name for name in frame if name not in used and _has_digits(frame[name])]:
-        message = (
-            f"Did not take {listing(map(quote, aside), 10)} in {source} for a {across}: the name "
-            "or the values suggest a size, a note or a derived figure. If one is, rename it and "
-            "give it plain numbers."
-            + " For each test set's size, pass --total."
-            * any(map(counts_trials, aside))
-        )
-        caveats.append(Caveat("columns-left-out", message))
     if layout.inferred and across != "method":
         names = [name for name in layout.scores if not summary_word(name)]
         message = (

@@ -37,7 +37,7 @@ def _unpivoted(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
         or not request.is_label(across)
         or across in frame.index.names
         or None in frame.index.names
-        or request.options.keys() & {"score", "gap", "wide"}
+        or {*request.options} & {"score", "gap", "wide"}
         or not all(map(pd.api.types.is_numeric_dtype, frame.dtypes))
     ):
         return frame

@@ -86,6 +86,8 @@ def _body(
     starts |= {name for names in shuffled for name in names}
     full = [cells for _, cells in sample[header.body :] if filled(cells) >= width]
     hashes_are_labels = bool(full) and all(map(is_comment, full))
+    lasts = [cells[-1] for _, cells in sample[header.body :] if len(cells) == width]
+    lasts += ["" for _, cells in sample[header.body :] if 1 < len(cells) < width]
     notes: list[Row] = []
     last = header.rows[-1][0] if header.rows else 0
     for number, cells in rows:
@@ -102,7 +104,7 @@ def _body(
         if is_comment(cells) and not (hashes_are_labels and len(cells) == width):
             left_out += [number] * (width > 1 and any(map(is_numeric, cells[1:])))
             continue
-        if len(cells) > width and filled(cells[width:]):
+        if len(cells) > width and (filled(cells[width:]) or _is_shifted(cells[width - 1], lasts)):
             raise InputError(
                 f"{place} {number}: {len(cells)} fields, but the header has {width}.\n"
                 "Name every column, and put quotes around values that contain the separator."
@@ -116,6 +118,14 @@ def _body(
             notes = []
         last = number
     left_out += [number for number, _ in notes]
+
+
+def _is_shifted(last: Cell, lasts: list[Cell]) -> bool:
+    """Tell a row that a stray separator pushed along from one that only ends in a separator.
+
+    `lasts` are the last column's cells in the rows that have no field too many.
+    """
+    return last != "" and any(one == "" or is_numeric(one) != is_numeric(last) for one in lasts)
 
 
 def _is_note(cells: list[Cell]) -> bool:
