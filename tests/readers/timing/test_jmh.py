@@ -6,7 +6,7 @@ import pytest
 
 import benchpost as bp
 from tests.readers.timing.support import FILES, caveats, levels, load, values
-from tests.support import analytic, codes
+from tests.support import analytic, codes, run
 
 FORKS, MODES = FILES / "jmh_forks.json", FILES / "jmh_modes.json"
 SMALL, LARGE = (f"demo.Sums.fill/kind=long/size={size}" for size in (100, 1000))
@@ -81,3 +81,60 @@ def test_iterations_average_to_the_score_and_the_error_gives_their_spread(shared
     errors = [statistics.stdev(one) / len(one) ** 0.5 for one in iterations]
     summary = bp.read(dump(without_raw_data(entries)))
     assert values(summary, column="se") == pytest.approx(errors, rel=1e-4)
+
+
+def batched(mode, size, unit, scores, **secondary):
+    def result(unit, scores):
+        fields = {"score": statistics.mean(scores), "scoreError": scores[0] / 10, "scoreUnit": unit}
+        return fields | {"rawData": [[score] for score in scores]}
+
+    entry = {"benchmark": "x.B.run", "mode": mode, "threads": 1, "forks": len(scores)}
+    entry |= {"measurementIterations": 1, "measurementBatchSize": size}
+    entry["primaryMetric"] = result(unit, scores)
+    entry["secondaryMetrics"] = {name: result(*one) for name, one in secondary.items()}
+    return [entry]
+
+
+@pytest.mark.parametrize(
+    ("mode", "unit", "old", "new"),
+    [
+        ("ss", "ms/op", 100, 20),
+        ("avgt", "ms/op", 100, 20),
+        ("sample", "ms/op", 100, 20),
+        ("thrpt", "ops/s", 10, 50),
+    ],
+)
+def test_a_smaller_batch_does_not_hide_calls_that_take_twice_as_long(dump, mode, unit, old, new):
+    files = [
+        dump(batched(mode, size, unit, [0.99 * score, score, 1.01 * score]), f"{name}.json")
+        for name, size, score in (("old", 1000, old), ("new", 100, new))
+    ]
+    report = run("gate", *files, "--margin", "5%", "--json").json
+    assert report["verdict"] == "regression"
+    assert math.exp(abs(report["gap"]["mean"])) == pytest.approx(2)
+    assert "setting-differs" in codes(report)
+
+
+@pytest.mark.parametrize(
+    ("mode", "unit", "expected"),
+    [
+        ("avgt", "B/op", 8),
+        ("avgt", "#/op", 8),
+        ("avgt", "MB/sec", 800),
+        ("ss", "counts", 800),
+        # A percentile or a group's method, and then one of the @AuxCounters.
+        ("sample", "ms/op", 8),
+        ("avgt", "ms/op", 800),
+    ],
+)
+def test_secondary_results_that_are_per_batch_become_per_call(dump, mode, unit, expected):
+    path = dump(batched(mode, 100, "ms/op", [1, 2], other=(unit, [800, 800])))
+    assert values(bp.read(path, metric="other")) == pytest.approx([expected] * 2)
+
+
+def test_the_error_of_a_summary_is_per_call_too(dump):
+    single, batch = (
+        bp.read(dump(without_raw_data(batched("ss", n, "ms/op", [2 * n, 3 * n])))) for n in (1, 50)
+    )
+    for column in ("score", "se"):
+        assert values(batch, column=column) == pytest.approx(values(single, column=column))
