@@ -18,6 +18,14 @@ _BETTER = {"ns/op": "lower", "B/op": "lower", "allocs/op": "lower", "MB/s": "hig
 # These change from run to run of the same code.
 _RECORD_KEY = re.compile(r"(.*[-_])?(date|time|timestamp|runstamp|run|seed|host|hostname)")
 _SUFFIX = re.compile(r"-([1-9]\d{0,3})$")
+# As the end of a sub-benchmark's name, these are likelier its own number than a count of CPUs.
+_MANY_CPUS = 64
+_SIZED = re.compile(r"(?i)(.*[-_])?(n|len|length|size|count|bytes|items|depth|width|workers)")
+# Any line that a program prints may pass for configuration, so only Go's own settings count.
+_SETTING_KEYS = (
+    "go goversion go-version goamd64 go386 goarm goarm64 goppc64 goriscv64 goexperiment gogc "
+    "gomemlimit godebug cgo cgo_enabled gcflags tags race benchtime"
+).split()
 
 
 def read_go(file: File, request: Request) -> Table | None:
@@ -73,10 +81,10 @@ def _event_lines(events: list[Any]) -> Iterator[tuple[int, str]]:
 
 
 def _columns(log: Log) -> dict[str, list[str | None]]:
-    """Return each result's workload, machine, package and configuration."""
+    """Return each result's workload, machine, package, configuration and settings."""
     results = log.results
     machines = [tuple(one.configuration.get(key) for key in MACHINE_KEYS) for one in results]
-    cpus = _shared_suffixes(results, machines)
+    cpus = _gomaxprocs(log, machines)
     packages = [one.configuration.get("pkg") or log.packages.get(one.process) for one in results]
     names = [_short(one.name, cpus.get(on)) for one, on in zip(results, machines, strict=True)]
     homes = defaultdict(set)
@@ -96,21 +104,46 @@ def _columns(log: Log) -> dict[str, list[str | None]]:
             " ".join(one.configuration.get(key) or f"no {key}" for key in keys) or None
             for one in results
         ],
+        # It is part of the hardware, but still matters where the user names that.
+        "gomaxprocs": [str(cpus[on] or 1) if on in cpus else None for on in machines],
+        **{
+            key: [one.configuration.get(key) or None for one in results]
+            for key in _SETTING_KEYS
+            if key not in keys and any(key in one.configuration for one in results)
+        },
     }
 
 
-def _shared_suffixes(results: list[Result], machines: list[Any]) -> dict[Any, int]:
-    """Return GOMAXPROCS for each machine on which every name ends in the same one.
+def _gomaxprocs(log: Log, machines: list[Any]) -> dict[Any, int]:
+    """Return GOMAXPROCS for each machine on which every name ends in the same one, or 0 if none.
 
     Otherwise the endings stay in the names: they come from -cpu, or are the benchmarks' own.
     """
-    endings = defaultdict(set)
-    for result, machine in zip(results, machines, strict=True):
+    names = defaultdict(set)
+    for result, machine in zip(log.results, machines, strict=True):
         # A benchmark that fails at once is named without the suffix.
         if result.values:
-            found = _SUFFIX.search(result.name)
-            endings[machine].add(int(found[1]) if found else 0)
-    return {machine: found.pop() for machine, found in endings.items() if len(found) == 1}
+            names[machine].add(result.name)
+    cpus = {}
+    for machine, found in names.items():
+        ending, *others = {int(end[1]) if (end := _SUFFIX.search(name)) else 0 for name in found}
+        if not others:
+            cpus[machine] = 0 if _is_own(ending, found, log.announced) else ending
+    return cpus
+
+
+def _is_own(ending: int, names: set[str], announced: set[str]) -> bool:
+    """Tell whether a number that ends every name is part of them, as in `Size/len-64` on one CPU.
+
+    Go appends nothing on one CPU. Only -v, or a function's name, which has no hyphen, can prove
+    which it is. Without proof, sub-benchmarks of different names are unlikely to share a number.
+    """
+    stems = {name.removesuffix(f"-{ending}") for name in names}
+    if stems <= announced or any("/" not in stem for stem in stems):
+        return False
+    label, *others = {stem.rpartition("/")[2] for stem in stems}
+    unlike_cpus = not 1 < ending < _MANY_CPUS or bool(_SIZED.fullmatch(label))
+    return names <= announced or (unlike_cpus and not others)
 
 
 def _short(name: str, cpus: int | None) -> str:

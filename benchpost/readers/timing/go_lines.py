@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-_NAME = re.compile(r"Benchmark(?![a-z])\S*")
+# Other programs may write any name, but `go test` runs none that goes on in lower case.
 _STARTED = re.compile(r"(Benchmark(?![a-z])\S*) *\t")
 _FAILED = re.compile(r"--- FAIL: (Benchmark\S*)")
 _CONFIGURATION = re.compile(r"([a-z][^\sA-Z:]*):(?:\s+(.*)|$)")
@@ -29,13 +29,17 @@ class Result:
 
 @dataclass
 class Log:
-    """What the lines say. `packages` names each process's package, where its last line does."""
+    """What the lines say. `packages` names each process's package, where its last line does.
+
+    `announced` holds the names that `go test -v` prints alone on a line, without GOMAXPROCS.
+    """
 
     results: list[Result] = field(default_factory=list)
     better: dict[str, str] = field(default_factory=dict)
     packages: dict[int, str] = field(default_factory=dict)
     failed_packages: list[str] = field(default_factory=list)
     unread: list[int] = field(default_factory=list)
+    announced: set[str] = field(default_factory=set)
     _configuration: dict[str, str] = field(default_factory=dict)
     _process: int = 0
     # A benchmark's own output comes between its name and its numbers.
@@ -70,6 +74,8 @@ class Log:
             for direction in ("higher", "lower"):
                 if f"better={direction}" in fields[2:]:
                     self.better[fields[1]] = direction
+        elif line.startswith("Benchmark") and not started and len(line.split()) == 1:
+            self.announced.add(line.strip())
         elif not started and _resembles_result(line):
             self.unread.append(at)
 
@@ -113,7 +119,7 @@ def parse_result(line: str) -> tuple[str, dict[str, float]] | None:
         return None
     name, *fields = line.split()
     values = _values(fields[1:]) if fields and fields[0].isdecimal() else None
-    return (name, values) if values and _NAME.fullmatch(name) else None
+    return (name, values) if values else None
 
 
 def _values(fields: list[str]) -> dict[str, float] | None:

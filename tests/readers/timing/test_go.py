@@ -150,3 +150,57 @@ def test_notes_compare_as_in_benchstat(shared):
 def test_the_summary_by_benchstat_is_refused(shared):
     with pytest.raises(bp.InputError, match="summary by benchstat"):
         bp.read(shared("native/go-bench/csvOldNew.stdout"))
+
+
+def results(*names, score=5):
+    return "".join(f"Benchmark{name} 1 {score} ns/op\n" for name in names)
+
+
+@pytest.mark.parametrize("name", ["k8s_x", "k8s/pods=3", "_lower", "étude"])
+def test_any_name_may_follow_the_prefix(write, name):
+    assert levels(bp.read(write(results(f"{name}-8"))), "workload") == [name]
+    assert levels(bp.read(write(results("A", name))), "workload") == ["A", name]
+
+
+def test_prose_that_starts_like_a_name_is_no_failed_run(write):
+    assert values(bp.read(write("Benchmarking\tnow\n" + results("A")))) == [5]
+
+
+@pytest.mark.parametrize(
+    ("text", "workloads", "cpus"),
+    [
+        (results("Size/len-64"), ["Size/len-64"], ""),
+        (results("Size/len-8"), ["Size/len-8"], ""),
+        (results("Hash/sha-256"), ["Hash/sha-256"], ""),
+        (results("Case/try-1"), ["Case/try-1"], ""),
+        (results("Get/len-64", "Put/len-64"), ["Get/len-64", "Put/len-64"], ""),
+        ("BenchmarkRead/utf-8\n" + results("Read/utf-8"), ["Read/utf-8"], ""),
+        ("BenchmarkSize/len\n" + results("Size/len-64"), ["Size/len"], "64 CPUs, "),
+        (results("Size-64"), ["Size"], "64 CPUs, "),
+        (results("Size/len-64", "Other-64"), ["Size/len", "Other"], "64 CPUs, "),
+        (results("Put/json-96", "Put/gob-96"), ["Put/json", "Put/gob"], "96 CPUs, "),
+        (results("Size/len-64-8"), ["Size/len-64"], "8 CPUs, "),
+        (results("Put/json-8"), ["Put/json"], "8 CPUs, "),
+    ],
+)
+def test_an_ending_is_the_cpus_or_the_benchmarks_own(write, text, workloads, cpus):
+    path = write("goos: linux\n" + text)
+    assert (levels(bp.read(path), "workload"), machine(path)) == (workloads, f"{cpus}linux")
+
+
+def test_two_sizes_are_two_workloads_on_one_machine(write):
+    files = [write(f"goos: linux\n{results(f'Size/len-{n}')}", f"{n}.txt") for n in (64, 128)]
+    scores = bp.read(files)
+    assert levels(scores, "workload") == ["Size/len-64", "Size/len-128"]
+    assert levels(scores, "hardware") == ["linux"]
+
+
+def test_a_lone_sub_benchmark_still_matches_once_another_is_added(write):
+    old = write(results("Put/json-8"), "old.txt")
+    new = write(results("Put/json-8", "Get-8", score=10), "new.txt")
+    assert run("gate", old, new, "--margin", "5%", "--json").json["verdict"] == "regression"
+
+
+def test_naming_the_machine_does_not_hide_that_the_endings_differ(write):
+    files = write(results("Read/utf-8"), "old.txt"), write(results("Read/utf-16"), "new.txt")
+    assert "setting-differs" in codes(analytic(files, hardware="ci"))
