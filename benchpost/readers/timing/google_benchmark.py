@@ -17,6 +17,7 @@ from benchpost.readers.timing.fields import (
 )
 from benchpost.readers.timing.machines import machine_label
 from benchpost.readers.timing.rows import Labels, Rows, numbered
+from benchpost.readers.timing.settings import text
 
 _TIMES = ("real_time", "cpu_time")
 _BOOKKEEPING = set(
@@ -24,6 +25,13 @@ _BOOKKEEPING = set(
 )
 _COMPLEXITY_FITS = ("BigO", "RMS")
 _UNMARKED_AGGREGATES = ("mean", "median", "stddev")
+# Threads, the clock and fixed iterations need no column: they are part of a benchmark's name.
+_SETTINGS = {
+    "library_build": "library_build_type",
+    "library_version": "library_version",
+    "cpu_scaling": "cpu_scaling_enabled",
+    "aslr": "aslr_enabled",
+}
 
 Entries = list[tuple[int, str | None, Any]]
 """One benchmark's entries: the position, the aggregate's name if it is one, and the fields."""
@@ -37,11 +45,10 @@ def read_google_benchmark(file: File, request: Request) -> Table | None:
     before = 0
     for process, run in enumerate(runs, start=1):
         context, entries = run["context"], listed(run["benchmarks"])
-        build = context.get("library_build_type")
         shared = {
             "hardware": _machine(context),
             "process": process,
-            "library_build": None if build is None else str(build),
+            **{name: text(context.get(key)) for name, key in _SETTINGS.items()},
         }
         seen: Counter[str] = Counter()
         for (name, *_), found in _by_benchmark(entries, before).items():

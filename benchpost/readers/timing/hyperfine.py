@@ -1,5 +1,6 @@
 """hyperfine: every run of a command is a process of its own."""
 
+import re
 from collections import Counter
 from typing import Any
 
@@ -10,6 +11,7 @@ from benchpost.readers.table import Request, Table
 from benchpost.readers.timing.fields import has, listed, name_of, number, reports, starts_with
 from benchpost.readers.timing.machines import machine_label
 from benchpost.readers.timing.rows import Labels, Rows, numbered
+from benchpost.readers.timing.settings import parameters
 
 _UNITS = {"second": "s", "byte": "bytes"}
 _BETTER = dict.fromkeys(["time", "cache_misses", "branch_misses"], "lower")
@@ -25,9 +27,10 @@ def read_hyperfine(file: File, request: Request) -> Table | None:
     for export in exports:
         results, platform = export["results"], export.get("metadata", {}).get("platform", {})
         machine = machine_label(None, None, platform.get("os"), platform.get("architecture"))
+        settings = {"parameters": _hidden_parameters(results)}
         for result, labels in zip(results, _labels(results, by_command), strict=True):
             at += 1
-            _add_result(rows, at, {**labels, "hardware": machine}, result)
+            _add_result(rows, at, {**labels, "hardware": machine}, settings, result)
     return rows.table(_BETTER, variant=None if by_command else "workload")
 
 
@@ -53,10 +56,10 @@ def _runs(result: Any) -> list[Any]:
     ]
 
 
-def _add_result(rows: Rows, at: int, labels: Labels, result: Any) -> None:
+def _add_result(rows: Rows, at: int, labels: Labels, settings: Labels, result: Any) -> None:
     runs = _runs(result)
     for run in runs or [{"exit_code": None}]:
-        process = {**labels, "process": rows.new_process(tuple(labels.values()))}
+        process = {**labels, **settings, "process": rows.new_process(tuple(labels.values()))}
         # The code is null if a signal ended the run.
         if run["exit_code"] != 0:
             rows.fail(at, process)
@@ -109,6 +112,15 @@ def _names(results: list[Any]) -> list[str]:
         seen[name] += 1
         names.append(numbered(name, seen[name]))
     return names
+
+
+def _hidden_parameters(results: list[Any]) -> str | None:
+    """Return the parameters that no name shows. One that is scanned is what the file compares."""
+    fixed = dict(set.intersection(*(set(_values(result).items()) for result in results)))
+    words = {word for result in results for word in re.findall(r"[^\W_]+", _command(result))}
+    return parameters(
+        {key: one for key, one in fixed.items() if not words >= set(re.findall(r"[^\W_]+", one))}
+    )
 
 
 def _parameters(result: Any) -> str:

@@ -7,7 +7,8 @@ from benchpost.readers.files import File
 from benchpost.readers.table import Request, Table
 from benchpost.readers.timing.fields import has, listed, name_of, number, reports, standard_error
 from benchpost.readers.timing.machines import machine_label
-from benchpost.readers.timing.rows import Rows, numbered
+from benchpost.readers.timing.rows import Labels, Rows, numbered
+from benchpost.readers.timing.settings import joined, parameters, text
 
 _ORDER_STATISTICS = {"median_time": "median", "min_time": "min"}
 
@@ -20,27 +21,43 @@ def read_pytest_benchmark(file: File, request: Request) -> Table | None:
     at = 0
     for process, session in enumerate(sessions, start=1):
         info = session["machine_info"]
-        python = [info.get("python_implementation"), info.get("python_version")]
         shared = {
             "hardware": _machine(info),
             "process": process,
-            "python": " ".join(filter(None, python)) or None,
+            "python": _python(info),
+            "python_compiler": text(info.get("python_compiler")),
         }
         seen: Counter[str] = Counter()
         for entry in listed(session["benchmarks"]):
             at += 1
             name = name_of(entry.get("fullname") or entry["name"])
             seen[name] += 1
-            timer = entry.get("options", {}).get("timer")
-            labels = {
-                "workload": numbered(name, seen[name]),
-                "timer": str(timer) if timer else None,
-            }
-            _add_statistics(rows, at, labels | shared, entry["stats"])
+            labels = {"workload": numbered(name, seen[name]), **shared, **_settings(entry)}
+            _add_statistics(rows, at, labels, entry["stats"])
     return rows.table(dict.fromkeys(["time", *_ORDER_STATISTICS], "lower"))
 
 
-def _add_statistics(rows: Rows, at: int, labels: dict[str, Any], stats: Any) -> None:
+def _python(info: Any) -> str | None:
+    # PyPy has a version of its own, beside that of the language.
+    version, own = info.get("python_version"), info.get("python_implementation_version")
+    is_pypy = (name := info.get("python_implementation")) == "PyPy"
+    return joined([name, version, f"({own})" if is_pypy and own else None])
+
+
+def _settings(entry: Any) -> Labels:
+    options = entry.get("options", {})
+    # A test's id may hide its parameters. Any but numbers may be written with their addresses.
+    given = (entry.get("params") or {}).items()
+    return {
+        "timer": text(options.get("timer")),
+        "disable_gc": text(options.get("disable_gc")),
+        "warmup": text(options.get("warmup")),
+        "min_round_time": f"{number(options['min_time']):g} s" if "min_time" in options else None,
+        "parameters": parameters({key: one for key, one in given if isinstance(one, int | float)}),
+    }
+
+
+def _add_statistics(rows: Rows, at: int, labels: Labels, stats: Any) -> None:
     # Raw rounds would be compared by their mean logarithm. Rounds are so skewed that this lies
     # well below the mean, so a file that has them would beat a saved summary of the same run.
     se = standard_error(stats["stddev"], number(stats["rounds"]))
