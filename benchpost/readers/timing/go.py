@@ -166,7 +166,8 @@ def _caveats(log: Log, source: str) -> list[Caveat]:
     if log.unread:
         message = (
             f"Left out {count_of(len(log.unread), 'garbled result')} ({source}, line "
-            f"{listing(log.unread, 3)}). Keep other output out of the file."
+            f"{listing(log.unread, 3)}). Keep other output out of the file: in a benchmark, "
+            "print with b.Log."
         )
         caveats.append(Caveat("lines-unread", message))
     if log.failed_packages:

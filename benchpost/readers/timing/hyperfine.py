@@ -71,7 +71,8 @@ def _add_result(rows: Rows, at: int, labels: Labels, settings: Labels, result: A
     if any(run["time_wall_clock"]["value"] == 0 for run in runs):
         message = (
             f"Some runs of {quote(_command(result))} were quicker than the shell's start, so "
-            "hyperfine wrote 0, and the rest overstate the time. Run hyperfine with -N."
+            "hyperfine wrote 0, and the rest overstate the time. Run hyperfine with -N, and put a "
+            "command that needs a shell in sh -c '...'."
         )
         rows.caveats.append(Caveat("below-resolution", message))
 
