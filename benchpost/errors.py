@@ -4,6 +4,7 @@ import difflib
 import math
 from collections.abc import Iterable, Sequence
 from numbers import Real
+from typing import cast
 
 
 class InputError(ValueError):
@@ -46,7 +47,7 @@ def unknown(kind: str, name: object, choices: Sequence[str], place: str = "") ->
 
 
 def check_choice(kind: str, name: object, choices: Sequence[str], place: str = "") -> None:
-    if name not in choices:
+    if not isinstance(name, str) or name not in choices:
         raise unknown(kind, name, choices, place)
 
 
@@ -54,7 +55,11 @@ def check_number(
     name: str, value: object, above: float = -math.inf, below: float = math.inf
 ) -> float:
     """Return `value` as a float, if it is a number strictly between the bounds."""
-    if isinstance(value, Real) and not isinstance(value, bool) and above < float(value) < below:
+    if (
+        isinstance(value, Real)
+        and not isinstance(value, bool)
+        and max(above, -1e308) < cast(float, value) < min(below, 1e308)
+    ):
         return float(value)
     bounds = [
         f"{word} {at:g}" for word, at in (("above", above), ("below", below)) if abs(at) < 1e300
@@ -65,8 +70,9 @@ def check_number(
 
 def check_count(name: str, value: object, least: int, most: int) -> int:
     """Return `value` as an int, if it is a whole number within the bounds."""
-    if isinstance(value, Real) and not isinstance(value, bool):
-        number = float(value)
-        if least <= number <= most and number.is_integer():
-            return int(number)
+    number = (
+        cast(float, value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+    )
+    if least <= number <= most and number == int(number):
+        return int(number)
     raise InputError(f"{name} must be a whole number from {least:,} to {most:,}, not {value!r}.")

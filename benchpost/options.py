@@ -80,6 +80,14 @@ def _is_pool(value: object) -> bool:
     return isinstance(value, Executor) or (hasattr(value, "map") and hasattr(value, "imap"))
 
 
+def _takes_two(function: Callable[..., Any]) -> bool:
+    try:
+        inspect.signature(function).bind("query", [])
+    except TypeError:
+        return False
+    return True
+
+
 def _is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike) and "\0" not in str(value) and str(value) != ""
 
@@ -90,7 +98,6 @@ _NAMES: Kind = _Names, "a name or a list of names"
 _COLUMN: Kind = _where(lambda names: not names[1:], _Names), "the name of one column"
 _PATH: Kind = _where(_is_path), "the path of a file"
 _SWITCH: Kind = bool, "True or False"
-_FUNCTION: Kind = Callable[..., Any], "a function"
 _COST: Kind = Annotated[float, Field(strict=True, ge=0)], "a number from 0 up, or inf"
 _MARGIN = _size(zero=True)
 # These have many forms, and the code that reads them refuses the rest.
@@ -153,7 +160,7 @@ KINDS: dict[str, Kind] = {
         "a number, a column, or a mapping from queries",
     ),
     "spreads": (Annotated[_one_or_more(_Finite), Field(min_length=1)], "a list of numbers"),
-    "scorer": _FUNCTION,
+    "scorer": (_where(_takes_two, Callable[..., Any]), "a function of a query and a ranking"),
     "executor": (_where(_is_pool), "a pool such as concurrent.futures.ProcessPoolExecutor()"),
 }
 

@@ -2,6 +2,8 @@
 
 import io
 import json
+import re
+import shlex
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
@@ -88,3 +90,14 @@ def awkward():
     table = grid(len(AWKWARD), 2, 3)
     names = {f"w{n}": name for n, name in enumerate(AWKWARD)}
     return table.replace(names | {"A": "<b>$x$", "B": "a_b&c", "m0": r"$\oops$", "m1": "[red]"})
+
+
+def command(line):
+    """Run a command as it is typed in a shell."""
+    return run(*shlex.split(line))
+
+
+def remedies(message):
+    """Return each run of flags that a message suggests."""
+    value = r"""(?:'[^']*'|""|[^\s,;]+?)(?=[.,;]?(?:\s|$))"""
+    return [found[0].strip() for found in re.finditer(rf"(?:--[a-z-]+ {value} ?)+", prose(message))]

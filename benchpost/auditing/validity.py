@@ -125,7 +125,7 @@ def _names(real: Run, items: Any) -> str:
 def _as_number(given: Any) -> float | None:
     try:
         return float(given) if isinstance(given, str | Real) else None
-    except ValueError:
+    except (ValueError, OverflowError):
         return None
 
 

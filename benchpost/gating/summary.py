@@ -25,10 +25,7 @@ def summarise_gate(metrics: Sequence[tuple[Pair, Mapping[str, Any]]]) -> Data:
     """Gate each metric's pair under its settings. The worst metric's keys are at the top."""
     suites = [gather_evidence(pair, settings) for pair, settings in metrics]
     tests = sum(len(_deciding(suite)) for suite in suites)
-    each = [
-        _summarise(suite, one, tests, len(suites))
-        for suite, (_, one) in zip(suites, metrics, strict=True)
-    ]
+    each = [_summarise(suite, one, tests) for suite, (_, one) in zip(suites, metrics, strict=True)]
     summary = min(each, key=lambda one: VERDICTS.index(one["verdict"])) | {"tests": tests}
     lenient = metrics[0][1].get("inconclusive") == "pass"
     summary["passed"] = summary["verdict"] in ("pass", "no-losses", *["inconclusive"] * lenient)
@@ -48,7 +45,7 @@ def _deciding(suite: Suite) -> list[Part]:
     return [Part("overall", None, suite.overall), *(p for p in suite.parts if not p.evidence)]
 
 
-def _summarise(suite: Suite, settings: Mapping[str, Any], tests: int, metrics: int) -> Data:
+def _summarise(suite: Suite, settings: Mapping[str, Any], tests: int) -> Data:
     pair, sample = suite.pair, suite.sample
     margins = Margins.parse(settings.get("margin"), settings.get("margins"))
     _check_per(suite, margins)
@@ -76,9 +73,7 @@ def _summarise(suite: Suite, settings: Mapping[str, Any], tests: int, metrics: i
         # A mean gap beyond the mean margin shows that some workload is beyond its own.
         weights = [one["n"] if sample else 1 for one in workloads if one["gap"]]
         allowed = np.average([one["margin"] for one in workloads if one["gap"]], weights=weights)
-        whole = Rule(interval, sign, metrics, suite.identified).verdict(
-            suite.overall, float(allowed)
-        )
+        whole = Rule(interval, sign, tests, suite.identified).verdict(suite.overall, float(allowed))
         verdict = whole if whole == "regression" else verdict
     caveats = [
         *suite.caveats,

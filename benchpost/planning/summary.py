@@ -159,4 +159,6 @@ def _caveats(
             "--hardware-cost, or rule it out with --hardware-cost inf."
         )
         caveats.append(Caveat("costs-assumed", message))
-    return caveats + [caveat for caveat in resolved.caveats if caveat.code == "run-noise-assumed"]
+    # What was assumed or ignored in reading the data holds for the plan too.
+    kept = ("-assumed", "option-unused", "wide-range", "summary-", "columns-left-out")
+    return caveats + [one for one in resolved.caveats if any(part in one.code for part in kept)]

@@ -129,6 +129,8 @@ def _split_label(source: Any) -> tuple[str, Any]:
 
 
 def _matches(name: str) -> list[str]:
+    if "\0" in name:
+        return []
     name = name if os.path.lexists(name) else os.path.expanduser(name)
     return [name] if os.path.lexists(name) else sorted(glob.glob(name, recursive=True))
 
@@ -136,6 +138,8 @@ def _matches(name: str) -> list[str]:
 def _expand(source: str | os.PathLike[str]) -> tuple[list[Path], list[Path]]:
     """Return the files that a path, folder or pattern stands for, and those passed over."""
     name = os.fspath(source)
+    if "\0" in name:
+        raise InputError(f"{name!r} is not a path, since it holds a zero byte.")
     if not name:
         raise InputError("A path is empty. If it came from a variable, check that it is set.")
     paths: list[Path] = []

@@ -34,7 +34,8 @@ class Table:
     A `tool`'s own file has the standard columns that it can fill, with `metric` and `unit`. Its
     other columns are settings, and play no role. A failed run's `score` is NaN. `metric` is the
     one to read unless the user chooses, and `better` gives the direction of each that has one.
-    `variant` is the column that tells methods apart where the files do not.
+    `variant` is the column that tells methods apart where the files do not. `exact` holds the
+    metrics that the file declares free of noise.
     """
 
     frame: pd.DataFrame
@@ -45,6 +46,7 @@ class Table:
     better: Mapping[str, str] = field(default_factory=dict)
     variant: str | None = None
     caveats: tuple[Caveat, ...] = ()
+    exact: frozenset[str] = frozenset()
 
 
 Reader = Callable[[File, Request], Table | None]

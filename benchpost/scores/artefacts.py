@@ -18,28 +18,53 @@ _FINE = 1e-3
 
 
 def without_copies(scores: Scores) -> Scores:
-    """Keep one of each row that was pasted several times."""
+    """Keep one of each row, or of each process, that was pasted several times."""
     frame = scores.frame
     if "score" not in frame or "item" in frame or is_exact(scores):
         return scores
-    run = cell_codes(scores, "method", "process", "replicate")
-    if run.max() + 1 == len(frame) or not frame["score"].iloc[:100_000].duplicated().any():
+    if not frame["score"].iloc[:200_000].duplicated().any():
         return scores
+    extra = _extra_processes(scores) if "process" in frame else _extra_rows(scores)
+    if not (extra := extra & frame["score"].notna().to_numpy()).any():
+        return scores
+    message = (
+        f"Counted rows that repeat others exactly once, since copies are no evidence "
+        f"({places(scores, extra)})."
+        + " If they are separate runs, number them in a column `run`."
+        * ("process" not in frame)
+    )
+    caveat = Caveat("duplicate-rows", message)
+    return replace(select(scores, ~extra), _caveats=(*scores._caveats, caveat))
+
+
+def _extra_rows(scores: Scores) -> Mask:
+    frame, run = scores.frame, cell_codes(scores, "method", "replicate")
+    if run.max() + 1 == len(frame):
+        return np.zeros(len(frame), dtype=bool)
     columns = [frame["score"], *(column for _, column in scores._others.items())]
     row, member = group_rows([run, *(pd.factorize(one)[0] + 1 for one in columns)], len(frame))
     times = np.bincount(row)
     # Rows with one run's number are that run, however often they come.
     copies = times if "replicate" in frame else _pasted(scores, run[member], times, member)
-    extra = pd.Series(row).groupby(row).cumcount().to_numpy() >= (times // copies)[row]
-    if not (extra := extra & frame["score"].notna().to_numpy()).any():
-        return scores
-    message = (
-        f"Counted rows that repeat others exactly once, since copies are no evidence "
-        f"({places(scores, extra)}). If they are separate runs, number them in a column `run`."
-    )
-    return replace(
-        select(scores, ~extra), _caveats=(*scores._caveats, Caveat("duplicate-rows", message))
-    )
+    return _beyond(row, times // copies)
+
+
+def _extra_processes(scores: Scores) -> Mask:
+    frame = scores.frame
+    keys = [frame[role].cat.codes.to_numpy() for role in ("method", "hardware") if role in frame]
+    series, _ = group_rows(keys, len(frame))
+    process, first = group_rows([series, frame["process"].cat.codes.to_numpy()], len(frame))
+    content = np.zeros(len(first), dtype=np.uint64)
+    rows = pd.util.hash_pandas_object(frame.filter(["workload", "score"]), index=False)
+    np.add.at(content, process, rows.to_numpy())
+    alike, member = group_rows([series[first], pd.factorize(content)[0]], len(first))
+    times = np.bincount(alike)
+    copies = _pasted(scores, series[first[member]], times, first[member])
+    return _beyond(alike, times // copies)[process]
+
+
+def _beyond(group: Ints, kept: Ints) -> Mask:
+    return pd.Series(group).groupby(group).cumcount().to_numpy() >= kept[group]
 
 
 def _pasted(scores: Scores, series: Ints, times: Ints, member: Ints) -> Ints:

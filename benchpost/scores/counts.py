@@ -1,5 +1,7 @@
 """Tell exact counts, such as of instructions, from measurements that vary from run to run."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from benchpost.arrays import group_rows
@@ -14,8 +16,11 @@ _VARYING = {"memory", "mem", "rss", "peak", "max", "heap", "resident", "cycles"}
 _LARGE = 1000
 
 
-def with_exactness(scores: Scores) -> Scores:
+def with_exactness(scores: Scores, declared: Collection[str]) -> Scores:
+    """`declared` holds the metrics that the file itself calls exact."""
     metric = scores._metric
+    if metric.name in declared:
+        return with_reading(scores, Reading("noise", "exact", "told"))
     if (
         "score" not in scores.frame
         or "item" in scores.frame

@@ -20,17 +20,17 @@ from benchpost.scores.readings import Reading
 _OPPOSITE = {"higher": "lower", "lower": "higher"}
 # Words that leave a direction as it is. One that is missing here costs a flag, never a verdict.
 _NEUTRAL = frozenset(
-    """score value result y t x k at in of on to the for per total overall cumulative final best
+    """score value result at in of on to the for per total overall cumulative final best
     mean avg average median geomean min max minimum maximum peak tail percentile pct percent rate
     top num number count cut log squared square absolute abs root relative rel norm normalized
     normalised macro micro weighted balanced roc pr exact match cross entropy word character
     train training val valid validation test eval evaluation dev task model episode episodic
-    wall clock real user sys system cpu gpu process exec execution run taken spent used usage
+    wall clock real user sys system cpu gpu process exec execution run taken took spent used usage
     measured observed inference compile compilation build load startup response end e2e first
     query request step epoch batch iter iteration op call forward backward fit predict prediction
     prefill decode encode generation search sort solve parse render read write kernel processing
     compress decompress compression decompression ttft tpot itl heap gc alloc allocated size
-    retired classification""".split()
+    resident retired classification""".split()
 )
 # What a rate may count. More of anything else, such as retries, need not be better.
 _WORK = frozenset(
@@ -79,7 +79,7 @@ def _unknown(words: list[str], metric: Metric) -> list[str]:
     return [
         word
         for word, stem in stems.items()
-        if stem and stem not in known and not is_metric_word(word) and not is_metric_word(stem)
+        if stem[1:] and stem not in known and not is_metric_word(word) and not is_metric_word(stem)
     ]
 
 

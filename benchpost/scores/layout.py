@@ -11,6 +11,7 @@ from benchpost.readers.tables.nested import OUTER_KEY
 from benchpost.scores.columns import Columns, is_row_number
 from benchpost.scores.headings import is_cost, kind_of, label_and_unit, name_runs, name_two_sides
 from benchpost.scores.metric import without_direction, words_of
+from benchpost.scores.notation import duration
 from benchpost.scores.score_column import centre_column, is_spread
 from benchpost.scores.summaries import summary_word
 from benchpost.scores.told import Told
@@ -46,6 +47,11 @@ def wide_layout(frame: pd.DataFrame, roles: Columns, options: Told, source: str)
     free = [name for name in frame if not any(name in found for found in roles.values())]
     missing = options.get("missing", ())
     numeric = [name for name in free if name in hinted or _holds_scores(frame[name], name, missing)]
+    if not told:
+        # Beside other numbers, a clock's time is when the row was measured.
+        numeric = [
+            name for name in numeric if name in hinted or not _is_clock(frame[name])
+        ] or numeric
     kinds = {name: "plain" if name in hinted else kind_of(name) for name in numeric}
     texts = [name for name in free if name not in numeric and frame[name].notna().any()]
     holders = [n for n in [*roles.get("method", ()), *texts] if _holds(frame[n], named)]
@@ -120,6 +126,10 @@ def _holds_scores(column: pd.Series, name: str, missing: Sequence[str]) -> bool:
     return marked and labels.codes.min() >= 0 and not text
 
 
+def _is_clock(column: pd.Series) -> bool:
+    return any(":" in label and duration(label) for label in to_labels(column.iloc[:20]).categories)
+
+
 def _holds(column: pd.Series, named: Sequence[str]) -> bool:
     return bool(named) and not set(named).isdisjoint(to_labels(column).categories)
 
@@ -143,7 +153,7 @@ def _infer(
     if name_two_sides(plain + metrics) and (plain + metrics)[1:] and not (holders or own_method):
         return "method"
     centre = centre_column(frame, list(kinds))
-    if centre and not plain[1:] and any(is_spread(frame, name, centre) for name in kinds):
+    if centre and any(is_spread(frame, name, centre) for name in kinds):
         return None
     # Headings such as `A (ms)` and `B (ms)` are named for their unit alone.
     bare = [label_and_unit(name)[0] for name in metrics]

@@ -103,7 +103,7 @@ def _interpret(inputs: list[Input], told: Told, caveats: list[Caveat], more: Key
     if not scores._tool:
         scores = with_pairing(scores, told)
     scores = with_folds(with_totals(scores, told.get("total")), told.get("folds"))
-    scores = without_clipped(without_copies(with_exactness(scores)))
+    scores = without_clipped(without_copies(with_exactness(scores, inputs[0].table.exact)))
     # The raw tables are kept only while they may be needed.
     doubted = any(one.rivals and one.subject != "direction" for one in scores._readings)
     return replace(

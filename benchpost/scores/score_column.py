@@ -75,7 +75,7 @@ def without_idle_rivals(scores: Scores) -> Scores:
 
     readings = [
         _among(one.value, [k["score"][0] for k in one.rivals if differs(k["score"][0])])
-        if one.subject == "score" and one.rivals
+        if one.subject == "score" and one.rivals and "wide" not in one.confirm
         else one
         for one in scores._readings
     ]

@@ -60,7 +60,7 @@ def _restates_method(pair: Pair, labels: pd.Categorical) -> bool:
         value = labels.categories[codes[0]].lower()
         # A short number is in many a name by accident.
         whole = re.search(rf"(?<![a-z\d]){re.escape(value)}(?![a-z\d])", name.lower())
-        if not whole or (len(value) < 3 and value.isdigit()):
+        if not whole or (value.isdigit() and (len(value) < 3 or pair.scores._tool)):
             return False
     return True
 

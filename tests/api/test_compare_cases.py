@@ -131,7 +131,9 @@ def test_deepspeed_never_shared_hardware_with_vllm(shared):
 
 def test_two_torch_versions_on_one_gpu_get_a_local_answer(shared):
     path, names = shared("data/timm_versions_rtx3090.csv"), ["torch2.1.0-nchw", "torch2.1.0-nhwc"]
-    report = analytic(path, baseline=names[0], candidate=names[1], scale="log-ratio")
+    report = analytic(
+        path, baseline=names[0], candidate=names[1], scale="log-ratio", better="higher"
+    )
     logs = np.log(pd.read_csv(path).pivot_table("score", "workload", "method")[names].dropna())
     gaps = logs[names[1]] - logs[names[0]]
     assert (report["status"], report["scope"]) == ("not-identified", "this-hardware")

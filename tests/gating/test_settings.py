@@ -37,7 +37,7 @@ def test_the_worst_of_several_metrics_decides(write):
         ("margn = 1", 'Did you mean "margin"'),
         ('margin = "5%"\n[margins]\nwl = "9%"', 'unknown workload "wl"'),
         ('margin = "5%"\ninconclusive = true', '"fail" and "pass"'),
-        ("margin = -1", "above 0"),
+        ("margin = -1", "from 0 up"),
         ("format = 2", "Upgrade benchpost"),
         ("margin = 5%", "not valid TOML"),
         ("", "needs a margin"),

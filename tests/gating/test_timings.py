@@ -126,7 +126,7 @@ def test_a_new_workload_is_only_reported():
 
 
 @pytest.mark.parametrize(
-    ("before", "after", "verdict"), [(0, 0, "no-losses"), (5, 5, "no-losses"), (5, 6, "regression")]
+    ("before", "after", "verdict"), [(0, 0, "pass"), (5, 5, "pass"), (5, 6, "regression")]
 )
 def test_exact_counts_are_gated(before, after, verdict):
     frame = two([before] * 3, [after] * 3, score="allocations")

@@ -86,7 +86,7 @@ def _rows(text: str, separator: str, source: str) -> Iterator[Row]:
             held.append(line.replace('"', "'") if lone else line)
             yield held[-1]
 
-    number, width = 1, 0
+    number, width, before = 1, 0, 0
     try:
         for cells in csv.reader(lines(), delimiter=separator, skipinitialspace=True):
             ended = held[-1].endswith(("\n", "\r"))
@@ -99,7 +99,12 @@ def _rows(text: str, separator: str, source: str) -> Iterator[Row]:
                     "\nIf it was cut short, write it again. If not, complete or remove that line."
                 )
             yield row
-            number, width = number + len(held), len(cells)
+            # One row with a field too many does not make the next one short.
+            number, width, before = (
+                number + len(held),
+                min(len(cells), before or len(cells)),
+                len(cells),
+            )
             held.clear()
     except csv.Error:
         raise InputError(

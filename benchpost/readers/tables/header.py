@@ -13,7 +13,9 @@ IsLabel = Callable[[str], bool]
 _SEARCHED = 40
 _OUTCOMES = ("true", "false", "yes", "no", "pass", "passed", "ok")
 _COMMENT = re.compile(r"#(?!\d)|//|```|~~~")
-_UNIT = re.compile(r"[(\[]?([^\W\d_]{1,12}(?:/[^\W\d_]{1,8})?|%|[↑↓]|-*)[)\]]?")
+_UNIT = re.compile(r"[(\[]?(?:in )?([^\W\d_]{1,12}(?:(?:/| per )[^\W\d_]{1,10})?|[%↑↓]|)[)\]]?")
+# What a row of units holds under a column that has none.
+_NO_UNIT = re.compile(r"(?i)[(\[]?([-–—#]*|n/?a|units?:?|name|text|str(ing)?|label|id)[)\]]?")
 
 
 @dataclass(frozen=True)
@@ -121,10 +123,13 @@ def _under_groups(groups: list[str], names: list[str]) -> list[str]:
 
 def _with_units(names: list[str], cells: list[str], is_label: IsLabel) -> list[str] | None:
     """Return the names with their units, if `cells` is a row of units and so has no labels."""
-    pairs = list(zip_longest(names, cells[: len(names)], fillvalue=""))
+    cells = ["" if _NO_UNIT.fullmatch(cell) else cell for cell in cells[: len(names)]]
+    pairs = list(zip_longest(names, cells, fillvalue=""))
     labels = [cell for name, cell in pairs if is_label(name)] or cells[:1]
-    found = [_UNIT.fullmatch(cell) for _, cell in pairs]
-    units = [one[1].strip("-") for one in found if one]
+    units = [one[1].replace(" per ", "/") for _, cell in pairs if (one := _UNIT.fullmatch(cell))]
     if any(labels) or len(units) < len(pairs) or any(unit and is_failure(unit) for unit in units):
         return None
-    return [f"{name} ({unit})" if unit else name for name, unit in zip(names, units, strict=True)]
+    return [
+        f"{name} ({unit})" if unit and unit not in re.split(r"[\s_()\[\]]+", name) else name
+        for name, unit in zip(names, units, strict=True)
+    ]

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from benchpost.caveats import Caveat
@@ -52,7 +53,8 @@ def read_go(file: File, request: Request) -> Table | None:
             rows.add(result.line, labels, unit, unit, [value])
         if not result.values:
             rows.fail(result.line, labels)
-    return rows.table(_BETTER | log.better, "line", "config" if any(columns["config"]) else None)
+    table = rows.table(_BETTER | log.better, "line", "config" if any(columns["config"]) else None)
+    return replace(table, exact=frozenset(log.exact))
 
 
 def _is_go(lines: list[str]) -> bool:

@@ -36,6 +36,7 @@ class Log:
 
     results: list[Result] = field(default_factory=list)
     better: dict[str, str] = field(default_factory=dict)
+    exact: set[str] = field(default_factory=set)
     packages: dict[int, str] = field(default_factory=dict)
     failed_packages: list[str] = field(default_factory=list)
     unread: list[int] = field(default_factory=list)
@@ -71,6 +72,7 @@ class Log:
         elif found := _CONFIGURATION.match(line):
             self._configure(found[1], (found[2] or "").strip())
         elif line.startswith("Unit ") and len(fields := line.split()) > 2:
+            self.exact |= {fields[1]} if "assume=exact" in fields[2:] else set()
             for direction in ("higher", "lower"):
                 if f"better={direction}" in fields[2:]:
                     self.better[fields[1]] = direction

@@ -22,7 +22,7 @@ def read_hyperfine(file: File, request: Request) -> Table | None:
     if not exports:
         return None
     rows = Rows(file, request, "hyperfine", ("time", "s"))
-    by_command = request.options.get("method") == "command"
+    by_command = request.options.get("method") == ["command"]
     at = 0
     for export in exports:
         results, platform = export["results"], export.get("metadata", {}).get("platform", {})
