@@ -160,5 +160,5 @@ def _caveats(
         )
         caveats.append(Caveat("costs-assumed", message))
     # What was assumed or ignored in reading the data holds for the plan too.
-    kept = ("-assumed", "option-unused", "wide-range", "summary-", "columns-left-out")
-    return caveats + [one for one in resolved.caveats if any(part in one.code for part in kept)]
+    carried = ("-assumed", "option-unused", "wide-range", "summary-", "columns-left-out")
+    return caveats + [one for one in resolved.caveats if any(part in one.code for part in carried)]

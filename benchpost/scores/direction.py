@@ -30,6 +30,7 @@ _NEUTRAL = frozenset(
     query request step epoch batch iter iteration op call forward backward fit predict prediction
     prefill decode encode generation search sort solve parse render read write kernel processing
     compress decompress compression decompression ttft tpot itl heap gc alloc allocated size
+    binary text code file output compressed
     resident retired classification""".split()
 )
 # What a rate may count. More of anything else, such as retries, need not be better.

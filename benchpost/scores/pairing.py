@@ -50,11 +50,12 @@ def with_pairing(scores: Scores, told: Told) -> Scores:
     is_text = sample_numbers(scores._others[key.name])[1] > 0
     if scores._metric.is_multiplicative:
         workload = [*scores.columns.get("workload", ()), key.name]
-        if key.matters and not workload[1:] and (is_text or not _counts_up(scores, key.name)):
+        # Rounds that are numbered 1, 2, 3 share their luck, but are no workloads.
+        if HEADINGS in workload or (not is_text and _counts_up(scores, key.name)):
+            return _unpaired(scores, key, {"item": [key.name]})
+        if key.matters and not workload[1:]:
             return _assign(scores, "workload", key.name)
-        return _unpaired(
-            scores, key, {"item": [key.name]} if HEADINGS in workload else {"workload": workload}
-        )
+        return _unpaired(scores, key, {"workload": workload})
     known = scores._metric.quantity is not None
     if (
         known and words_of(key.name)[-1:] in (["id"], ["idx"]) and "replicate" not in scores.frame

@@ -98,8 +98,8 @@ def _differences(pair: Pair, name: str, labels: pd.Categorical, unit: Ints) -> l
         message = (
             f"{name} differs between the methods on {count_of(int(unlike.sum()), 'cell')} (such "
             f"as {values(unlike, (0,))} for {pair.baseline}, {values(unlike, (1,))} for "
-            f"{pair.candidate}). Its effect is counted as the algorithm's. To compare like with "
-            f"like, {remedy}."
+            f"{pair.candidate}). Its effect is counted as the algorithm's. Unless that is the "
+            f"change under test, {remedy}."
         )
         caveats.append(Caveat("setting-differs", message))
     return caveats
