@@ -102,6 +102,10 @@ def _own_name(metric: str) -> str:
 
 def _pools(values: Values, queries: set[str], request: Request) -> dict[str, Row]:
     qrels = load_qrels(Path(request.options["qrels"])) if "qrels" in request.options else {}
+    if not queries:
+        # Means over other queries or other judgements are another experiment.
+        totals = {"queries": ("num_q", "all"), "relevant_in_all": ("num_rel", "all")}
+        return {"all": {name: values[key][1] for name, key in totals.items() if key in values}}
     pools: dict[str, Row] = {query: {"item": query} for query in queries}
     for query, pool in pools.items():
         if query in qrels:
@@ -123,7 +127,7 @@ def _caveats(file: File, values: Values, queries: int) -> list[Caveat]:
     if (counted := values.get(("num_q", "all"), (0, queries))[1]) != queries:
         message = (
             f"{file.name} lists {queries:,} queries, but its means are over {counted:g}. The rest "
-            "are left out here. To score them, give the run itself with --qrels."
+            "are left out here. To have them named, give the run itself with --qrels."
         )
         return [Caveat("queries-missing", message)]
     return []

@@ -3,7 +3,10 @@
 import math
 import re
 from pathlib import Path
+from statistics import fmean
 from typing import Any
+
+import numpy as np
 
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, listing, quote
@@ -23,6 +26,8 @@ TOOL = "TREC run"
 _CHOICES = "nDCG@10, RR@10, AP, P@10, R@100 or Success@5, or trec_eval's names such as ndcg_cut_10"
 _NO_DIRECTION = {"Judged", "NumQ", "NumRel", "NumRet"}
 _MOST_CUT = 1_000_000
+# trec_eval prints four decimals.
+_UNSEEN = 5e-5
 
 Run = dict[str, dict[str, float]]
 
@@ -68,7 +73,10 @@ def read_trec_run(file: File, request: Request) -> Evaluation | None:
         tool=TOOL,
         metric=name,
         better={} if measure.NAME in _NO_DIRECTION else {name: "higher"},
-        caveats=tuple(_caveats(file, qrels, run)),
+        caveats=(
+            *_caveats(file, qrels, run),
+            *_tie_caveats(file, name, measure, qrels, run, scores),
+        ),
     )
 
 
@@ -108,7 +116,23 @@ def _parse(file: File) -> tuple[Run, str]:
                 "Keep one of them."
             )
         run[query][document] = score
-    return run, tag
+    return {query: _in_single_precision(found) for query, found in run.items()}, tag
+
+
+def _in_single_precision(scores: dict[str, float]) -> dict[str, float]:
+    """trec_eval 9 and pytrec_eval hold scores as C floats, so closer ones tie."""
+    with np.errstate(over="ignore"):
+        rounded = np.array(list(scores.values())).astype(np.float32)
+    return dict(zip(scores, rounded.tolist(), strict=True))
+
+
+def _untied(scores: dict[str, float], judged: dict[str, int], favour: int) -> dict[str, float]:
+    """Give distinct scores in trec_eval's order: by score, then by name, both descending.
+
+    Among ties, a `favour` of 1 puts the higher grades first, and -1 puts them last.
+    """
+    order = sorted(scores, key=lambda one: (scores[one], favour * judged.get(one, -0.5), one))
+    return {document: float(at) for at, document in enumerate(order, start=1)}
 
 
 def _measure(name: str) -> Any:
@@ -137,21 +161,42 @@ def _measure(name: str) -> Any:
     raise InputError(f"Unknown measure {quote(name)} for a TREC run.\nTry {_CHOICES}.")
 
 
-def _evaluate(name: str, measure: Any, qrels: Qrels, run: Run) -> dict[str, float]:
+def _evaluate(name: str, measure: Any, qrels: Qrels, run: Run, favour: int = 0) -> dict[str, float]:
     import ir_measures
 
-    ranked = {query: run[query] for query in qrels if query in run}
+    # The providers of ir-measures break ties in different ways, so they are given none.
+    ranked = {query: _untied(run[query], qrels[query], favour) for query in qrels if query in run}
     # trec_eval is unsafe on a query whose grades are all negative, and it scores 0 in any case.
     judged = {query: qrels[query] for query in ranked if max(qrels[query].values()) >= 0}
     scores = dict.fromkeys(ranked, 0.0)
     try:
-        found = ir_measures.iter_calc([measure], judged, {query: run[query] for query in judged})
+        found = ir_measures.iter_calc([measure], judged, {query: ranked[query] for query in judged})
         return scores | {one.query_id: float(one.value) for one in found}
     # Each measure's provider fails in its own way, and some are separate programs.
     except Exception as error:
         raise InputError(
             f"ir-measures cannot compute {quote(name)}: {str(error).strip()[:300]}\nTry {_CHOICES}."
         ) from error
+
+
+def _tie_caveats(
+    file: File, name: str, measure: Any, qrels: Qrels, run: Run, scores: dict[str, float]
+) -> list[Caveat]:
+    tied = {query: run[query] for query in scores if len({*run[query].values()}) < len(run[query])}
+    if not tied:
+        return []
+    ends = [scores | _evaluate(name, measure, qrels, tied, favour) for favour in (-1, 1)]
+    low, high = sorted(fmean(end.values()) for end in ends)
+    if not high - low >= _UNSEEN:
+        return []
+    moved = sum(ends[0][query] != ends[1][query] for query in tied)
+    message = (
+        f"Tied scores in {file.name} move {name} on {moved:,} of {len(scores):,} queries. Ties go "
+        f"by document name, as in trec_eval, which gives {fmean(scores.values()):.4f}; other "
+        f"orders give {low:.4f} to {high:.4f}. To keep the run's own order, write scores that fall "
+        "with the rank."
+    )
+    return [Caveat("ties-matter", message)]
 
 
 def _caveats(file: File, qrels: Qrels, run: Run) -> list[Caveat]:

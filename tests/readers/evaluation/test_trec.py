@@ -176,3 +176,40 @@ def test_real_runs_agree_with_trec_eval_on_each_query(shared, name, qrels, metri
     )
     ranked = ours.frame["score"].notna().to_numpy()
     assert list(ours._others["relevant"][ranked]) == list(theirs._others["relevant"][ranked])
+
+
+def tied(write, scores, relevant, metric):
+    lines = [f"q Q0 {name} {at} {score} r" for at, (name, score) in enumerate(scores.items())]
+    qrels = write(f"q 0 {relevant} 1\n", "qrels")
+    return bp.read(write("\n".join(lines), "run"), qrels=qrels, metric=metric)
+
+
+@pytest.mark.parametrize("metric", ["RR@10", "RR", "AP", "P@1", "Judged@1", "Success@1"])
+@pytest.mark.parametrize(
+    ("scores", "first"),
+    [
+        ({"dA": 1, "dB": 1}, "dB"),
+        ({"d10": -2, "d9": -2, "D99": -2}, "d9"),
+        ({"dA": 1.00000001, "dB": 1}, "dB"),
+        ({"dA": "inf", "dB": 1e300}, "dB"),
+    ],
+)
+def test_every_measure_puts_the_last_name_first_among_ties(write, scores, first, metric):
+    found = tied(write, scores, first, metric)
+    assert list(found.frame["score"]) == [1]
+    assert "ties-matter" in notes(found)
+
+
+def test_the_caveat_on_ties_gives_their_range(write):
+    found = tied(write, {"a": 1, "b": 1, "c": 1, "d": 1}, "c", "RR@10")
+    assert "gives 0.5000; other orders give 0.2500 to 1.0000" in notes(found)["ties-matter"]
+
+
+@pytest.mark.parametrize(("relevant", "metric"), [("a", "RR@10"), ("b", "P@3"), ("b", "RR@1")])
+def test_ties_that_move_nothing_get_no_caveat(write, relevant, metric):
+    assert not notes(tied(write, {"a": 2, "b": 1, "c": 1}, relevant, metric))
+
+
+def test_means_over_other_queries_get_a_caveat(write):
+    paths = [write(f"num_q\tall\t{n}\nmap\tall\t0.{n}\n", f"{n}.txt") for n in (43, 200)]
+    assert list(bp.read(paths, metric="map")._others["queries"]) == [43, 200]
