@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -23,7 +24,7 @@ def combine(inputs: list[Input], parts: list[Scores], caveats: list[Caveat]) -> 
     parts = [
         _labelled(part, hardware=one.hardware) for one, part in zip(inputs, parts, strict=True)
     ]
-    parts = _with_methods(inputs, parts, caveats)
+    parts = _apart_by_build(inputs, _with_methods(inputs, parts, caveats), caveats)
     if parts[1:]:
         native = all(one.table.tool for one in inputs)
         timed = native and not isinstance(inputs[0].table, Evaluation)
@@ -91,6 +92,35 @@ def _with_methods(inputs: list[Input], parts: list[Scores], caveats: list[Caveat
         return parts
     # As a column, the names are read for which is the baseline, and their order is doubted.
     return [replace(p, columns={"method": ("file name",)} | p.columns) for p in parts]
+
+
+def _apart_by_build(
+    inputs: list[Input], parts: list[Scores], caveats: list[Caveat]
+) -> list[Scores]:
+    """Two revisions of a model that ran the same task are two methods, unless labelled as one."""
+    builds: dict[tuple[str, str], dict[int, Mapping[str, str]]] = {}
+    for at, (one, part) in enumerate(zip(inputs, parts, strict=True)):
+        if isinstance(one.table, Evaluation) and one.table.model and len(part.methods) == 1:
+            builds.setdefault((part.methods[0], one.table.model), {})[at] = one.table.build
+    parts = list(parts)
+    for (method, _), own in builds.items():
+        keys = sorted({key for build in own.values() for key in build})
+        keys = [key for key in keys if len({build.get(key) for build in own.values()}) > 1]
+        if not keys:
+            continue
+        names = {at: ", ".join(f"{k} {b.get(k, 'default')}" for k in keys) for at, b in own.items()}
+        ran = {(w, names[at]) for at in own for w in parts[at].frame.get("workload", ["all"])}
+        if any(inputs[at].method for at in own) or len(ran) == len(dict(ran)):
+            message = (
+                f"Took {listing(dict.fromkeys(names.values()), 3)} as the one method {method}. To "
+                "keep them apart, give each its own label, as METHOD=FILE."
+            )
+            caveats.append(Caveat("revisions-pooled", message))
+            continue
+        for at, name in names.items():
+            label = _constant(f"{method} ({name})", len(parts[at]))
+            parts[at] = replace(parts[at], frame=parts[at].frame.assign(method=label))
+    return parts
 
 
 def _groups(inputs: list[Input], parts: list[Scores]) -> list[str]:

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -12,6 +12,17 @@ from benchpost.readers.files import File
 from benchpost.readers.table import Table
 
 Row = dict[str, Any]
+Settings = Mapping[str, Mapping[str, str]]
+"""The families of settings that a file records. One that its family lacks is at its default."""
+
+
+class Question(NamedTuple):
+    """Digests of what a sample asked. `context` covers the messages that lead up to its `text`."""
+
+    text: str | None
+    target: str | None = None
+    choices: str | None = None
+    context: str | None = None
 
 
 @dataclass(frozen=True)
@@ -20,6 +31,9 @@ class Evaluation(Table):
 
     Files that record the same `run` share that name. `bundle` names the files that are parts of
     one result, where the tool writes several. `label` and `argument` say how the user passed it.
+
+    `build` tells sets of weights apart that share the name `model`. `settings` are by task, and
+    `questions` by item. `shuffled` says that the items' ids are positions in a random order.
     """
 
     run: str | None = None
@@ -27,6 +41,14 @@ class Evaluation(Table):
     finished: bool = True
     label: str = ""
     argument: int = 0
+    model: str | None = None
+    build: Mapping[str, str] = field(default_factory=dict)
+    settings: Mapping[str, Settings] = field(default_factory=dict)
+    questions: Mapping[str, Question] = field(default_factory=dict)
+    shuffled: bool = False
+
+
+Tables = dict[int, Evaluation]
 
 
 def without_scores(file: File, tool: str, *caveats: Caveat) -> Evaluation:

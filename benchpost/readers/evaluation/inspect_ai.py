@@ -2,7 +2,6 @@
 
 import json
 import math
-import zlib
 from typing import Any
 
 import pandas as pd
@@ -18,7 +17,17 @@ from benchpost.readers.evaluation.common import (
     to_frame,
     without_scores,
 )
-from benchpost.readers.evaluation.inspect_log import Log, is_index, is_log, samples_of, unpacked
+from benchpost.readers.evaluation.inspect_log import (
+    Log,
+    answer_key,
+    is_index,
+    is_log,
+    is_shuffled,
+    questions_of,
+    samples_of,
+    unpacked,
+)
+from benchpost.readers.evaluation.inspect_settings import log_settings, model_build
 from benchpost.readers.files import File
 from benchpost.readers.table import Request
 
@@ -50,23 +59,27 @@ def read_inspect(file: File, request: Request) -> Evaluation | None:
         shown, accuracies = {names[0]: "accuracy"}, names
     primary = None if names[1:] else shown[names[0]]
     caveats, frames = _state_caveats(file, log), []
+    questions, chosen = questions_of(samples), None
+    rows = [
+        {
+            "item": item,
+            "replicate": epoch,
+            "input_hash": questions[item].context,
+            "answer_key": answer_key(sample),
+        }
+        for (item, epoch), sample in samples.items()
+    ]
     base = to_frame(
-        enumerate(
-            (
-                {"item": item, "replicate": epoch, "input_hash": _input_hash(sample)}
-                for (item, epoch), sample in samples.items()
-            ),
-            start=1,
-        ),
+        enumerate(rows, start=1),
         method=spec["model"],
         workload=spec["task"],
-        task_version=spec.get("task_version"),
         task_args=json.dumps(section(spec, "task_args"), sort_keys=True),
     )
     for name in names:
         scores, doubts = _scores(file, name, [found.get(name) for found in values.values()])
         frames.append(base.assign(metric=shown[name], scorer=name, score=scores))
         if shown[name] == (wanted or primary):
+            chosen = name
             caveats += doubts + _against_summary(file, name, frames[-1], summaries[name])
     return Evaluation(
         pd.concat(frames),
@@ -78,6 +91,11 @@ def read_inspect(file: File, request: Request) -> Evaluation | None:
         caveats=tuple(caveats),
         run=spec.get("task_id") and str(spec["task_id"]),
         finished=finished,
+        model=str(spec["model"]),
+        build=model_build(log),
+        settings={str(spec["task"]): log_settings(log, chosen)},
+        questions=questions,
+        shuffled=is_shuffled(log, samples),
     )
 
 
@@ -144,15 +162,6 @@ def _against_summary(
     reported = number(summary.get("accuracy", summary.get("mean")))
     why = "benchpost averages epochs, and applies none of the task's own reducers or metrics."
     return mean_differs(file, name, mean, reported, why)
-
-
-def _input_hash(sample: dict[str, Any]) -> str | None:
-    """Ids that Inspect assigns follow the order of the data, so one id may be two questions."""
-    text = sample.get("input")
-    if isinstance(text, list):
-        text = text[-1].get("content") if text else None
-    # Summaries cut long inputs short.
-    return f"#{zlib.crc32(ascii(text[:4000]).encode()):08x}" if isinstance(text, str) else None
 
 
 def _state_caveats(file: File, log: Log) -> list[Caveat]:

@@ -1,19 +1,21 @@
 """An Inspect log's header and samples, whichever way it was stored."""
 
+import hashlib
 import re
 import zipfile
-from itertools import product
+from itertools import pairwise, product
+from string import ascii_uppercase
 from typing import Any
 
 from benchpost.errors import InputError
 from benchpost.readers.evaluation.archives import Archive
-from benchpost.readers.evaluation.common import (
-    section,
-)
+from benchpost.readers.evaluation.common import Question, section
 from benchpost.readers.files import File
 from benchpost.readers.table import MAX_ROWS
 
 _START = "_journal/start.json"
+# An archive's summaries cut longer texts short.
+_WHOLE_TEXT = 5000
 
 Log = dict[str, Any]
 Samples = dict[tuple[str, int], dict[str, Any]]
@@ -75,3 +77,59 @@ def samples_of(log: Log, finished: bool) -> Samples:
         for key in product(map(str, planned), range(1, epochs + 1) if planned else ()):
             samples.setdefault(key, {})
     return samples
+
+
+def questions_of(samples: Samples) -> dict[str, Question]:
+    found: dict[str, Question] = {}
+    for (item, _), sample in samples.items():
+        if item not in found or found[item].text is None:
+            found[item] = _question(sample)
+    return found
+
+
+def is_shuffled(log: Log, samples: Samples) -> bool:
+    """Inspect numbers samples that have no ids after it shuffles them."""
+    dataset = section(log, "eval", "dataset")
+    ids = [str(one) for one in dataset.get("sample_ids") or []]
+    if not dataset.get("shuffled") or not all(item.isdecimal() for item, _ in samples):
+        return False
+    return all(int(after) == int(before) + 1 for before, after in pairwise(ids))
+
+
+def answer_key(sample: dict[str, Any]) -> str | None:
+    """Return a digest of the right answers. A bare letter is none, as choices get shuffled."""
+    target, choices = sample.get("target") or [], sample.get("choices") or []
+    options = dict(zip(ascii_uppercase, choices, strict=False))
+    answers = [
+        str(options.get(one, one)) for one in ([target] if isinstance(target, str) else target)
+    ]
+    if not options and any(len(one) == 1 and one.isupper() for one in answers):
+        return None
+    return _digest(sorted(answers))
+
+
+def _question(sample: dict[str, Any]) -> Question:
+    given, target = sample.get("input") or [], sample.get("target") or []
+    messages = [{"content": given}] if isinstance(given, str) else given
+    asked = [_text(one) for one in messages if one.get("role", "user") == "user"]
+    return Question(
+        _digest(asked[-1:]),
+        _digest(target if isinstance(target, list) else [target]),
+        _digest(sorted(map(str, sample.get("choices") or []))),
+        _digest([_text(one) for one in messages]),
+    )
+
+
+def _text(message: dict[str, Any]) -> str:
+    if isinstance(content := message["content"], str):
+        return content
+    # Summaries put the name of its kind in place of an image or a sound.
+    return "".join(
+        part["text"] if part["type"] == "text" else f"({part['type'].capitalize()})"
+        for part in content
+    )
+
+
+def _digest(texts: list[Any]) -> str | None:
+    whole = ascii([str(text)[:_WHOLE_TEXT] for text in texts])
+    return "#" + hashlib.sha256(whole.encode()).hexdigest()[:12] if texts else None

@@ -13,6 +13,12 @@ from benchpost.readers.evaluation.common import (
     section,
     to_frame,
 )
+from benchpost.readers.evaluation.lm_eval_settings import (
+    limit_setting,
+    model_build,
+    model_name,
+    task_settings,
+)
 from benchpost.readers.files import File
 from benchpost.readers.table import Request
 
@@ -29,11 +35,7 @@ def read_lm_eval_results(file: File, request: Request) -> Evaluation | None:
     groups = (groups | set(section(results, "groups"))) - set(section(results, "configs"))
     rows = []
     for at, (task, entry) in enumerate(results["results"].items(), start=1):
-        shared = {
-            "workload": task,
-            **task_settings(results, task),
-            "examples": example_count(results, task),
-        }
+        shared = {"workload": task, "examples": example_count(results, task)}
         for key in [] if task in groups else _metric_keys(entry):
             name, comma, answer_filter = key.partition(",")
             se = entry.get(f"{name}_stderr{comma}{answer_filter}")
@@ -50,6 +52,12 @@ def read_lm_eval_results(file: File, request: Request) -> Evaluation | None:
         message = f"Left out the group rows ({listing(left_out)}), which average their tasks."
         caveats.append(Caveat("summary-rows", message))
     time = re.search(TIME, file.path.name) if file.path else None
+    chosen = request.options.get("metric") or primary_metric(rows)
+    settings = {
+        task: {**task_settings(results, task, chosen), **limit_setting(results, task)}
+        for task in results["results"]
+        if task not in groups
+    }
     return Evaluation(
         to_frame(rows, method=model_name(results)),
         file.name,
@@ -59,6 +67,9 @@ def read_lm_eval_results(file: File, request: Request) -> Evaluation | None:
         better=directions(rows, results),
         caveats=tuple(caveats),
         run=run_name(file, time[1] if time else ""),
+        model=model_name(results),
+        build=model_build(results),
+        settings=settings,
     )
 
 
@@ -72,21 +83,6 @@ def is_results(found: Any) -> bool:
 
 def run_name(file: File, time: str) -> str | None:
     return str(file.path.resolve().parent / time) if file.path and time else None
-
-
-def model_name(results: dict[str, Any]) -> str | None:
-    arguments = str(section(results, "config").get("model_args"))
-    found = re.search(r"\bpretrained=([^,]+)", arguments)
-    return results.get("model_name") or (found[1] if found else None)
-
-
-def task_settings(results: dict[str, Any], task: str) -> Row:
-    templated = ("no", "yes")[bool(results.get("chat_template"))]
-    return {
-        "few_shot": section(results, "n-shot").get(task),
-        "task_version": section(results, "versions").get(task),
-        "chat_template": templated if "chat_template" in results else None,
-    }
 
 
 def example_count(results: dict[str, Any], task: str) -> Any:

@@ -1,6 +1,8 @@
 """lm-evaluation-harness's `samples_TASK_TIME.jsonl`: a score for each example."""
 
 import glob
+import hashlib
+import json
 import math
 import re
 from pathlib import Path
@@ -10,6 +12,7 @@ from benchpost.caveats import Caveat
 from benchpost.errors import InputError, count_of
 from benchpost.readers.evaluation.common import (
     Evaluation,
+    Question,
     Row,
     is_number,
     mean_differs,
@@ -24,11 +27,10 @@ from benchpost.readers.evaluation.lm_eval import (
     example_count,
     is_results,
     metric_name,
-    model_name,
     primary_metric,
     run_name,
-    task_settings,
 )
+from benchpost.readers.evaluation.lm_eval_settings import model_build, model_name, task_settings
 from benchpost.readers.files import File
 from benchpost.readers.table import Request
 
@@ -43,7 +45,8 @@ def read_lm_eval_samples(file: File, request: Request) -> Evaluation | None:
     named = _SAMPLES_NAME.match(file.path.name) if file.path else None
     task, time = named.groups() if named else ("", "")
     results = _results_beside(file.path, time) if file.path and named else {}
-    by_key = _sample_rows(file, samples, request)
+    questions = {str(sample["doc_id"]): _question(sample) for sample in samples}
+    by_key = _sample_rows(file, samples, questions, request)
     rows: list[tuple[int, Row]] = []
     doubts = {}
     for key, found in by_key.items():
@@ -52,17 +55,13 @@ def read_lm_eval_samples(file: File, request: Request) -> Evaluation | None:
             rows += found
             doubts[metric_name(key, request)] = doubt
     folder = file.path.absolute().parent.name.replace("__", "/") if file.path and named else None
-    caveats = doubts.get(request.options.get("metric") or primary_metric(rows) or "", [])
+    chosen = request.options.get("metric") or primary_metric(rows)
+    model, caveats = model_name(results) or folder, doubts.get(chosen or "", [])
     if not rows:
         message = f"{file.name} has no metric that is a mean over examples. Use its results file."
         caveats = [Caveat("no-scores", message)]
     return Evaluation(
-        to_frame(
-            rows,
-            method=model_name(results) or folder,
-            workload=task or None,
-            **task_settings(results, task),
-        ),
+        to_frame(rows, method=model, workload=task or None),
         file.name,
         position="line" if samples is file.documents else "entry",
         tool=TOOL,
@@ -71,6 +70,10 @@ def read_lm_eval_samples(file: File, request: Request) -> Evaluation | None:
         caveats=tuple(caveats),
         run=run_name(file, time),
         bundle=str(file.path.with_name(time)) if file.path and named else None,
+        model=model,
+        build=model_build(results),
+        settings={task: task_settings(results, task, chosen)},
+        questions=questions,
     )
 
 
@@ -82,8 +85,17 @@ def _results_beside(path: Path, time: str) -> dict[str, Any]:
     return {}
 
 
+def _question(sample: dict[str, Any]) -> Question:
+    found = sample.get("doc_hash")
+    if not found and sample.get("doc"):
+        # Early versions wrote no hash. This is the one that later versions write.
+        text = json.dumps(sample["doc"], indent=2, ensure_ascii=False)
+        found = hashlib.sha256(text.encode(errors="replace")).hexdigest()
+    return Question(str(found)[:12] if found else None, str(sample.get("target", "")) or None)
+
+
 def _sample_rows(
-    file: File, samples: list[Any], request: Request
+    file: File, samples: list[Any], questions: dict[str, Question], request: Request
 ) -> dict[str, list[tuple[int, Row]]]:
     """Return the rows of each `metric,filter` that gives an example a score of its own."""
     by_key: dict[str, list[tuple[int, Row]]] = {}
@@ -97,7 +109,7 @@ def _sample_rows(
                 "which is which.\nGive each task's samples in their own file, or the results file."
             )
         seen.add((item, answer_filter))
-        shared = {"item": item, "doc_hash": str(sample.get("doc_hash", ""))[:12]}
+        shared = {"item": item, "doc_hash": questions[item].text}
         for name in sample.get("metrics") or _unlisted_metrics(sample):
             key, value = f"{name},{answer_filter}", sample[name]
             if value is not None and not is_number(value):

@@ -1,4 +1,4 @@
-"""Make many evaluation files agree: one metric, and each result counted once."""
+"""Make many evaluation files agree: one metric, the same items, and each result counted once."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,9 +7,8 @@ from typing import Any
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, listing, quote, unknown
 from benchpost.readers.evaluation import lm_eval, trec_eval, trec_run
-from benchpost.readers.evaluation.common import Evaluation
-
-Tables = dict[int, Evaluation]
+from benchpost.readers.evaluation.common import Evaluation, Tables
+from benchpost.readers.evaluation.settings import with_setting_columns
 
 
 def settle(tables: Tables, options: Mapping[str, Any], caveats: list[Caveat]) -> Tables:
@@ -22,7 +21,7 @@ def settle(tables: Tables, options: Mapping[str, Any], caveats: list[Caveat]) ->
     tables = _latest_attempts(_with_scores(tables, caveats), caveats)
     metric = str(options.get("metric") or _common_metric(tables))
     kept = _one_level_of_detail(_narrowed(tables, metric, caveats), caveats)
-    return _errors_on_all_or_none(kept, metric, caveats)
+    return _errors_on_all_or_none(with_setting_columns(kept), metric, caveats)
 
 
 def _with_scores(tables: Tables, caveats: list[Caveat]) -> Tables:
