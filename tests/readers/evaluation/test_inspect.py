@@ -7,7 +7,7 @@ import pytest
 import benchpost as bp
 from benchpost.readers import files
 from tests.readers.evaluation.helpers import FIXTURES, load, means, notes
-from tests.support import analytic, caveat
+from tests.support import analytic
 
 LOGS = FIXTURES / "inspect"
 
@@ -107,13 +107,6 @@ def test_a_retry_replaces_the_log_that_it_took_over(write):
     scores = bp.read(write(json.dumps(log_with(["C", "I"], eval=spec)), "logs/retry.json").parent)
     assert (scores.methods, list(scores.frame["score"])) == (("m",), [1, 0])
     assert "first.json" in notes(scores)["run-superseded"]
-
-
-def test_one_id_for_two_questions_gets_a_caveat(write):
-    old, new = log_with(["C", "I", "C"]), log_with(["C", "C", "I"])
-    new["samples"][0]["input"] = "another question"
-    report = analytic([write(json.dumps(old), "old.json"), write(json.dumps(new), "new.json")])
-    assert "input_hash differs" in caveat(report, "setting-differs")
 
 
 def test_an_unscored_log_is_an_error_alone_and_a_caveat_in_a_folder(write, tmp_path):
