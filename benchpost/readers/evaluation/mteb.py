@@ -1,12 +1,25 @@
 """MTEB: one JSON file for each task, in a folder `MODEL/REVISION`."""
 
+import json
 import math
 import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from benchpost.errors import InputError
-from benchpost.readers.evaluation.common import Evaluation, Row, number, to_frame, without_scores
+from benchpost.readers.evaluation.common import (
+    Evaluation,
+    Row,
+    Settings,
+    is_number,
+    number,
+    section,
+    to_frame,
+    without_scores,
+)
+from benchpost.readers.evaluation.settings import DEFAULT, as_text, prefixed, text_of
 from benchpost.readers.files import File
 from benchpost.readers.table import Request
 
@@ -14,6 +27,27 @@ TOOL = "MTEB"
 _MAIN = "main_score"
 _HIGHER = re.compile(r"main_score|v_measure|(\w+_)?(spearman|pearson)")
 _REVISION = re.compile(r"[0-9a-f]{40}|\d+|no_revision_available|external")
+_RUNTIME = "batch_size show_progress_bar device convert_to_tensor convert_to_numpy num_proc".split()
+
+
+@dataclass(frozen=True)
+class Task:
+    """A task's main score on each split, with the signs of an aggregate of other tasks.
+
+    A `bare` task has one figure a split and nothing else. A `derived` one also has the revision
+    that MTEB gives to tasks without data of their own.
+    """
+
+    scores: Mapping[str, float]
+    languages: frozenset[str]
+    bare: bool
+    derived: bool
+
+
+@dataclass(frozen=True)
+class Result(Evaluation):
+    experiment: str | None = None
+    tasks: Mapping[str, Task] = field(default_factory=dict)
 
 
 def read_mteb(file: File, request: Request) -> Evaluation | None:
@@ -34,13 +68,21 @@ def read_mteb(file: File, request: Request) -> Evaluation | None:
     rows = [row for result in file.documents for row in _rows(result)]
     if not rows:
         raise InputError(f"{file.name} has no scores. Check that the evaluation ran.")
-    return Evaluation(
-        to_frame(rows, method=file.path and _model(file.path.absolute().parent)),
+    folder = file.path and file.path.absolute().parent
+    model, revision, experiment = _origin(folder) if folder else (None, None, None)
+    build = {"revision": revision, "experiment": experiment}
+    return Result(
+        to_frame(rows, method=f"{model} ({experiment})" if experiment else model),
         file.name,
         position="entry",
         tool=TOOL,
         metric=_MAIN,
         better={row["metric"]: "higher" for _, row in rows if _HIGHER.fullmatch(row["metric"])},
+        model=model,
+        build={name: value for name, value in build.items() if value},
+        settings={str(one["task_name"]): _settings(one, folder) for one in file.documents},
+        experiment=experiment,
+        tasks={str(one["task_name"]): _task(one) for one in file.documents},
     )
 
 
@@ -55,7 +97,7 @@ def _rows(result: dict[str, Any]) -> list[tuple[int, Row]]:
             "item": f"{split}/{subset}",
             "split": split,
             "subset": subset,
-            "dataset_revision": str(result.get("dataset_revision") or "")[:12],
+            "dataset_revision": str(result.get("dataset_revision") or "")[:12] or None,
         }
         for name in dict.fromkeys([_MAIN, *entry]):
             # NaN marks a metric that does not apply, unless it is the main one.
@@ -64,14 +106,71 @@ def _rows(result: dict[str, Any]) -> list[tuple[int, Row]]:
     return rows
 
 
+def _task(result: dict[str, Any]) -> Task:
+    splits = {split: found for split, found in result["scores"].items() if found}
+    entries = [entry for found in splits.values() for entry in found]
+    bare = len(entries) == len(splits) and all(
+        sum(map(is_number, entry.values())) <= 2 for entry in entries
+    )
+    revision = str(result.get("dataset_revision"))
+    return Task(
+        {split: number(found[0].get(_MAIN)) for split, found in splits.items()},
+        frozenset(str(name) for entry in entries for name in entry.get("languages") or []),
+        bare,
+        bare and revision == "1",
+    )
+
+
+def _settings(result: dict[str, Any], folder: Path | None) -> Settings:
+    entries = [entry for found in result["scores"].values() for entry in found]
+    stages = {section(one, "previous_results_model_meta").get("model_name") for one in entries}
+    return as_text(
+        {
+            "reranking": {"first_stage": ", ".join(sorted(filter(None, stages)))},
+            "encoding": folder and _encoding(folder / "run_settings.jsonl", result["task_name"]),
+        }
+    )
+
+
+def _encoding(path: Path, task: str) -> dict[str, str] | None:
+    """Return a task's options for the encoder. Its subsets may have run with several."""
+    lines = File.of(path).text.splitlines() if path.is_file() else []
+    runs = [json.loads(line) for line in lines if json.dumps(task) in line]
+    options = [
+        prefixed("encode_kwargs", section(run, "encode_kwargs"), _RUNTIME)
+        for run in runs
+        if run["task"] == task
+    ]
+    names = dict.fromkeys(name for found in options for name in found)
+    values = {name: sorted({text_of(found.get(name)) for found in options}) for name in names}
+    return {name: ", ".join(found) for name, found in values.items()} if options else None
+
+
 def _is_model(found: Any) -> bool:
     return isinstance(found, dict) and found.keys() >= {"name", "revision", "release_date"}
 
 
-def _model(folder: Path) -> str | None:
-    notes = folder / "model_meta.json"
-    if notes.is_file() and _is_model(found := File.of(notes).json) and found["name"]:
-        return str(found["name"])
+def _origin(folder: Path) -> tuple[str | None, str | None, str | None]:
+    """Return the model, revision and experiment of `MODEL/REVISION[/experiments/NAME]`."""
+    path = folder / "model_meta.json"
+    notes = found if path.is_file() and _is_model(found := File.of(path).json) else {}
+    experiment = text_of(notes.get("experiment_kwargs"))
+    # Users have folders called `experiments` too.
+    if folder.parent.name == "experiments" and (
+        experiment != DEFAULT or (not notes and _is_revision(folder.parent.parent))
+    ):
+        model, revision, _ = _origin(folder.parent.parent)
+        return notes.get("name") or model, revision, folder.name
+    revision = str(notes.get("revision") or "")
     if _REVISION.fullmatch(folder.name):
-        folder = folder.parent
-    return folder.name.replace("__", "/") or None
+        revision, folder = folder.name, folder.parent
+    model = str(notes.get("name") or folder.name.replace("__", "/"))
+    return (
+        model or None,
+        re.sub(r"(?<=^[0-9a-f]{12})[0-9a-f]+$", "", revision) or None,
+        None if experiment == DEFAULT else experiment,
+    )
+
+
+def _is_revision(folder: Path) -> bool:
+    return bool(_REVISION.fullmatch(folder.name)) or (folder / "model_meta.json").is_file()

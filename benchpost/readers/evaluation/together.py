@@ -8,6 +8,7 @@ from benchpost.caveats import Caveat
 from benchpost.errors import InputError, listing, quote, unknown
 from benchpost.readers.evaluation import lm_eval, trec_eval, trec_run
 from benchpost.readers.evaluation.common import Evaluation, Tables
+from benchpost.readers.evaluation.mteb_overlaps import each_task_once, without_experiments
 from benchpost.readers.evaluation.pairing import paired
 from benchpost.readers.evaluation.settings import with_setting_columns
 
@@ -20,6 +21,7 @@ def settle(tables: Tables, options: Mapping[str, Any], caveats: list[Caveat]) ->
     if not tables:
         return {}
     tables = _latest_attempts(_with_scores(tables, caveats), caveats)
+    tables = each_task_once(without_experiments(tables, caveats), caveats)
     metric = str(options.get("metric") or _common_metric(tables))
     kept = _one_level_of_detail(_narrowed(tables, metric, caveats), caveats)
     kept = paired(kept, options.get("item"), caveats)
