@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, listing, quote, unknown
+from benchpost.errors import InputError, Unchosen, listing, quote, unknown
 from benchpost.readers.evaluation import lm_eval, trec_eval, trec_run
 from benchpost.readers.evaluation.common import Evaluation, Tables
 from benchpost.readers.evaluation.mteb_overlaps import each_task_once, without_experiments
@@ -79,7 +79,7 @@ def _common_metric(tables: Tables) -> str:
     if len(defaults) == 1 and (default := defaults.pop()):
         return default
     if metrics[1:]:
-        raise InputError(
+        raise Unchosen(
             f"{_sources(tables)}: there are several metrics: {listing(map(quote, metrics), 100)}.\n"
             "Choose one with --metric."
         )
