@@ -29,7 +29,7 @@ def settled_pair(scores: Scores, settings: Settings) -> Pair:
     for doubt in doubts:
         for rival in doubt.rivals:
             for other in _verdicts(scores, settings, rival):
-                if other != verdict and not (doubt.cautious and other == "inconclusive"):
+                if other != verdict and other in doubt.heeded:
                     raise _refusal(scores, doubt, rival, verdict, other)
     # The guesses stay as footnotes, with their flags.
     calm = [replace(one, claim=one.message, rivals=()) for one in pair.scores._readings]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchpost.arrays import Floats, Mask
+from benchpost.arrays import Floats, Mask, root_mean_square
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, count_of, listing
 from benchpost.gating.evidence import Evidence
@@ -97,7 +97,8 @@ class Runs:
     @property
     def _losses(self) -> Mask:
         worse = self.gaps.values * (1 if self.gaps.pair.better == "lower" else -1) > 1e-12
-        return worse | ~self.flat
+        tied = (self.gaps.values == 0) & (self.gaps.measurement.source is None)
+        return worse | ~(self.flat | tied)
 
 
 def _sizes(gaps: Gaps) -> Floats:
@@ -125,13 +126,18 @@ def _scatter(gaps: Gaps, run_noise: float | str | None, caveats: list[Caveat]) -
     share, source = run_noise_share(run_noise), "--run-noise"
     if run_noise is None and len(shares) >= _FEWEST_TO_POOL:
         scatter = _SD_PER_MAD * float(np.median(np.abs(shares - np.median(shares))))
+        # Noise goes both ways, so slowdowns alone cannot show that it is large.
+        gains = shares[shares * (1 if pair.better == "higher" else -1) >= 0]
+        scatter = min(scatter, 2 * root_mean_square(gains)) if len(gains) else 0.0
         if scatter > share:
             share, source = scatter, f"the scatter of {count_of(len(shares), 'cell')}"
     message = (
-        f"Each method ran once, so the noise is unmeasured. Assumed {100 * share:.2g}% (sd), from "
-        f"{source}. To measure it, run each method three or more times, interleaved."
+        f"Each method ran once, so the noise is unmeasured. Assumed {round(100 * share, 1):g}% "
+        f"(sd), from {source}. To measure it, run each method three or more times, interleaved."
         + " If the scores are exact counts, pass --run-noise 0."
-        * bool(exact_cells(pair, gaps.measurement, 0).all())
+        * bool(
+            pair.metric.quantity in (None, "size") and exact_cells(pair, gaps.measurement, 0).all()
+        )
     )
     caveats[:] = [one for one in caveats if one.code != "run-noise-assumed"]
     caveats.append(Caveat("run-noise-assumed", message))

@@ -103,6 +103,7 @@ def _outlying(names: Any, surprises: Floats) -> list[Caveat]:
     message = (
         "Some gaps lie far from the rest "
         f"({listing(names[order], 3, int(wild.sum()))}). They count "
-        "in full in this mean. For the gap on a typical workload, pass --model robust."
+        "in full in this mean. For the gap on a typical workload, pass --model robust "
+        "--engine mcmc."
     )
     return [Caveat("heavy-tails", message)]

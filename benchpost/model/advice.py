@@ -20,7 +20,7 @@ def few_outcomes(gaps: Gaps) -> list[Caveat]:
     few = "items tell the methods apart" if gaps.outcomes.paired else "trials pass, or fail,"
     message = (
         f"The scores are passes and failures, and so few {few} that the normal approximation is "
-        "rough. Pass --model pass-fail for a binomial likelihood."
+        "rough. Pass --model pass-fail --engine mcmc for a binomial likelihood."
     )
     return [Caveat("few-outcomes", message)]
 

@@ -14,6 +14,7 @@ from benchpost.engines.posterior import Posterior
 from benchpost.errors import InputError
 from benchpost.estimate import Estimate
 from benchpost.model.resolve import Resolved
+from benchpost.options import unused
 from benchpost.planning.layout import Layout
 from benchpost.planning.listed import read_candidates
 from benchpost.planning.menus import Costs, ListedMenu, Menu, OpenMenu
@@ -99,6 +100,11 @@ def summarise_plan(resolved: Resolved, posterior: Posterior, asked: Request) -> 
             )
         )
     _, steps, identifying, after, cost, reached = min(tried, key=lambda one: one[0])
+    notes += [
+        unused(f"--{role}-cost", f"the data record no {role}")
+        for role in ("workload", "hardware")
+        if role not in recorded and getattr(asked.costs, role)
+    ]
     if layout.families and listed is None and not asked.keep:
         message = f"Each new workload is taken to be of a new {layout.families[0]}."
         notes.append(Caveat("new-families", message))

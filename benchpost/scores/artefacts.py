@@ -1,4 +1,4 @@
-"""Rows that look like evidence and are none: copies, and times too short to measure."""
+"""Rows that look like evidence and are none: copies, and the times of clipped or crashed runs."""
 
 from dataclasses import replace
 
@@ -7,10 +7,13 @@ import pandas as pd
 
 from benchpost.arrays import Ints, Mask, group_rows
 from benchpost.caveats import Caveat
-from benchpost.errors import count_of
+from benchpost.errors import count_of, listing, quote
+from benchpost.readers.tables.marks import BLANKS, is_failure
 from benchpost.scores.counts import is_exact
+from benchpost.scores.metric import words_of
 from benchpost.scores.noise import Repeats, resolution
 from benchpost.scores.scores import Scores, cell_codes, places, select
+from benchpost.scores.values import to_labels
 
 TOO_SHORT = "too-short"
 # Scores with a finer step than this share of their size do not repeat by chance.
@@ -41,7 +44,11 @@ def _extra_rows(scores: Scores) -> Mask:
     frame, run = scores.frame, cell_codes(scores, "method", "replicate")
     if run.max() + 1 == len(frame):
         return np.zeros(len(frame), dtype=bool)
-    columns = [frame["score"], *(column for _, column in scores._others.items())]
+    # A copy may bear a new date. Other columns part the rows, unless no fine score ever varies.
+    values = frame["score"].dropna().to_numpy()
+    flat = frame["score"].groupby(run).nunique().max() == 1
+    stamped = flat and resolution(values) < _FINE * np.abs(values).max()
+    columns = [frame["score"], *(one for _, one in scores._others.items() if not stamped)]
     row, member = group_rows([run, *(pd.factorize(one)[0] + 1 for one in columns)], len(frame))
     times = np.bincount(row)
     # Rows with one run's number are that run, however often they come.
@@ -74,7 +81,7 @@ def _pasted(scores: Scores, series: Ints, times: Ints, member: Ints) -> Ints:
     if not measured.any():
         return np.ones_like(times)
     copies = np.gcd.reduceat(times, np.flatnonzero(np.diff(series, prepend=-1)))[series]
-    fine = resolution(values[measured]) < _FINE * np.abs(values)
+    fine = resolution(values[measured]) < _FINE * np.abs(values[measured]).max()
     if scores._metric.quantity in ("time", "rate"):
         # A coarse timer repeats itself here and there, but not everywhere alike.
         fine |= copies[measured].min() > 1
@@ -109,4 +116,25 @@ def without_clipped(scores: Scores) -> Scores:
         scores,
         frame=frame.assign(score=np.where(clipped, np.nan, values)),
         _caveats=(*scores._caveats, Caveat(TOO_SHORT, message)),
+    )
+
+
+def without_crashed(scores: Scores) -> Scores:
+    """A run that crashed has a time too, and often a short one."""
+    names = [name for name in scores._others if words_of(name)[-1:] in (["status"], ["state"])]
+    if not names or "score" not in scores.frame or not scores._metric.is_multiplicative:
+        return scores
+    labels, values = to_labels(scores._others[names[0]]), scores.frame["score"].to_numpy()
+    marks = [one for one in labels.categories if is_failure(one) and one.lower() not in BLANKS]
+    marks = [one for one in marks if any(map(str.isalpha, one))]
+    if not (crashed := labels.isin(marks) & np.isfinite(values)).any():
+        return scores
+    message = (
+        f"Took the rows whose {names[0]} is {listing(map(quote, marks))} for failed runs "
+        f"({places(scores, crashed)}). If their scores count, rename that column."
+    )
+    return replace(
+        scores,
+        frame=scores.frame.assign(score=np.where(crashed, np.nan, values)),
+        _caveats=(*scores._caveats, Caveat("failed-runs", message)),
     )

@@ -8,8 +8,10 @@ import pandas as pd
 from benchpost.arrays import Floats
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, listing, quote
+from benchpost.scores.columns import HEADING_UNITS
 from benchpost.scores.direction import read_direction
 from benchpost.scores.metric import Metric, unit_dimension, unit_size, without_direction
+from benchpost.scores.readings import as_flags
 from benchpost.scores.scores import Scores, place, places, with_reading
 
 # Squares of squares of these must stay finite and non-zero.
@@ -48,7 +50,7 @@ def _check_magnitude(scores: Scores, role: str, values: Floats) -> None:
         raise InputError(
             f"{place(scores, row)}: {role} {values[row]:g} is outside the range that benchpost "
             f"can analyse ({_SMALLEST:g} to {_LARGEST:g}).\nChange the unit, or pass --missing "
-            "if it marks a failed run."
+            f"{float(values[row])!r} if it marks a failed run."
         )
 
 
@@ -74,11 +76,13 @@ def _convert(
             f"{listing(units.categories)}.\nGive every score a unit, or none."
         )
     target = wanted or max(units.categories, key=lambda name: unit_size(name)[1])
+    held = [name for name in scores.columns.get("unit", ()) if name != HEADING_UNITS]
+    example = "".join(f", for example with {as_flags({'where': f'{n}={target}'})}" for n in held)
     for code, name in enumerate(units.categories):
         if unit_dimension(name) != unit_dimension(target):
             raise InputError(
                 f"{places(scores, units.codes == code)}: cannot compare {quote(name)} with "
-                f"{quote(target)}.\nKeep one metric, for example with --where unit={target}."
+                f"{quote(target)}.\nKeep one metric{example}."
             )
     sizes = np.array([unit_size(name)[1] for name in units.categories])
     return target, (sizes / unit_size(target)[1])[units.codes]

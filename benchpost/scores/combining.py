@@ -236,8 +236,9 @@ def _check_alike(first: Scores, other: Scores) -> None:
     if other._metric.name.lower() != first._metric.name.lower():
         raise InputError(
             f"{source_name(first)} measures {quote(first._metric.name)}, but {source_name(other)} "
-            f"measures {quote(other._metric.name)}.\nChoose one with --metric. If they are the "
-            "same metric, give both columns one name, and put differing units in a `unit` column."
+            f"measures {quote(other._metric.name)}.\nIf both files hold one of them, choose it "
+            "with --metric. If they are the same metric, give both columns one name, and put "
+            "differing units in a `unit` column."
         )
 
 

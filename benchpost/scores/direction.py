@@ -31,15 +31,27 @@ _NEUTRAL = frozenset(
     prefill decode encode generation search sort solve parse render read write kernel processing
     compress decompress compression decompression ttft tpot itl heap gc alloc allocated size
     binary text code file output compressed
-    resident retired classification""".split()
+    resident retired
+    solver compute cache bundle vram kbps mbps gbps classification""".split()
 )
 # What a rate may count. More of anything else, such as retries, need not be better.
 _WORK = frozenset(
     """op ops operations it its iter iters iterations item items elements elems row rows records
     sample samples examples token tokens tok toks image images img imgs frame frames query queries
     req reqs request requests call calls transactions tx txn msg msgs messages events packets steps
-    batches words lines docs documents jobs tasks reads writes bit bits flop""".split()
+    batches words lines docs documents jobs tasks reads writes inserts updates bit bits flop""".split()
 )
+# A noun before one of these says whose it is, as in `api_latency`, and cannot turn it round.
+_HEADS = frozenset(
+    """latency runtime duration throughput bandwidth accuracy acc f1 auc ndcg mrr loss perplexity
+    ms us µs ns""".split()
+)
+# These can: operators, participles such as `saved`, and words for what is left over.
+_TURNING = re.compile(
+    r"neg.*|inv.*|anti.*|non?|not|minus|complement.*|opposite|.{3,}ed|delta|diff.*|gap|drop|lost"
+    r"|idle|free|spare|slack|headroom|margin|budget|remaining|available|left|up(time)?|survival"
+)
+_COSTS = {"cycle", "clock", "watt", "joule", "dollar", "cost"}
 _ARITHMETIC = re.compile(r"^\W*(1\s*/|(1|100|1\.0)?\s*[-−]\s*\w)|\^\W*[-−]|⁻")
 
 
@@ -68,15 +80,22 @@ def read_direction(metric: Metric, values: Floats, told: str | None, unit_told: 
 
 
 def _unknown(words: list[str], metric: Metric) -> list[str]:
-    # The longer the time to a failure, the better.
-    if ends := [b for a, b in pairwise(words) if a in ("to", "per") and is_loss_word(b)]:
+    """Return the words that may reverse the direction."""
+    # More time to a failure is better, and so is more of anything for the same cost.
+    if ends := [
+        b for a, b in pairwise(words) if a in ("to", "per") and (is_loss_word(b) or b in _COSTS)
+    ]:
         return ends
     if metric.quantity == "rate":
         words = words + words_of(metric.unit or "")
+        if wasted := [word for word in words if word.startswith(("alloc", "gc"))]:
+            return wasted
     elif "per" in words:
         words = words[: words.index("per")]
-    known = _NEUTRAL | _WORK | ({"rank"} if "reciprocal" in words else set())
-    stems = {word: re.sub(r"^p\d+$|\d+(th)?$", "", word) for word in words}
+    head = max((at for at, word in enumerate(words) if word in _HEADS), default=0)
+    owners = set() if "per" in words else {w for w in words[:head] if not _TURNING.fullmatch(w)}
+    known = _NEUTRAL | _WORK | owners | ({"rank"} if "reciprocal" in words else set())
+    stems = {word: re.sub(r"^p\d+$|\d+(th)?$", "", word) for word in words if word not in known}
     return [
         word
         for word, stem in stems.items()

@@ -25,28 +25,34 @@ def drift_variance(
     if not (enough := count.min(axis=0) >= _FEWEST_RUNS).any():
         return np.zeros(cells)
     middle, cell = group_means(slot, when, 2 * cells), slot % cells
-    x, y = when - middle[slot], values - group_means(slot, values, 2 * cells)[slot]
+    levels = group_means(slot, values, 2 * cells)
+    x, y = when - middle[slot], values - levels[slot]
     xx, xy, yy = (np.bincount(cell, a * b, cells)[enough] for a, b in ((x, x), (x, y), (y, y)))
     runs = count.sum(axis=0)[enough]
     slope, dof = xy / xx, runs - 3
     # Only what chance cannot explain counts, so that steady timings lose nothing.
     chance = special.stdtrit(dof, 0.999) ** 2 * (yy - slope * xy) / dof / xx
-    apart = np.minimum(np.abs(middle[cells:] - middle[:cells])[enough], np.sqrt(12 * xx / runs))
+    offset = (middle[cells:] - middle[:cells])[enough]
+    apart = np.minimum(np.abs(offset), np.sqrt(12 * xx / runs))
     carried = np.zeros(cells)
-    carried[enough] = np.sqrt(np.maximum(slope**2 - chance, 0)) * apart
+    size = np.sqrt(np.maximum(slope**2 - chance, 0)) * apart
+    # A trend against the gap cannot have caused it. It matters as far as it could hide more.
+    gap = np.diff(levels.reshape(2, cells), axis=0)[0, enough]
+    against = np.minimum(gap * np.sign(slope * offset), 0)
+    carried[enough] = np.maximum(size + against, 0)
     if not carried.any() or _is_sorted(pair, slot, values):
         return np.zeros(cells)
     scatter = np.zeros(cells)
     scatter[enough] = np.sqrt(np.maximum(yy - slope * xy, 0) / dof)
     if (notable := carried > scatter).any():
-        size = (
+        most = (
             f"{np.expm1(carried.max()):.1%}"
             if pair.gap_scale == "log-ratio"
             else f"{carried.max():.2g}"
         )
         message = (
             f"The scores drift from run to run on {count_of(int(notable.sum()), 'cell')}, by up to "
-            f"{size} between the methods' turns, as on a machine that warms up. The interval "
+            f"{most} between the methods' turns, as on a machine that warms up. The interval "
             "allows for that. Warm up first, or run the methods in turn, and keep the rows in the "
             "order of the runs."
         )

@@ -127,9 +127,7 @@ def exact_cells(pair: Pair, measurement: Measurement, run_noise: float | str | N
         counted = is_exact(pair.scores)
     else:
         whole = "score" in pair.scores.frame and not (pair.scores.frame["score"] % 1).any()
-        counted = (
-            whole and not run_noise_share(run_noise) and pair.metric.quantity in (None, "size")
-        )
+        counted = whole and not run_noise_share(run_noise)
     return (measurement.variance == 0) & counted
 
 

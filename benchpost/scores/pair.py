@@ -142,7 +142,8 @@ def _name_ready_gaps(
     if len(scores.methods) > 1:
         raise InputError(
             f"{source_name(scores)} holds ready gaps for several methods: "
-            f"{listing(map(quote, scores.methods), 20)}.\nChoose one with --where method=NAME."
+            f"{listing(map(quote, scores.methods), 20)}.\nChoose one with "
+            f"--where {scores.columns.get('method', ('method',))[0]}=NAME."
         )
     words = set(words_of(scores._metric.name))
     if (

@@ -11,15 +11,18 @@ from benchpost.arrays import Ints, group_means, group_rows
 from benchpost.errors import quote
 from benchpost.scores.columns import HEADINGS
 from benchpost.scores.metric import words_of
-from benchpost.scores.readings import Keywords, Reading
+from benchpost.scores.readings import Keywords, Reading, as_flags
 from benchpost.scores.scores import Scores, cell_codes, with_reading
 from benchpost.scores.told import Told
-from benchpost.scores.values import sample_numbers, to_labels
+from benchpost.scores.values import sample_numbers, to_labels, to_numbers
 
 # So few values are as likely repeats, or settings, as a sample of items.
 _FEW = 10
 _MANY = 30
 _MOST_COLUMNS = 12
+_PROGRESS = [[word] for word in "epoch epochs step steps checkpoint update updates".split()]
+# Leaving rows unpaired gives the wider interval, so only a decisive rival contradicts it.
+_DECISIVE = ("pass", "regression")
 
 
 @dataclass(frozen=True)
@@ -47,21 +50,30 @@ def with_pairing(scores: Scores, told: Told) -> Scores:
         return with_reading(scores, Reading("item", " + ".join(named) or "none", "certain"))
     if named:
         return _refine(scores, key, named)
-    is_text = sample_numbers(scores._others[key.name])[1] > 0
+    numbers, text = sample_numbers(scores._others[key.name])
+    text += to_numbers(scores._others[key.name].iloc[:100]).units is not None
+    as_item: Keywords = {"item": [key.name]}
+    if not text and words_of(key.name)[-1:] in _PROGRESS:
+        return _along_a_curve(scores, key)
     if scores._metric.is_multiplicative:
         workload = [*scores.columns.get("workload", ()), key.name]
         # Rounds that are numbered 1, 2, 3 share their luck, but are no workloads.
-        if HEADINGS in workload or (not is_text and _counts_up(scores, key.name)):
-            return _unpaired(scores, key, {"item": [key.name]})
-        if key.matters and not workload[1:]:
+        if HEADINGS in workload or (not text and _counts_up(numbers)):
+            return _unpaired(scores, key, as_item)
+        if workload[1:] or not key.matters:
+            return _unpaired(scores, key, {"workload": workload})
+        if key.levels <= _FEW:
             return _assign(scores, "workload", key.name)
-        return _unpaired(scores, key, {"workload": workload})
+        claim = f"Took each {key.name} for an item, so only their mean is judged."
+        rivals = ({"workload": workload},)
+        guess = Reading("item", key.name, "guessed", claim, "", as_item, rivals, ("regression",))
+        return with_reading(_assign(scores, "item", key.name), guess)
     known = scores._metric.quantity is not None
-    if (
-        known and words_of(key.name)[-1:] in (["id"], ["idx"]) and "replicate" not in scores.frame
-    ) or (key.levels > _FEW and (key.matters or is_text or (known and key.levels > _MANY))):
+    named_id = words_of(key.name)[-1:] in (["id"], ["idx"]) and "replicate" not in scores.frame
+    sampled = key.levels > _FEW and (key.matters or text or (known and key.levels > _MANY))
+    if (known and named_id) or sampled:
         return _assign(scores, "item", key.name)
-    return _unpaired(scores, key, {"item": [key.name]})
+    return _unpaired(scores, key, as_item)
 
 
 def _find_key(scores: Scores, told: Told) -> _Key | None:
@@ -80,7 +92,8 @@ def _find_key(scores: Scores, told: Told) -> _Key | None:
     for chosen in (*combinations(keys, 1), *combinations(keys, 2)):
         if len(group_rows([known, *(key.codes for key in chosen)], len(frame))[1]) == len(frame):
             return max(chosen, key=lambda key: key.levels)
-    return None
+    # Repeats need no number of their own.
+    return max((key for key in keys if key.matters), key=lambda key: key.levels, default=None)
 
 
 def _key(scores: Scores, name: str, unit: Ints, method: Ints) -> _Key | None:
@@ -119,9 +132,19 @@ def _luck(values: np.ndarray, unit: Ints, method: Ints, level: Ints) -> float:
     )
 
 
-def _counts_up(scores: Scores, name: str) -> bool:
-    values = np.unique(sample_numbers(scores._others[name])[0])
+def _counts_up(numbers: np.ndarray) -> bool:
+    values = np.unique(numbers)
     return bool(values[0] <= 1 and (np.diff(values) == 1).all())
+
+
+def _along_a_curve(scores: Scores, key: _Key) -> Scores:
+    """The points of one training curve are neither repeats nor a sample of items."""
+    column = scores._others[key.name]
+    last = to_labels(column)[int(np.nanargmax(to_numbers(column).values))]
+    claim = f"Took the scores at every {key.name} for repeats, though they may lie on one curve."
+    confirm = {"replicate": [*scores.columns.get("replicate", ()), key.name]}
+    rivals = ({"where": [f"{key.name}={last}"]},)
+    return with_reading(scores, Reading("item", "none", "guessed", claim, "", confirm, rivals))
 
 
 def _refine(scores: Scores, key: _Key, named: tuple[str, ...]) -> Scores:
@@ -130,9 +153,8 @@ def _refine(scores: Scores, key: _Key, named: tuple[str, ...]) -> Scores:
     if len(group_rows([key.codes, item], len(item))[1]) == key.codes.max() + 1:
         groups = dict.fromkeys(set(named) - set(scores._others), scores.frame["item"])
         scores = _assign(replace(scores, _others=scores._others.assign(**groups)), "item", key.name)
-        grouping = " ".join(
-            f"--workload {name}" for name in (*scores.columns.get("workload", ()), *named)
-        )
+        workload = [*scores.columns.get("workload", ()), *named]
+        grouping = as_flags({"item": [key.name], "workload": workload})
         claim = (
             f"Took each {key.name} for an independent item, since that column pairs the rows. If "
             f"those of one {named[0]} move together, pass {grouping}."
@@ -143,7 +165,8 @@ def _refine(scores: Scores, key: _Key, named: tuple[str, ...]) -> Scores:
     claim = f"Took {quote(named[0])} for the item, and averaged over {quote(key.name)}."
     confirm, rival = {"item": [*named]}, {"item": [*named, key.name]}
     return with_reading(
-        scores, Reading("item", " + ".join(named), "guessed", claim, "", confirm, (rival,), True)
+        scores,
+        Reading("item", " + ".join(named), "guessed", claim, "", confirm, (rival,), _DECISIVE),
     )
 
 
@@ -160,7 +183,7 @@ def _assign(scores: Scores, role: str, name: str) -> Scores:
 def _unpaired(scores: Scores, key: _Key, paired: Keywords) -> Scores:
     claim = f"Took the rows for unpaired repeats, though {quote(key.name)} would pair them."
     confirm = {"replicate": [*scores.columns.get("replicate", ()), key.name]}
-    reading = Reading("item", "none", "guessed", claim, "", confirm, (paired,), cautious=True)
+    reading = Reading("item", "none", "guessed", claim, "", confirm, (paired,), _DECISIVE)
     # Where the paired rows have nothing in common, pairing them gains nothing.
     return with_reading(
         scores, reading if key.matters else replace(reading, claim=reading.message, rivals=())

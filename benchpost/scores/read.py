@@ -11,7 +11,7 @@ from benchpost.errors import InputError, listing, quote
 from benchpost.options import flag, unused
 from benchpost.readers import Data, Input, Request, example_path, read_inputs
 from benchpost.readers.table import Held
-from benchpost.scores.artefacts import without_clipped, without_copies
+from benchpost.scores.artefacts import without_clipped, without_copies, without_crashed
 from benchpost.scores.cleaning import in_one_unit
 from benchpost.scores.columns import (
     LABEL_ROLES,
@@ -96,6 +96,7 @@ def read(data: Data | Scores | None, told: Told, held: Held | None = None) -> Sc
 
 def _interpret(inputs: list[Input], told: Told, caveats: list[Caveat], more: Keywords) -> Scores:
     told = replace(told, keywords={**told.keywords, **more})
+    inputs = matching(inputs, parse_conditions(more.get("where", ())))
     scores = combine(inputs, [assign_roles(one.table, told) for one in inputs], [*caveats])
     _check_labels(scores)
     better = told.get("better") or inputs[0].table.better.get(scores._metric.name)
@@ -103,7 +104,9 @@ def _interpret(inputs: list[Input], told: Told, caveats: list[Caveat], more: Key
     if not scores._tool:
         scores = with_pairing(scores, told)
     scores = with_folds(with_totals(scores, told.get("total")), told.get("folds"))
-    scores = without_clipped(without_copies(with_exactness(scores, inputs[0].table.exact)))
+    scores = without_crashed(
+        without_clipped(without_copies(with_exactness(scores, inputs[0].table.exact)))
+    )
     # The raw tables are kept only while they may be needed.
     doubted = any(one.rivals and one.subject != "direction" for one in scores._readings)
     return replace(

@@ -17,8 +17,8 @@ class Reading:
     """One inference: `told` by the user or the format, `certain` from the data, or `guessed`.
 
     A guess has a `claim`, which says what was taken and why, and a caveat's `code`. `confirm` and
-    each of the plausible `rivals` are keywords that settle it. A `cautious` guess gives the wider
-    interval, so a rival that is merely inconclusive does not contradict it.
+    each of the plausible `rivals` are keywords that settle it. A rival contradicts the guess
+    only with one of the `heeded` verdicts.
     """
 
     subject: str
@@ -28,7 +28,7 @@ class Reading:
     code: str = ""
     confirm: Keywords = field(default_factory=dict)
     rivals: tuple[Keywords, ...] = ()
-    cautious: bool = False
+    heeded: tuple[str, ...] = ("pass", "regression", "inconclusive", "not-identified")
 
     @property
     def message(self) -> str:

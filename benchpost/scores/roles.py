@@ -24,7 +24,7 @@ from benchpost.scores.layout import wide_layout
 from benchpost.scores.metric import Metric
 from benchpost.scores.notation import Notation
 from benchpost.scores.readings import Reading
-from benchpost.scores.score_column import choose_score
+from benchpost.scores.score_column import choose_score, stated_spread
 from benchpost.scores.scores import Scores
 from benchpost.scores.summaries import summary_rows
 from benchpost.scores.told import Told
@@ -66,6 +66,16 @@ def assign_roles(table: Table, told: Told) -> Scores:
     iterated = Metric.infer(name).is_multiplicative and not chosen.keys() & {"process", "replicate"}
     one_process = iterated and split_iterations(columns)
     standard, others = _standardise(replace(table, frame=frame), columns, told, caveats, readings)
+    summarised = "se" not in {*standard, *told} and "replicate" not in standard and name in frame
+    summarised = summarised and "score" in standard and frame.index.is_unique
+    if summarised and (spread := stated_spread(frame.loc[standard.index], name)):
+        message = (
+            f"Took {quote(spread[0])} as the noise of one run, which overstates the noise of a "
+            'mean. If it is a standard error, name it with --se; to ignore it, pass --se "".'
+        )
+        caveats.append(Caveat("sd-of-one-run", message))
+        standard["se"] = spread[1] * np.abs(standard["score"])
+        one_process = "process" not in standard and ("unit" in standard or iterated)
     if one_process:
         standard["process"] = pd.Categorical.from_codes(np.zeros(len(standard), int), ["1"])
     return Scores(

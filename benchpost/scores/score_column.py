@@ -11,12 +11,14 @@ from benchpost.readers.tables.marks import is_numeric
 from benchpost.scores.columns import Columns, is_row_number
 from benchpost.scores.headings import is_record, kind_of, label_and_unit
 from benchpost.scores.metric import Metric, unit_size, words_of
+from benchpost.scores.notation import Notation
 from benchpost.scores.readings import Reading
 from benchpost.scores.scores import Scores
 from benchpost.scores.told import Told
 from benchpost.scores.values import sample_numbers, to_numbers
 
 _CENTRES = ("mean", "avg", "average", "median")
+_DEVIATIONS = (["sd"], ["std"], ["stdev"], ["stddev"], ["std", "dev"])
 
 
 def choose_score(frame: pd.DataFrame, columns: Columns, told: Told, source: str) -> Reading:
@@ -44,13 +46,18 @@ def choose_score(frame: pd.DataFrame, columns: Columns, told: Told, source: str)
             f"{source} seems to have no header: its scores are under {quote(name)}.\n"
             "Add a first line such as method,workload,score, or name the column with --score."
         )
-    # Beside a time, whole numbers under an unknown name are counts of what was done.
+    # Beside a time, large whole numbers under an unknown name are counts of what was done.
     timed = Metric.infer(name).is_multiplicative
     rivals = [
         one
-        for one in numeric
+        for one in free
         if one in named
-        or (kind_of(one) == "plain" and not is_record(one) and not (timed and _whole(frame[one])))
+        or (
+            kind_of(one) == "plain"
+            and not is_record(one)
+            and _mostly_numbers(frame[one], missing, outcomes=True)
+            and not (timed and _are_counts(frame[one]))
+        )
     ]
     return _among(name, rivals)
 
@@ -60,7 +67,9 @@ def _among(name: str, rivals: list[str]) -> Reading:
         return Reading("score", name, "certain")
     claim = f"Took {quote(name)} for the score, though other columns hold results too."
     keywords = tuple({"score": [one]} for one in rivals)
-    return Reading("score", name, "guessed", claim, confirm={"score": [name]}, rivals=keywords)
+    guess = Reading("score", name, "guessed", claim, confirm={"score": [name]}, rivals=keywords)
+    # A metric's own verdict stands unless it hides a regression. An `Error` may be no metric.
+    return guess if _is_error(name) else replace(guess, heeded=("regression",))
 
 
 def without_idle_rivals(scores: Scores) -> Scores:
@@ -69,9 +78,9 @@ def without_idle_rivals(scores: Scores) -> Scores:
     def differs(name: str) -> bool:
         if name not in scores._others or "method" not in scores.frame:
             return False
-        values = pd.Series(to_numbers(scores._others[name]).values)
+        values = pd.Series(to_numbers(scores._others[name], (), Notation(outcomes=True)).values)
         by_method = values.groupby(scores.frame["method"].array, observed=True)
-        return len({np.unique(part.dropna()).tobytes() for _, part in by_method}) > 1
+        return len({np.sort(part.dropna()).tobytes() for _, part in by_method}) > 1
 
     readings = [
         _among(one.value, [k["score"][0] for k in one.rivals if differs(k["score"][0])])
@@ -98,15 +107,30 @@ def centre_column(frame: pd.DataFrame, numeric: list[str]) -> str | None:
 
 def is_spread(frame: pd.DataFrame, name: str, centre: str) -> bool:
     """Tell whether a column such as `Error` is the uncertainty of `centre`."""
-    if words_of(label_and_unit(name)[0]) not in (["error"], ["err"]):
+    if not _is_error(name):
         return kind_of(name) == "spread"
     spread, level = _sample(frame[name]), _sample(frame[centre])
     return bool(np.mean((spread < 0) | (spread > np.abs(level))) < 0.5)
 
 
+def stated_spread(frame: pd.DataFrame, centre: str) -> tuple[str, Floats] | None:
+    """Return the column that gives a `Mean` its spread, and that as a share of each mean."""
+    if label_and_unit(centre)[0].lower() not in _CENTRES:
+        return None
+    deviations = [n for n in frame if words_of(label_and_unit(n)[0]) in _DEVIATIONS]
+    for name in deviations or [n for n in frame if _is_error(n) and is_spread(frame, n, centre)]:
+        spread, level = (_in_base_unit(frame[one]) for one in (name, centre))
+        if (spread >= 0)[np.isfinite(level)].all() and level.all():
+            return name, spread / np.abs(level)
+    return None
+
+
 def _sample(column: pd.Series) -> Floats:
-    """Return the first rows' numbers, each in its unit's base."""
-    numbers = to_numbers(column.iloc[:2000])
+    return _in_base_unit(column.iloc[:2000])
+
+
+def _in_base_unit(column: pd.Series) -> Floats:
+    numbers = to_numbers(column)
     if numbers.units is None:
         return numbers.values
     sizes = [unit_size(unit)[1] for unit in numbers.units.categories]
@@ -117,8 +141,13 @@ def _is_metric(name: str) -> bool:
     return kind_of(name) == "metric"
 
 
-def _whole(column: pd.Series) -> bool:
-    return not (sample_numbers(column)[0] % 1).any()
+def _is_error(name: str) -> bool:
+    return words_of(label_and_unit(name)[0]) in (["error"], ["err"], ["errors"])
+
+
+def _are_counts(column: pd.Series) -> bool:
+    values = sample_numbers(column, outcomes=True)[0]
+    return not (values % 1).any() and values.max() > 10
 
 
 def _mostly_numbers(column: pd.Series, missing: list[str], outcomes: bool) -> bool:

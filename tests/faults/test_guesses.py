@@ -78,7 +78,8 @@ def test_a_rate_of_errors_is_better_when_lower_and_is_no_speed():
 @pytest.mark.parametrize(
     "name",
     "inverse_latency free_memory_mb uptime_hours time_to_failure 100-accuracy -loss accuracy_drop "
-    "retries/s timeouts_per_second errors_avoided zorp_error".split(),
+    "retries/s timeouts_per_second errors_avoided zorp_error saved_ms idle_ms bytes_per_cycle "
+    "allocs_per_sec flipped_accuracy".split(),
 )
 def test_a_modifier_that_is_not_understood_leaves_the_direction_open(name):
     two(STEADY, DOUBLED, score=name).to_csv("t.csv", index=False)
@@ -100,6 +101,8 @@ def test_scores_below_zero_cast_doubt_on_a_known_name():
         ),
         ("mean_squared_error word_error_rate inference_time elapsed_ns failures/s", "lower"),
         ("top1_accuracy tokens/s requests_per_second MB/s ndcg@10 reciprocal_rank", "higher"),
+        ("api_latency_ms rtt_ms matmul_us bundle_size_kb policy_loss", "lower"),
+        ("throughput_mbps answer_accuracy zero_shot_acc", "higher"),
         ("macro_f1 roc_auc success_rate test_acc decode_throughput pass@1", "higher"),
     ],
 )
@@ -338,3 +341,58 @@ def test_scores_of_unlike_sizes_leave_the_scale_in_doubt():
 def test_a_row_of_units_is_read_as_the_units(write, row):
     scores = bp.read(write(f"method,workload,run,score\n{row}\nold,a,1,1.5\nnew,a,1,2\n"))
     assert (list(scores.frame["score"]), scores.better) == ([1.5, 2], "lower")
+
+
+def test_a_pass_on_latency_does_not_hide_a_fall_in_tasks_resolved():
+    resolved = [True] * 32 + [False] * 8 + [True] * 16 + [False] * 24
+    times = np.random.default_rng(0).uniform(99, 101, 80)
+    two(times[:40], times[40:], "item", "ms", resolved=resolved).to_csv("t.csv", index=False)
+    with pytest.raises(bp.InputError, match="--score resolved"):
+        bp.gate("t.csv", margin="5%")
+
+
+@pytest.mark.parametrize(("after", "verdict"), [(STEADY, "pass"), (DOUBLED, "regression")])
+def test_a_column_that_only_wobbles_stops_no_gate(after, verdict):
+    table = two(
+        STEADY, after, score="ms", workload="a", cpu_temp=[61.5, 70.1, 55.2, 58.3, 66.6, 63]
+    )
+    assert bp.gate(table, margin="20%")["verdict"] == verdict
+
+
+def test_a_stated_spread_is_the_noise(write):
+    path = write("Method,Mean,Error,StdDev\nold,10 ms,2100 us,3300 us\nnew,11.2 ms,2100 us,3300 us")
+    assert bp.gate(path, margin="5%")["verdict"] == "inconclusive"
+    assert bp.gate(path, margin="5%", se="")["verdict"] == "regression"
+
+
+def test_the_points_of_a_training_curve_are_not_items():
+    side, seed, step = np.indices((2, 3, 50)).reshape(3, -1)
+    loss = 0.5 + 2 * np.exp(-step / (15 - 5 * side)) + 0.2 * side + 0.001 * seed
+    pd.DataFrame(
+        {"method": np.array(["old", "new"])[side], "seed": seed, "step": step, "loss": loss}
+    ).to_csv("t.csv", index=False)
+    assert settled("gate t.csv --margin 0.05")[1] == 1
+
+
+def test_many_timed_inputs_are_items_unless_one_regresses():
+    rng = np.random.default_rng(0)
+    before = rng.lognormal(3, 1, 200)
+    after = before * rng.lognormal(0, 0.03, 200)
+    images = [f"{n}.png" for n in range(200)] * 2
+    assert bp.gate(two(before, after, score="ms", image=images), margin="5%")["verdict"] == "pass"
+    after[7] *= 3
+    two(before, after, score="ms", image=images).to_csv("t.csv", index=False)
+    assert settled("gate t.csv --margin 5%") == [0, 1]
+
+
+def test_sizes_pair_timings_whose_repeats_have_no_numbers():
+    sizes = np.repeat([10, 100, 1000], 5)
+    times = np.r_[sizes, 1.3 * sizes] * np.random.default_rng(0).lognormal(0, 0.01, 30)
+    report = bp.gate(two(times[:15], times[15:], score="ms", size=[*sizes] * 2), margin="5%")
+    assert (report["verdict"], len(report["workloads"])) == ("regression", 3)
+
+
+def test_the_time_of_a_crashed_run_is_no_score():
+    table = two(STEADY * 2, [1.1, 1.2, 1.0, *STEADY], score="ms", run=[*range(6)] * 2)
+    with pytest.raises(bp.InputError, match="failed or missing"):
+        bp.gate(table.assign(status=["ok"] * 6 + ["error"] * 3 + ["ok"] * 3), margin="5%")

@@ -123,3 +123,19 @@ def test_numbered_runs_that_agree_are_runs():
 
 def test_passes_and_failures_are_never_copies():
     assert len(bp.read(two([1, 0] * 10, [1, 1, 1, 0] * 4, score="correct"))) == 36
+
+
+def test_a_warm_up_that_each_method_repeats_does_not_excuse_a_regression():
+    times = 100 * np.exp(-0.01 * np.arange(20) + np.random.default_rng(0).normal(0, 0.01, (2, 20)))
+    assert (
+        bp.gate(two(times[0], 1.3 * times[1], score="ms"), margin="5%")["verdict"] == "regression"
+    )
+
+
+def test_copies_with_a_new_date_are_copies():
+    table = two([100.31] * 2, [103.12] * 2, score="ms", exported=["Monday", "Friday"] * 2)
+    assert bp.gate(table, margin="2%")["verdict"] == "inconclusive"
+
+
+def test_equal_coarse_times_let_a_harmless_change_through():
+    assert bp.gate(two([120] * 5, [120] * 5, score="ms"), margin="2%")["verdict"] == "no-losses"

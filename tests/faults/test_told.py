@@ -207,3 +207,9 @@ def test_the_remedies_for_a_setting_that_varies_work():
     for flags, cells in ((keep.replace("VALUE", "1"), 3), (part, 5)):
         report = command(f"{line} {flags}").json
         assert (report["cells"], "setting-varies" in codes(report)) == (cells, False)
+
+
+def test_slowdowns_are_not_taken_for_noise():
+    times = [10.0, 20, 30, 40, 50, 60]
+    table = two(times, np.multiply(times, [2, 2, 2, 1, 1, 1]), "workload", "ms")
+    assert bp.gate(table, margin="5%")["verdict"] == "regression"
