@@ -39,7 +39,8 @@ _WORK = frozenset(
     """op ops operations it its iter iters iterations item items elements elems row rows records
     sample samples examples token tokens tok toks image images img imgs frame frames query queries
     req reqs request requests call calls transactions tx txn msg msgs messages events packets steps
-    batches words lines docs documents jobs tasks reads writes inserts updates bit bits flop""".split()
+    batches words lines docs documents jobs tasks reads writes inserts updates bit bits
+    flop""".split()
 )
 # A noun before one of these says whose it is, as in `api_latency`, and cannot turn it round.
 _HEADS = frozenset(
