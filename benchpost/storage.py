@@ -1,33 +1,134 @@
-"""Write a file whole or not at all."""
+"""Write a file whole or not at all, and never over one that was read."""
 
 import os
 import secrets
-from collections.abc import Iterator
+import shutil
+import signal
+import stat
+import threading
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from benchpost.errors import InputError
 
+STDIN, STDOUT = 0, 1
 
-def check_writable(path: Path) -> None:
-    """Fail before slow work whose result could not be kept."""
-    if path.is_dir():
+Identity = tuple[int, int, int, int]
+
+# Every file that this process has read as data or settings, with the name that it was read by.
+_inputs: dict[Identity, str] = {}
+_outputs: ContextVar[Sequence[Path | int]] = ContextVar("outputs", default=())
+
+
+def _identity(file: Path | int) -> Identity | None:
+    """Tell a regular file from all others, under any name, for as long as it is unchanged."""
+    try:
+        found = os.stat(file)
+    except OSError:
+        return None
+    facts = found.st_dev, found.st_ino, found.st_size, found.st_mtime_ns
+    return facts if stat.S_ISREG(found.st_mode) else None
+
+
+def _name(file: Path | int) -> str:
+    return ("standard input", "standard output")[file] if isinstance(file, int) else str(file)
+
+
+def _overwrites(output: Path | int, source: str) -> InputError:
+    return InputError(
+        f"Writing {_name(output)} would overwrite the data or settings read from {source}.\n"
+        "Choose another name, outside any folder or pattern that is read."
+    )
+
+
+def note_input(source: Path | int, replaceable: bool = False) -> None:
+    """Protect a file that is being read. If `replaceable`, only from this command's outputs."""
+    if identity := _identity(source):
+        for output in _outputs.get():
+            if _identity(output) == identity:
+                raise _overwrites(output, _name(source))
+        if not replaceable:
+            _inputs[identity] = _name(source)
+
+
+@contextmanager
+def reserving(paths: Sequence[Path]) -> Iterator[None]:
+    """Check a command's outputs now, and refuse to read one of them meanwhile."""
+    taken: dict[object, Path | int] = {_identity(STDOUT): STDOUT}
+    for path in paths:
+        _check_writable(path)
+        if (key := _identity(path) or os.path.realpath(path)) in taken:
+            raise InputError(
+                f"{_name(taken[key])} and {path} are one file. Give each output its own name."
+            )
+        taken[key] = path
+    token = _outputs.set(list(taken.values()))
+    try:
+        yield
+    finally:
+        _outputs.reset(token)
+
+
+def _check_writable(path: Path) -> None:
+    folder = os.path.dirname(os.path.realpath(path))
+    if os.path.isdir(path):
         raise InputError(f"Cannot write {path}: it is a folder. Give a file's name.")
-    if not path.parent.is_dir():
-        raise InputError(f"Cannot write {path}: there is no folder {path.parent}. Create it first.")
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise InputError(f"Cannot write {path}: it is a device or a pipe. Give a file's name.")
+    if not os.path.isdir(folder):
+        raise InputError(f"Cannot write {path}: there is no folder {folder}. Create it first.")
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise InputError(f"Cannot write {path}: {folder} is read-only. Choose another folder.")
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft beside `path`, which takes its place only if the writing succeeds."""
-    check_writable(path)
-    target = path.resolve()
-    draft = target.with_name(f".benchpost-{secrets.token_hex(4)}.part")
+    _check_writable(path)
+    if (identity := _identity(path)) and identity in _inputs:
+        raise _overwrites(path, _inputs[identity])
+    target = Path(os.path.realpath(path))
     try:
-        yield draft
-        os.replace(draft, target)
+        with _temporary(target.with_name(f".benchpost-{secrets.token_hex(4)}.part")) as draft:
+            # What replaces a private file is never open to others, even as a draft.
+            draft.touch(0o600 if identity else 0o666, exist_ok=False)
+            yield draft
+            with draft.open("r+b") as written:
+                os.fsync(written)  # some disks only now say that they are full
+            if identity:
+                shutil.copymode(target, draft)
+            os.replace(draft, target)
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
+        raise InputError(
+            f"Cannot write {path}: {error.strerror or error}. Nothing was changed there.\n"
+            "Make room for it, or write it elsewhere."
+        ) from None
+
+
+@contextmanager
+def _temporary(path: Path) -> Iterator[Path]:
+    """Remove `path` at the end, even if a signal ends the process."""
+
+    def end(number: int, _: object) -> None:
+        path.unlink(missing_ok=True)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    # A handler waits for compiled code to return, so it is set only while there is a draft.
+    fatal = [
+        number
+        for number in signal.Signals
+        if number.name in ("SIGTERM", "SIGHUP")
+        and signal.getsignal(number) == signal.SIG_DFL
+        and threading.current_thread() is threading.main_thread()
+    ]
+    for number in fatal:
+        signal.signal(number, end)
+    try:
+        yield path
     finally:
-        if os.path.exists(draft):
-            draft.unlink()
+        path.unlink(missing_ok=True)
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)

@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from benchpost.errors import InputError, check_choice
+from benchpost.storage import note_input
 
 _MAX_BYTES = 1_000_000
 
 
 def read_text(path: Path) -> str:
+    note_input(path)
     try:
         with path.open("rb") as file:
             content = file.read(_MAX_BYTES + 1)

@@ -7,7 +7,7 @@ import click
 
 import benchpost
 from benchpost.cli import exits, options
-from benchpost.cli.emit import check_output, emit
+from benchpost.cli.emit import emit
 
 
 @click.command(cls=options.Command)
@@ -52,12 +52,10 @@ def compare(**flags: Any) -> int:
     saved = flags.pop("save")
 
     def make(data: Any, **given: Any) -> Any:
-        if saved:
-            check_output(saved, data or ())
         fit = benchpost.compare(data, **given)
         if saved:
             fit.save(saved)
         return fit.report()
 
-    report = emit(make, flags)
+    report = emit(make, flags, *[saved] * bool(saved))
     return exits.UNDECIDED if report["verdict"] == "withheld" else exits.OK

@@ -2,26 +2,23 @@
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from benchpost.errors import InputError
-from benchpost.storage import check_writable
+from benchpost.storage import note_input, reserving
 
 if TYPE_CHECKING:
     from benchpost.reports.report import Report
 
 
-def check_output(path: Path, inputs: Sequence[str]) -> None:
-    check_writable(path)
-    if path.exists() and any(os.path.exists(one) and path.samefile(one) for one in inputs):
-        raise InputError(f"Writing {path} would overwrite the data. Choose another name.")
+def emit(make: Callable[..., "Report"], flags: dict[str, Any], *others: Path) -> "Report":
+    """Call `make` with the data and the flags that the user gave, and write out its report.
 
-
-def emit(make: Callable[..., "Report"], flags: dict[str, Any]) -> "Report":
-    """Call `make` with the data and the flags that the user gave, and write out its report."""
+    `others` are the files that `make` itself writes.
+    """
     from benchpost.reports.report import document_of, writer_for
     from benchpost.reports.text import to_text
 
@@ -37,16 +34,27 @@ def emit(make: Callable[..., "Report"], flags: dict[str, Any]) -> "Report":
     }
     for path in outputs:
         writer_for(path)
-        check_output(path, inputs)
     # Only the report may reach stdout, whatever a library prints.
-    with redirect_stdout(sys.stderr):
+    with reserving([*outputs, *others]), redirect_stdout(sys.stderr):
+        for name in inputs:
+            note_input(Path(name))  # so that a slow first file cannot delay the refusal
         report = make(list(inputs) or None, **given)
     text = report.to_markdown() if as_markdown else to_text(document_of(report), sys.stdout)
-    try:
-        print(report.to_json() if as_json else text, flush=True)
-    except BrokenPipeError:
-        # The reader has seen enough, as with `| head`. The exit code must still be the verdict's.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    _print(report.to_json() if as_json else text)
     for path in outputs:
         report.save(path)
     return report
+
+
+def _print(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except OSError as error:
+        # Python would try again as it exits, and replace the exit code.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # A reader that has seen enough, as with `| head`, leaves the verdict's exit code.
+        if not isinstance(error, BrokenPipeError):
+            raise InputError(
+                f"Cannot write standard output: {error.strerror}.\n"
+                "Make room for the report, or send it elsewhere."
+            ) from None

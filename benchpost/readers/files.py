@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from benchpost.errors import InputError
+from benchpost.storage import STDIN, note_input
 
 MAX_FILE_BYTES = 4 << 30
 MAX_LOADED_BYTES = 512 << 20
@@ -38,6 +39,7 @@ class File:
 
     @classmethod
     def of(cls, path: Path) -> "File":
+        note_input(STDIN if str(path) == "-" else path)
         if str(path) == "-":
             file = cls("standard input", None, bounded(sys.stdin.buffer, "standard input"))
         elif path.is_file():
