@@ -4,6 +4,7 @@ import io
 import sys
 import traceback
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NoReturn
 
 import click
@@ -36,23 +37,39 @@ def run(arguments: Sequence[str] | None = None) -> int:
     try:
         return benchpost.main(arguments, "benchpost", standalone_mode=False) or exits.OK
     except click.ClickException as error:
-        error.show()
+        with suppress(OSError):
+            error.show()
         return exits.BAD_INPUT
     except InputError as error:
-        click.echo("Error: " + "\n".join(map(visible, str(error).split("\n"))), err=True)
+        _say("Error: " + "\n".join(map(visible, str(error).split("\n"))))
         return exits.BAD_INPUT
     except (click.Abort, KeyboardInterrupt):
-        click.echo("Interrupted.", err=True)
+        _say("Interrupted.")
         return exits.INTERRUPTED
+    except MemoryError as error:
+        # The frames hold the memory, and the message needs a little.
+        traceback.clear_frames(error.__traceback__)
+        _say(
+            "Error: there is not enough memory for this much data.\nAllow more memory, or pass "
+            "fewer rows, columns or machines. If it was sampling, try --engine analytic."
+        )
+        return exits.BAD_INPUT
     except BaseException:
         # A panic in a compiled library is not an Exception, and Python would exit with 1.
-        traceback.print_exc()
-        click.echo("benchpost failed, so there is no verdict. Please report this.", err=True)
+        _say(
+            f"{traceback.format_exc()}benchpost failed, so there is no verdict. Please report this."
+        )
         return exits.INTERNAL
+
+
+def _say(message: str) -> None:
+    # If stderr is full, a second error would exit with 1, which reads as a regression.
+    with suppress(OSError):
+        click.echo(message, err=True)
 
 
 def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     sys.exit(run())

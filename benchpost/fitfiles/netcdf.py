@@ -1,5 +1,6 @@
 """Groups of arrays to a file and back, and into what the installed ArviZ takes."""
 
+import io
 import warnings
 from collections.abc import Mapping
 from importlib.metadata import version
@@ -9,7 +10,7 @@ from typing import Any
 import xarray as xr
 
 from benchpost.errors import InputError
-from benchpost.storage import replacing
+from benchpost.storage import note_input, replacing
 
 FORMAT = 1
 GROUP = "benchpost"
@@ -45,11 +46,15 @@ def write(path: Path, groups: Mapping[str, xr.Dataset]) -> None:
         }
         for group, dataset in groups.items()
     }
+    # HDF5 crashes the process if a write to its file fails, so it never sees the disk.
+    image = io.BytesIO()
+    xr.DataTree.from_dict(groups).to_netcdf(image, engine="h5netcdf", encoding=encoding)
     with replacing(path) as draft:
-        xr.DataTree.from_dict(groups).to_netcdf(draft, engine="h5netcdf", encoding=encoding)
+        draft.write_bytes(image.getbuffer())
 
 
 def read(path: Path) -> Groups:
+    note_input(path, replaceable=True)
     try:
         path.open("rb").close()
     except OSError as error:
@@ -58,7 +63,7 @@ def read(path: Path) -> Groups:
         with xr.open_datatree(path, engine="h5netcdf", phony_dims="access") as tree:
             _check(path, tree)
             return groups_of(tree.load())
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except Exception as error:  # HDF5 reports damage in many ways
         raise damaged(path) from error

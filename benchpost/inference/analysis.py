@@ -1,5 +1,6 @@
 """Run an engine on a resolved model, and check it against the other."""
 
+import errno
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -35,7 +36,15 @@ def analyse(resolved: Resolved, engine: str, sampler: Sampler, extended: Any = N
         integral = integrate(problem)
         check = CrossCheck(None, "only the analytic engine ran")
         return Analysis(resolved, sampler, integral.posterior, integral, check)
-    analysis = _sample(resolved, sampler, extended)
+    try:
+        analysis = _sample(resolved, sampler, extended)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES):
+            raise
+        raise InputError(
+            f"Cannot write PyTensor's cache of compiled models: {error.strerror}.\nMake room for "
+            "it, move it with PYTENSOR_FLAGS=base_compiledir=FOLDER, or use --engine analytic."
+        ) from error
     found = diagnose_engine(problem, analysis.posterior, analysis.posterior.coefficient(0))
     # Bad luck passes with more draws, while a real fault only stands out more.
     if (analysis.check.passed is False or failures(found)) and (longer := sampler.longer()):

@@ -30,6 +30,8 @@ def read_parquet(file: File, request: Request) -> Table | None:
             table = opened.read(use_threads=False)
             table.validate(full=True)
             frame = table.to_pandas()
+    except MemoryError:
+        raise  # Arrow's is also an ArrowException
     except (pa.ArrowException, OSError):
         raise InputError(
             f"{file.name} is a damaged or cut-off Parquet file. Write it again."

@@ -45,6 +45,8 @@ def read_regular(
         try:
             with _open_at(file, first_line) as stream:
                 table = _parse(stream, file.name, names, floats, separator, mark)
+        except MemoryError:
+            raise  # Arrow's is also an ArrowException
         except pa.ArrowException:
             continue
         if _is_irregular(table, header):
