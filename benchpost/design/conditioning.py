@@ -13,11 +13,10 @@ def singular_values(problem: Problem, scales: Floats) -> Floats:
     Σ is the covariance of noise and exchangeable effects, and Λ the coefficients' prior variance.
     A direction with singular value s has its prior sd divided by √(1 + s²).
     """
-    border = problem.border_columns.toarray() * scales[problem.border_factor]
-    columns = np.column_stack([border, problem.columns * problem.coefficient_sds(scales)])
-    levels = border.shape[1]
-    whitened = Tiers(problem, scales[None]).whiten(columns[:, None])[:, 0]
-    stacked = np.vstack([whitened, np.eye(levels, columns.shape[1])])
+    levels = len(problem.border_factor)
+    sds = np.r_[scales[problem.border_factor], problem.coefficient_sds(scales)]
+    root = Tiers(problem, scales[None]).root(problem.beside_border(problem.columns))[0]
+    stacked = np.vstack([root * sds, np.eye(levels, len(sds))])
     # The rows under the border's in a QR factor are what is left once the border is integrated out.
     found = np.linalg.svd(qr_upper(stacked)[levels:, levels:], compute_uv=False)
     return np.pad(found, (0, len(problem.coefficients) - len(found)))

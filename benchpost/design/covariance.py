@@ -3,9 +3,13 @@
 Arrays have the shape (rows, points) or (rows, points, columns), where a point is one set of scales.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
+from scipy import sparse
 
 from benchpost.arrays import Floats, Ints, indicators, qr_upper
+from benchpost.model.grouped import Rows, pieces, root_of, weighted_sums, whitened
 from benchpost.model.problem import Problem
 
 
@@ -42,10 +46,22 @@ class Tiers:
             columns = means
         return [*offsets, columns]
 
-    def whiten(self, columns: Floats) -> Floats:
-        """Return R A for some R with R'R = V⁻¹."""
-        tiers = zip(self._offsets(columns), self._weights, strict=True)
-        return np.concatenate([part * np.sqrt(weights)[..., None] for part, weights in tiers])
+    def root(self, columns: sparse.csr_array) -> Floats:
+        """Return R with R'R = A'V⁻¹A, of shape (points, at most columns, columns)."""
+        return root_of(self._whitened(columns))
+
+    def _whitened(self, rows: Rows) -> Iterator[Floats]:
+        for parents, weights, totals in zip(
+            self._parents, self._weights, self._totals, strict=False
+        ):
+            if isinstance(rows, np.ndarray):
+                means = _sums(parents, rows * weights[..., None])
+            else:
+                means = weighted_sums(rows, parents, weights)
+            means /= totals[..., None]
+            yield from whitened(rows, weights, means, parents)
+            rows = means
+        yield from whitened(rows, self._weights[-1])
 
     def solve(self, columns: Floats) -> Floats:
         """Return V⁻¹A."""
@@ -74,33 +90,46 @@ class Covariance:
 
     def __init__(self, problem: Problem, scales: Floats, coefficients: bool = False) -> None:
         self._problem, self._tiers = problem, Tiers(problem, scales)
-        columns = problem.border_columns.toarray()[:, None] * scales[:, problem.border_factor]
+        self._columns, sds = problem.border_columns, scales[:, problem.border_factor]
         if coefficients:
-            extra = problem.columns[:, None] * problem.coefficient_sds(scales)
-            columns = np.concatenate([columns, extra], axis=2)
-        width = columns.shape[2]
+            self._columns = problem.beside_border(problem.columns)
+            sds = np.hstack([sds, problem.coefficient_sds(scales)])
+        width = sds.shape[1]
         identity = np.broadcast_to(np.eye(width), (len(scales), width, width))
-        whitened = self._tiers.whiten(columns).swapaxes(0, 1)
+        self._data_root = self._tiers.root(self._columns)
+        stacked = np.concatenate([self._data_root * sds[:, None], identity], axis=1)
         # The posterior covariance of C's effects, in units of their prior sds, is `root` `root`'.
-        self.root = np.linalg.inv(qr_upper(np.concatenate([whitened, identity], axis=1)))
-        self._update = (self._tiers.solve(columns).swapaxes(0, 1) @ self.root).swapaxes(0, 1)
+        self.root = np.linalg.inv(qr_upper(stacked))
+        self._scaled_root = sds[..., None] * self.root
 
     def solve(self, values: Floats) -> Floats:
         """Return Σ⁻¹ `values`."""
-        along = np.einsum("rpc,rp->pc", self._update, values)
-        solved = self._tiers.solve(values[..., None])[..., 0]
-        return solved - np.einsum("rpc,pc->rp", self._update, along)
+        pull = self._columns.T @ self._tiers.solve(values[..., None])[..., 0]
+        along = np.einsum("pcd,cp->pd", self._scaled_root, pull)
+        effects = np.einsum("pcd,pd->cp", self._scaled_root, along)
+        return self._tiers.solve((values - self._columns @ effects)[..., None])[..., 0]
 
     def precision(self, factor: int | None = None) -> Floats:
         """Return z'Σ⁻¹z for the indicator z of each cell, or of each level of a factor."""
-        problem, update = self._problem, self._update
+        problem = self._problem
         if factor is None:
-            return self._tiers.precisions()[0] - (update**2).sum(axis=2)
+            return self._tiers.precisions()[0] - self._explained(None)
         codes = problem.codes(factor)
         if factor in problem.per_cell:
             return self.precision()[np.argsort(codes)]
         if factor in problem.nested:
             own = self._tiers.precisions()[problem.nested.index(factor) + 1]
         else:
-            own = (self._tiers.whiten(indicators(codes).toarray()[:, None]) ** 2).sum(axis=0).T
-        return own - (_sums(codes, update) ** 2).sum(axis=2)
+            levels = np.flatnonzero(problem.border_factor == factor)
+            own = (self._data_root[..., levels] ** 2).sum(axis=1).T
+        return own - self._explained(codes)
+
+    def _explained(self, codes: Ints | None) -> Floats | float:
+        """Return z'(V⁻¹ − Σ⁻¹)z for each cell, or for each level of `codes`."""
+        cells, (points, width, _) = self._columns.shape[0], self.root.shape
+        total: Floats | float = 0.0
+        for part in pieces(width, cells * points):
+            some = self._scaled_root[..., part].swapaxes(0, 1).reshape(width, -1)
+            update = self._tiers.solve((self._columns @ some).reshape(cells, points, -1))
+            total += ((update if codes is None else _sums(codes, update)) ** 2).sum(axis=2)
+        return total

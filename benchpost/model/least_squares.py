@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from benchpost.arrays import Floats, indicators, root_mean_square
+from benchpost.arrays import Floats, group_means, root_mean_square
+from benchpost.model.grouped import root_of, weighted_sums, whitened
 from benchpost.model.problem import Problem
 
 # A residual this small beside the gaps is rounding error, not spread.
@@ -22,21 +23,22 @@ class Residual:
 def least_squares(problem: Problem, weights: Floats | None = None) -> Residual:
     """Fit the coefficients and all factors but the per-cell ones. Blocks absorb an outer factor."""
     weights = np.ones(len(problem.gaps)) if weights is None else weights / weights.mean()
-    table = np.column_stack([problem.border_columns.toarray(), problem.columns, problem.gaps])
-    root = np.sqrt(weights)[:, None]
-    norms = np.linalg.norm(table * root, axis=0)[:-1]
-    blocks = 0
+    table = problem.beside_border(problem.columns, problem.gaps)
+    norms = np.sqrt(weights @ table.power(2))[:-1]
+    norms[norms == 0] = 1
+    codes = means = None
     if problem.block is not None:
         codes = problem.codes(problem.block)
-        members = indicators(codes).T
-        table -= (members @ (table * weights[:, None]) / (members @ weights)[:, None])[codes]
-        blocks = members.shape[0]
-    design = table[:, :-1] / np.where(norms > 0, norms, 1)
-    basis, singular, _ = np.linalg.svd(design * root, full_matrices=False)
-    basis = basis[:, singular > 1e-10]
-    whitened = table[:, -1] * root[:, 0]
-    values = (whitened - basis @ (basis.T @ whitened)) / root[:, 0]
-    return Residual(values, len(values) - blocks - basis.shape[1])
+        means = weighted_sums(table, codes, (weights / np.bincount(codes, weights)[codes])[:, None])
+    root = root_of(whitened(table, weights[:, None], means, codes))[0]
+    left, singular, right = np.linalg.svd(root[:, :-1] / norms, full_matrices=False)
+    kept = singular > 1e-10
+    fit = (root[:, -1] @ left[:, kept] / singular[kept]) @ right[kept] / norms
+    values, blocks = table @ np.append(-fit, 1), 0
+    if codes is not None:
+        blocks = int(codes.max()) + 1
+        values -= group_means(codes, values, blocks, weights)[codes]
+    return Residual(values, len(values) - blocks - int(kept.sum()))
 
 
 def fits_exactly(problem: Problem, residual: Residual) -> bool:

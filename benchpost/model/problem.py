@@ -130,6 +130,11 @@ class Problem:
         parts = [indicators(self.codes(k)) for k in self.border]
         return sparse.hstack(parts or [sparse.csr_array((len(self.gaps), 0))], format="csr")
 
+    def beside_border(self, *columns: Floats) -> sparse.csr_array:
+        """Return the border's columns, followed by these."""
+        dense = sparse.csr_array(np.column_stack(columns))
+        return sparse.hstack([self.border_columns, dense], format="csr")
+
     @cached_property
     def normal_priors(self) -> tuple[Floats, Floats, Ints]:
         """Each coefficient's prior mean and sd, and the factor that sets its sd instead, or -1."""

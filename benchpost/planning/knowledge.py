@@ -8,6 +8,7 @@ of a cell are such a row too, with the precision that they add to the cell.
 import numpy as np
 
 from benchpost.arrays import Floats, Ints
+from benchpost.model.grouped import pieces
 from benchpost.planning.layout import Layout
 
 
@@ -18,8 +19,7 @@ class Knowledge:
         """Only the existing `workloads` given can have offers. They are numbered in that order."""
         self._weights, self._own = weights, layout.cell_variance[:, None]
         self._covariance = layout.covariance(layout.noise)
-        _, totals, sums = layout.workload_sums(layout.noise)
-        self._totals, self._sums = totals[:, workloads], sums[:, workloads]
+        _, self._totals, self._sums = layout.workload_sums(workloads)
         self._block_variance = np.repeat(layout.workload_variance[:, None], len(workloads), axis=1)
         self.width, self.blocks = layout.columns.shape[1], len(workloads)
         self.contrast = np.pad(contrast, (0, self.width - len(contrast)))
@@ -64,7 +64,8 @@ class Knowledge:
         self._along, self._across = (
             np.pad(one, ((0, 0), (0, len(rows)))) for one in (self._along, self._across)
         )
-        self._refresh(new)
+        for part in pieces(len(new), len(self._weights) * self.width):
+            self._refresh(new[part])
 
     def gains(self) -> Floats:
         """Return what each offer would take from the variance, averaged over the scenarios."""

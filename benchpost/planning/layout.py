@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from benchpost.arrays import Floats, Ints, Mask, group_rows, indicators
+from benchpost.engines.analytic.blocks import exact_blocks
 from benchpost.errors import InputError
+from benchpost.model.grouped import weighted_sums
 from benchpost.model.resolve import Resolved
 from benchpost.model.terms import Hardware
 from benchpost.scores.noise import overlap
@@ -24,7 +27,7 @@ class Layout:
     Variances have one entry for each scenario; `prior` has shape (scenarios, columns).
     """
 
-    columns: Floats
+    columns: sparse.csr_array
     of_workload: Mask
     of_machine: Mask
     descriptors: dict[str, tuple[int, float]]
@@ -58,8 +61,9 @@ class Layout:
             raise InputError(
                 f"Planning takes up to {MAX_COLUMNS} machines and groups.\nUse coarser labels."
             )
-        columns = np.column_stack(
-            [problem.columns, *(indicators(problem.codes(k)).toarray() for k in border)]
+        columns = sparse.hstack(
+            [sparse.csr_array(problem.columns), *(indicators(problem.codes(k)) for k in border)],
+            format="csr",
         )
         owners = [c.name for c in problem.coefficients]
         owners += [factors[k].name for k in border for _ in range(factors[k].levels)]
@@ -77,11 +81,7 @@ class Layout:
         for term in resolved.declaration.terms:
             if isinstance(term, Hardware) and "hardware" in labels:
                 machine |= {name for name, _ in term.descriptors}
-        varies = {
-            name
-            for name, column in zip(owners, columns.T, strict=True)
-            if (column != column[first][workload]).any()
-        }
+        varies = {owners[at] for at in np.unique((columns != columns[first[workload]]).indices)}
         single = {c.name for c in problem.coefficients if c.kind != "descriptor"} - {"workload"}
         attached = set(owners) - varies - machine - single
         descriptors = {
@@ -126,29 +126,29 @@ class Layout:
             variance(machine),
         )
 
-    def first_cells(self, codes: Ints) -> Ints:
-        return group_rows([codes], len(codes))[1]
+    def first_rows(self, codes: Ints) -> Floats:
+        """Return the columns of one cell in each level."""
+        return self.columns[group_rows([codes], len(codes))[1]].toarray()
 
-    def workload_sums(self, noise: Floats) -> tuple[Floats, Floats, Floats]:
-        """Return the cells' precisions, and each workload's total and weighted sum of rows."""
-        weights = 1 / np.add.outer(self.cell_variance, self.floor + noise)
-        members = indicators(self.workload).T.tocsr()
-        sums = np.array([members @ (self.columns * one[:, None]) for one in weights])
-        return weights, (members @ weights.T).T, sums
+    def workload_sums(self, workloads: Ints) -> tuple[Floats, Floats, Floats]:
+        """Return the precisions of these workloads' cells, their totals, and the sums of rows.
+
+        `workloads` are in rising order.
+        """
+        cells = np.flatnonzero(np.isin(self.workload, workloads))
+        codes = np.searchsorted(workloads, self.workload[cells])
+        weights = 1 / np.add.outer((self.floor + self.noise)[cells], self.cell_variance)
+        totals = np.array([np.bincount(codes, one) for one in weights.T], dtype=float)
+        return weights.T, totals, weighted_sums(self.columns[cells], codes, weights).swapaxes(0, 1)
 
     def covariance(self, noise: Floats) -> Floats:
         """Return the columns' posterior covariance in each scenario, had the cells this `noise`."""
-        weights, totals, sums = self.workload_sums(noise)
-        found = []
-        for weight, total, summed, variance, prior in zip(
-            weights, totals, sums, self.workload_variance, self.prior, strict=True
-        ):
-            means = summed / total[:, None]
-            within = self.columns - means[self.workload]
-            gram = (within.T * weight) @ within + (means.T / (variance + 1 / total)) @ means
-            sds = np.outer(prior, prior) ** 0.5
-            found.append(np.linalg.inv(gram * sds + np.eye(len(prior))) * sds)
-        return np.array(found)
+        variances = np.column_stack(
+            [self.cell_variance, self.workload_variance, np.zeros(len(self.prior))]
+        )
+        grams, _ = exact_blocks(self.columns, self.workload, self.floor + noise)(variances)
+        sds = np.sqrt(self.prior[:, :, None] * self.prior[:, None])
+        return np.linalg.inv(grams * sds + np.eye(self.prior.shape[1])) * sds
 
 
 def _levels(labels: pd.DataFrame, keys: list[str]) -> tuple[Ints, Ints]:

@@ -59,7 +59,7 @@ class Menu:
         )
         cell = self._cell.reindex(key, fill_value=-1).to_numpy()
         measured = cell >= 0
-        rows[measured, : layout.columns.shape[1]] = layout.columns[cell[measured]]
+        rows[measured, : layout.columns.shape[1]] = layout.columns[cell[measured]].toarray()
         usual = np.append(self._typical, layout.batch_noise.mean())[np.minimum(workloads, known[0])]
         noise = np.where(
             np.isnan(noise), np.where(measured, layout.batch_noise[cell], usual), noise
@@ -131,10 +131,8 @@ class OpenMenu(Menu):
         kept = np.union1d(order[: _MOST_CELLS // settings + 1], partners)
         super().__init__(layout, Knowledge(layout, weights, contrast, kept), costs)
         self._partners, self._block = list(partners), {int(w): at for at, w in enumerate(kept)}
-        self._of_workload = layout.columns[layout.first_cells(layout.workload)] * layout.of_workload
-        self._of_setting = list(
-            layout.columns[layout.first_cells(layout.setting)] * ~layout.of_workload
-        )
+        self._of_workload = layout.first_rows(layout.workload) * layout.of_workload
+        self._of_setting = list(layout.first_rows(layout.setting) * ~layout.of_workload)
         self._cross(kept, range(settings))
         self._next = [-1, -1]
         if np.isfinite(costs.workload):
@@ -206,7 +204,7 @@ class ListedMenu(Menu):
         self.knowledge.add_workloads(
             layout.new_workload_variance, len(names) - len(layout.workload_names)
         )
-        old = layout.columns[layout.first_cells(layout.setting)] * ~layout.of_workload
+        old = layout.first_rows(layout.setting) * ~layout.of_workload
         new = len(machines) - len(old)
         for _ in range(new):
             self.knowledge.add_machine(layout.new_machine_variance)
@@ -218,8 +216,7 @@ class ListedMenu(Menu):
         )
         rows = parts[settings]
         rows[known, : old.shape[1]] += (
-            layout.columns[layout.first_cells(layout.workload)][workloads[known]]
-            * layout.of_workload
+            layout.first_rows(layout.workload)[workloads[known]] * layout.of_workload
         )
         for name, (j, reference) in layout.descriptors.items():
             rows[:, j] = listed[name] - reference

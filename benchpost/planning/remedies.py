@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
-from benchpost.arrays import Floats, Ints, indicators
+from benchpost.arrays import Floats, Ints, Mask, indicators
 from benchpost.engines.posterior import Posterior
 from benchpost.errors import InputError
 from benchpost.model.resolve import Resolved
@@ -38,12 +39,14 @@ def remedies(resolved: Resolved, posterior: Posterior, contrast: Floats) -> dict
 
 
 def _with_cells(
-    layout: Layout, cells: Ints, columns: Floats, workload: Ints, prior: Floats
+    layout: Layout, cells: Ints, columns: sparse.csr_array, workload: Ints, prior: Floats
 ) -> Layout:
-    old = np.pad(layout.columns, ((0, 0), (0, prior.shape[1])))
+    old = sparse.hstack(
+        [layout.columns, sparse.csr_array((len(layout.workload), prior.shape[1]))], "csr"
+    )
     return replace(
         layout,
-        columns=np.vstack([old, columns]),
+        columns=sparse.vstack([old, columns], "csr"),
         workload=np.r_[layout.workload, workload],
         noise=np.r_[layout.noise, layout.noise[cells]],
         floor=np.r_[layout.floor, layout.floor[cells]],
@@ -51,12 +54,18 @@ def _with_cells(
     )
 
 
+def _without(rows: sparse.csr_array, columns: Mask) -> sparse.csr_array:
+    return rows @ sparse.diags_array(1.0 * ~columns)
+
+
 def _twice_the_workloads(layout: Layout, resolved: Resolved) -> Layout:
     """Copy every workload. Copies keep their descriptors, and fall into families of their own."""
     families = layout.of_workload & (
         np.arange(len(layout.of_workload)) >= len(resolved.problem.coefficients)
     )
-    columns = np.hstack([layout.columns * ~families, layout.columns[:, families]])
+    columns = sparse.hstack(
+        [_without(layout.columns, families), layout.columns[:, families]], "csr"
+    )
     workload = layout.workload + len(layout.workload_names)
     return _with_cells(
         layout, np.arange(len(workload)), columns, workload, layout.prior[:, families]
@@ -69,6 +78,8 @@ def _more_machines(layout: Layout) -> Layout:
         np.tile(fullest, MORE_MACHINES),
         np.repeat(np.arange(MORE_MACHINES), len(fullest)),
     )
-    columns = np.hstack([layout.columns[cells] * ~layout.of_machine, indicators(machine).toarray()])
+    columns = sparse.hstack(
+        [_without(layout.columns[cells], layout.of_machine), indicators(machine)], "csr"
+    )
     prior = np.tile(layout.new_machine_variance[:, None], MORE_MACHINES)
     return _with_cells(layout, cells, columns, layout.workload[cells], prior)

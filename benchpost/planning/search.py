@@ -72,7 +72,8 @@ class Outlook:
 def options(menu: Menu, outlook: Outlook, each_kind: bool) -> list[Step]:
     """Return the best single measurements, or the best of each kind."""
     gains = menu.knowledge.gains()
-    order = np.argsort(-gains / menu.full_prices(), kind="stable")
+    # Rounding keeps the first of equal offers first on every machine.
+    order = np.argsort(-np.log(gains / menu.full_prices() + 1e-300).round(7), kind="stable")
     order = order[np.isfinite(menu.full_prices()[order])]
     if each_kind:
         order = order[np.sort(np.unique(menu.kinds()[order], return_index=True)[1])]
@@ -150,7 +151,7 @@ def _repair(
             term for term in lacking if term.replace("noise", "runs") not in steps[-1]["kind"]
         }
     kept = [0, *(j for j, _ in menu.layout.descriptors.values())]
-    rows, algorithm = menu.layout.columns[:, kept], np.eye(len(kept))[0]
+    rows, algorithm = menu.layout.columns[:, kept].toarray(), np.eye(len(kept))[0]
     while (space := RowSpace.of(rows)).aliases(algorithm):
         best = take(space.completed_by(menu.knowledge.rows[:, kept], algorithm))
         if best is None:

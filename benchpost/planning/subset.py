@@ -47,9 +47,9 @@ def subset(
 
 def _information(layout: Layout) -> Floats:
     """Return what each workload adds to the columns' precision: (scenarios, workloads, ·, ·)."""
-    weights, totals, sums = layout.workload_sums(layout.noise)
+    weights, totals, sums = layout.workload_sums(np.arange(len(layout.workload_names)))
     means = sums / totals[..., None]
-    within = layout.columns - means[:, layout.workload]
+    within = layout.columns.toarray() - means[:, layout.workload]
     between = layout.workload_variance[:, None] + 1 / totals
     grams = np.einsum("swi,swj,sw->swij", means, means, 1 / between)
     products = np.einsum("sci,scj,sc->csij", within, within, weights).reshape(len(within[0]), -1)

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from benchpost.arrays import Floats, Ints, indicators
+from benchpost.model.grouped import weighted_sums, whitened
 
 _CHUNK = 1 << 19
 
@@ -21,14 +22,15 @@ class EqualBlocks:
     The cost of a call does not depend on the number of blocks.
     """
 
-    def __init__(self, columns: Floats, block: Ints, noise: float) -> None:
-        sizes = np.bincount(block)
-        means = indicators(block).T @ columns / sizes[:, None]
-        within = columns - means[block]
+    def __init__(self, columns: sparse.csr_array, block: Ints, noise: float) -> None:
+        sizes, ones = np.bincount(block), np.ones((len(block), 1))
+        means = weighted_sums(columns, block, ones)
+        means /= sizes[:, None, None]
+        within = sum(part[:, 0].T @ part[:, 0] for part in whitened(columns, ones, means, block))
         self._noise, self._spare = noise, len(block) - len(sizes)
         self._sizes, self._counts = np.unique(sizes, return_counts=True)
-        parts = [within, *(means[sizes == size] for size in self._sizes)]
-        self._scatter = np.array([part.T @ part for part in parts])
+        parts = (means[sizes == size, 0] for size in self._sizes)
+        self._scatter = np.array([within, *(part.T @ part for part in parts)])
         self.cost = self._scatter.size
 
     def __call__(self, variances: Floats) -> tuple[Floats, Floats]:
@@ -45,13 +47,15 @@ class WeightedBlocks:
     With each block's `outer` level, the blocks' means are the rows of one more such step.
     """
 
-    def __init__(self, columns: Floats, block: Ints, noise: Floats, outer: Ints | None) -> None:
+    def __init__(
+        self, columns: sparse.csr_array, block: Ints, noise: Floats, outer: Ints | None
+    ) -> None:
         self._outer = outer
         order = np.lexsort((noise, block))
         columns, block, self._noise = columns[order], block[order], noise[order]
         # Measuring from each block's most precise row keeps the scatter from cancelling.
-        self._anchor = columns[np.flatnonzero(np.diff(block, prepend=-1))]
-        offsets = sparse.csr_array(columns - self._anchor[block])
+        anchor = columns[np.flatnonzero(np.diff(block, prepend=-1))]
+        self._anchor, offsets = anchor.toarray(), columns - anchor[block]
         blocks, width = self._anchor.shape
         self._totals = indicators(block).T.tocsr()
         entries = offsets.tocoo()
@@ -102,6 +106,14 @@ class LoadedRows:
         totals = self._noise + variances[:, :1] + variances[:, 1:2] * self._loadings
         gram = np.array([(self._columns.T / total) @ self._columns for total in totals])
         return gram, np.log(totals) @ self._copies
+
+
+def exact_blocks(
+    columns: sparse.csr_array, block: Ints, noise: Floats, outer: Ints | None = None
+) -> EqualBlocks | WeightedBlocks:
+    if np.ptp(noise) == 0 and outer is None:
+        return EqualBlocks(columns, block, float(noise[0]))
+    return WeightedBlocks(columns, block, noise, outer)
 
 
 def _row_products(matrix: sparse.csr_array) -> sparse.csc_array:

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from benchpost.arrays import Floats, qr_upper
-from benchpost.engines.analytic.blocks import EqualBlocks, LoadedRows, WeightedBlocks
+from benchpost.engines.analytic.blocks import EqualBlocks, LoadedRows, WeightedBlocks, exact_blocks
 from benchpost.engines.analytic.interpolation import Blocks, Interpolated
 from benchpost.model.problem import Problem
 
@@ -53,7 +54,7 @@ class Solver:
         self._first = np.linalg.lstsq(ridge, np.pad(offset, (0, len(mean))))[0]
         self.residual = offset - design @ self._first
         self.origin = mean + self._first * self._units
-        columns = np.column_stack([problem.border_columns.toarray(), design, self.residual])
+        columns = problem.beside_border(design, self.residual)
         blocks = _blocks_of(problem, columns)
         self._width = columns.shape[1]
         self._blocks: Blocks = blocks
@@ -130,15 +131,15 @@ class Solver:
         )
 
 
-def _blocks_of(problem: Problem, columns: Floats) -> EqualBlocks | WeightedBlocks | LoadedRows:
+def _blocks_of(
+    problem: Problem, columns: sparse.csr_array
+) -> EqualBlocks | WeightedBlocks | LoadedRows:
     noise = problem.noise / problem.spread**2
     if problem.loadings is not None and problem.copies is not None:
-        return LoadedRows(columns, noise, problem.loadings, problem.copies)
+        return LoadedRows(columns.toarray(), noise, problem.loadings, problem.copies)
     block = np.arange(len(noise)) if problem.block is None else problem.codes(problem.block)
     outer = problem.parents(*problem.nested) if problem.nested[1:] else None
-    if np.ptp(noise) == 0 and outer is None:
-        return EqualBlocks(columns, block, float(noise[0]))
-    return WeightedBlocks(columns, block, noise, outer)
+    return exact_blocks(columns, block, noise, outer)
 
 
 def _diagonal(matrices: Floats) -> Floats:

@@ -9,13 +9,16 @@ import pytensor.tensor as pt
 from pytensor.gradient import DisconnectedType
 from pytensor.graph import Apply, Op
 from pytensor.link.numba.dispatch.basic import register_funcify_default_op_cache_key
+from scipy import sparse
 
-from benchpost.arrays import Floats, Ints
+from benchpost.arrays import Floats, Ints, qr_upper
 from benchpost.engines.mcmc import kernel
+from benchpost.model.grouped import root_of, weighted_sums, whitened
 from benchpost.model.problem import Problem
 
 ARRAYS = ("roles", "owners", "rows", "blocks", "outers")
 _MOST_SVD_WORK = 2e10
+_MOST_DENSE = 2_000_000
 
 
 class Marginal(Op):
@@ -62,23 +65,26 @@ def kernel_arrays(problem: Problem, order: list[int], units: Floats) -> dict[str
     Gaps and scales are in units of the problem's spread.
     """
     mean, _, owner = problem.normal_priors
-    rows = np.column_stack(
-        [
-            problem.border_columns.toarray(),
-            problem.columns * units / problem.spread,
-            (problem.gaps - problem.columns @ mean) / problem.spread,
-            problem.noise / problem.spread**2,
-        ]
+    rows = problem.beside_border(
+        problem.columns * units / problem.spread,
+        (problem.gaps - problem.columns @ mean) / problem.spread,
+        problem.noise / problem.spread**2,
     )
+    cells = len(problem.gaps)
     outers: Floats = np.empty((0, 3))
     if problem.loadings is not None and problem.copies is not None:
-        blocks: Floats = np.column_stack([np.ones(len(rows)), problem.copies, problem.loadings])
+        rows = rows.toarray()
+        blocks: Floats = np.column_stack([np.ones(cells), problem.copies, problem.loadings])
     elif problem.outer is None:
-        block = np.arange(len(rows)) if problem.block is None else problem.codes(problem.block)
-        rows, blocks = _compress(rows[np.argsort(block, kind="stable")], np.bincount(block))
+        block = np.arange(cells) if problem.block is None else problem.codes(problem.block)
+        if cells * rows.shape[1] > _MOST_DENSE and np.ptp(problem.noise) == 0:
+            rows, blocks = _summarise(rows[:, :-1], block, rows[0, -1])
+        else:
+            ordered = rows[np.argsort(block, kind="stable")].toarray()
+            rows, blocks = _compress(ordered, np.bincount(block))
     else:
         block, parents = problem.codes(problem.nested[0]), problem.parents(*problem.nested)
-        rows = rows[np.lexsort((block, parents[block]))]
+        rows = rows[np.lexsort((block, parents[block]))].toarray()
         blocks = _single(np.bincount(block)[np.argsort(parents, kind="stable")])
         outers = _single(np.bincount(parents))
     owners = [order.index(k) if k >= 0 else -1 for k in [*problem.border_factor, *owner]]
@@ -95,6 +101,23 @@ def kernel_arrays(problem: Problem, order: list[int], units: Floats) -> dict[str
 
 def _single(sizes: Ints) -> Floats:
     return np.column_stack([sizes, np.ones((len(sizes), 2))])
+
+
+def _summarise(rows: sparse.csr_array, block: Ints, noise: float) -> tuple[Floats, Floats]:
+    """Replace any number of cells of equal noise by a few independent rows.
+
+    Contrasts within a block have none of its variance, and √n times the mean of n cells has n
+    times it. Rows of one such loading enter only through their sums of products.
+    """
+    sizes, ones = np.bincount(block), np.ones((len(block), 1))
+    means = weighted_sums(rows, block, ones)
+    means /= sizes[:, None, None]
+    parts = [(root_of(whitened(rows, ones, means, block))[0], len(block) - len(sizes), 0)]
+    for size, count in zip(*np.unique(sizes, return_counts=True), strict=True):
+        parts.append((np.sqrt(size) * qr_upper(means[sizes == size, 0]), count, size))
+    stacked = np.vstack([root for root, _, _ in parts])
+    blocks = [(1, count / len(root), loading) for root, count, loading in parts for _ in root]
+    return np.column_stack([stacked, np.full(len(stacked), noise)]), np.array(blocks, float)
 
 
 def _compress(rows: Floats, sizes: Ints) -> tuple[Floats, Floats]:
