@@ -21,6 +21,7 @@ from benchpost.model.scale_prior import ScalePrior
 from benchpost.text import visible
 
 MAX_VALUES = 100_000_000
+MAX_WORK = 20_000_000_000
 _PRIOR_DRAWS = 1000
 # ArviZ's names for nutpie's statistics.
 _STATS = {"logp": "lp", "depth": "tree_depth", "mean_tree_accept": "acceptance_rate"}
@@ -64,7 +65,19 @@ class Draws:
             return {
                 k: self._sampled(f"{problem.factors[k].name}_effects") for k in self.named_factors
             }
+        if self._work > MAX_WORK:
+            raise InputError(
+                "Drawing the effects of so large a design would take hours.\n"
+                "Fit again with fewer draws, or fit a part of the table."
+            )
         return effects.draw_effects(problem, self.posterior, self.named_factors, self._rng(2))
+
+    @property
+    def _work(self) -> int:
+        """Each draw of the effects passes over every cell for every level of the border."""
+        problem = self.problem
+        levels = 0 if problem.likelihood else len(problem.border_factor)
+        return len(problem.gaps) * levels * len(self.posterior.weights)
 
     def _sampled(self, name: str) -> Floats:
         return self.posterior.variables[name].reshape(len(self.posterior.weights), -1).T
@@ -94,7 +107,7 @@ class Draws:
         problem, draws = self.problem, self.posterior
         posterior = self._latents(draws)
         levels = sum(problem.factors[k].levels for k in self.named_factors)
-        if levels * len(draws.weights) <= MAX_VALUES:
+        if levels * len(draws.weights) <= MAX_VALUES and self._work <= MAX_WORK:
             for k, values in self.effects.items():
                 name = _safe(problem.factors[k].name)
                 dim = {"cell": "combination"}.get(name, name)
