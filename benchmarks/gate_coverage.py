@@ -14,7 +14,7 @@ import pandas as pd
 from scipy import stats
 
 from benchmarks import study
-from benchpost.gating.items import Sample
+from benchpost.questions.gate.items import Sample
 
 SIZES = (10, 27, 100, 1000)
 TABLES = ("trec_adhoc_rr", "trec_adhoc_ap", "livebench_items", "langchain_tool_use")

@@ -11,8 +11,8 @@ import pandas as pd
 from scipy import special, stats
 
 from benchmarks import study
+from benchpost.measuring.outcomes import Outcomes
 from benchpost.model.likelihoods import PassFail
-from benchpost.scores.outcomes import Outcomes
 
 ITEMS = 20
 _GAPS, _SHARES = np.linspace(-2.5, 2.5, 1001), (np.arange(200) + 0.5) / 200

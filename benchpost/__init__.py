@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     from benchpost.model.terms import Likelihood as Likelihood
     from benchpost.model.terms import Noise as Noise
     from benchpost.model.terms import Workload as Workload
-    from benchpost.readers.formats import register_reader as register_reader
-    from benchpost.reports.report import Report as Report
+    from benchpost.reading.formats.registry import register_reader as register_reader
+    from benchpost.render.report import Report as Report
 
 _HOMES = {
     "Algorithm": "model.terms",
@@ -40,7 +40,7 @@ _HOMES = {
     "Model": "api.model",
     "Noise": "model.terms",
     "Prior": "model.priors",
-    "Report": "reports.report",
+    "Report": "render.report",
     "Scores": "api.scores",
     "Workload": "model.terms",
     "assert_no_regression": "api.gate",
@@ -48,7 +48,7 @@ _HOMES = {
     "compare": "api.compare",
     "gate": "api.gate",
     "load": "api.load",
-    "register_reader": "readers.formats",
+    "register_reader": "reading.formats.registry",
     "plan": "api.plan",
     "rank": "api.rank",
     "read": "api.scores",

@@ -10,21 +10,21 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from benchpost.api.plots import draw
-from benchpost.inference import sweeps
-from benchpost.inference.analysis import Analysis
-from benchpost.inference.summary import summarise
-from benchpost.inference.verdict import Question
+from benchpost.engines.fitting import Analysis
 from benchpost.options import checked
-from benchpost.reports.comparison import comparison_document
-from benchpost.reports.document import Data
-from benchpost.reports.paper import paper_document
-from benchpost.reports.report import Plots, Report
+from benchpost.questions.compare import sweeps
+from benchpost.questions.compare.summary import summarise
+from benchpost.questions.compare.verdict import Question
+from benchpost.render.comparison import comparison_document
+from benchpost.render.document import Data
+from benchpost.render.paper import paper_document
+from benchpost.render.report import Plots, Report
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from benchpost.api.model import Model
-    from benchpost.inference.draws import Draws
+    from benchpost.questions.compare.draws import Draws
 
 
 class Fit:
@@ -57,7 +57,7 @@ class Fit:
     @cached_property
     def idata(self) -> Any:
         """The posterior, prior, observed gaps and sampler statistics, for the installed ArviZ."""
-        from benchpost.fitfiles.netcdf import as_idata
+        from benchpost.store.netcdf import as_idata
 
         return as_idata(self._draws.groups())
 
@@ -106,7 +106,7 @@ class Fit:
     @checked
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the draws, data, model and report to one netCDF file, for `load` or ArviZ."""
-        from benchpost.fitfiles import netcdf
+        from benchpost.store import netcdf
 
         netcdf.write(Path(path), netcdf.groups_of(self.idata) | self._packed())
 
@@ -125,13 +125,13 @@ class Fit:
         return replace(question, equivalence=question.equivalence or asked.equivalence)
 
     def _packed(self) -> dict[str, Any]:
-        from benchpost.fitfiles.analysis import pack
+        from benchpost.store.analysis import pack
 
         return pack(self._analysis, self.report().to_dict())
 
     @cached_property
     def _draws(self) -> "Draws":
-        from benchpost.inference.draws import Draws  # xarray is slow to import
+        from benchpost.questions.compare.draws import Draws  # xarray is slow to import
 
         return Draws(self._analysis)
 

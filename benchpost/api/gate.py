@@ -7,16 +7,16 @@ from typing import Any, Unpack
 
 from benchpost.api.options import PairOptions, Results, read_scores
 from benchpost.api.plots import draw
-from benchpost.auditing.summary import summarise_audit
 from benchpost.errors import InputError
-from benchpost.gating.guesses import settled_pair
-from benchpost.gating.margins import Margins
-from benchpost.gating.settings import gather, read_metrics
-from benchpost.gating.summary import summarise_gate
 from benchpost.options import checked
-from benchpost.reports.audit import audit_document
-from benchpost.reports.gate import gate_document
-from benchpost.reports.report import Report
+from benchpost.questions.audit.summary import summarise_audit
+from benchpost.questions.gate.guesses import settled_pair
+from benchpost.questions.gate.margins import Margins
+from benchpost.questions.gate.settings import gather, read_metrics
+from benchpost.questions.gate.summary import summarise_gate
+from benchpost.render.audit import audit_document
+from benchpost.render.gate import gate_document
+from benchpost.render.report import Report
 
 Size = float | str
 

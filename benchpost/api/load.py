@@ -8,11 +8,11 @@ from typing import Any
 
 from benchpost.api.fit import Fit
 from benchpost.api.model import Model
-from benchpost.fitfiles import netcdf
-from benchpost.fitfiles.analysis import SCORES, unpack
-from benchpost.inference.analysis import Analysis
-from benchpost.inference.verdict import Question
+from benchpost.engines.fitting import Analysis
 from benchpost.options import checked
+from benchpost.questions.compare.verdict import Question
+from benchpost.store import netcdf
+from benchpost.store.analysis import SCORES, unpack
 
 
 @checked

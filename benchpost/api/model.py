@@ -12,22 +12,22 @@ from benchpost.api.options import (
     read_pair,
     subset,
 )
-from benchpost.design.design import diagnose
-from benchpost.design.summary import summarise_design
+from benchpost.engines.fitting import analyse
 from benchpost.engines.sampler import Sampler
 from benchpost.errors import InputError
-from benchpost.inference.analysis import analyse
-from benchpost.inference.carry_over import with_scales
-from benchpost.inference.verdict import Question
 from benchpost.model.declaration import Declaration, descriptor_columns, group_columns
 from benchpost.model.files import format_terms, load_terms, parse_terms
 from benchpost.model.resolve import Resolved, gaps_for, resolve
 from benchpost.options import checked
-from benchpost.reports.declaration import declaration_document
-from benchpost.reports.design import design_document
-from benchpost.reports.html import to_html
-from benchpost.reports.report import Report
-from benchpost.reports.text import to_text
+from benchpost.questions.compare.carry_over import with_scales
+from benchpost.questions.compare.verdict import Question
+from benchpost.questions.describe import summarise_design
+from benchpost.questions.design import diagnose
+from benchpost.render.declaration import declaration_document
+from benchpost.render.design import design_document
+from benchpost.render.html import to_html
+from benchpost.render.report import Report
+from benchpost.render.text import to_text
 
 if TYPE_CHECKING:
     import pymc as pm

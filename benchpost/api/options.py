@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from benchpost.errors import listing
+from benchpost.measuring.pair import Pair, pair_methods
 from benchpost.options import flag, unused
-from benchpost.readers import Data
-from benchpost.readers.table import Held
-from benchpost.scores.pair import Pair, pair_methods
-from benchpost.scores.read import ReadOptions, read
-from benchpost.scores.scores import Scores
-from benchpost.scores.told import Told
+from benchpost.reading.formats import Data
+from benchpost.reading.formats.table import Held
+from benchpost.reading.read import ReadOptions, read
+from benchpost.reading.scores import Scores
+from benchpost.reading.told import Told
 
 Results: TypeAlias = Data | Scores | None
 

@@ -15,15 +15,15 @@ from benchpost.api.model import Model
 from benchpost.api.options import PairOptions, Results
 from benchpost.api.plots import draw
 from benchpost.errors import InputError, check_choice, listing
-from benchpost.gating.margins import on_gap_scale
 from benchpost.model.terms import Noise
 from benchpost.options import checked
-from benchpost.planning.listed import read_cells
-from benchpost.planning.menus import Costs
-from benchpost.planning.search import Goal
-from benchpost.planning.summary import Request, summarise_plan
-from benchpost.reports.plan import plan_document
-from benchpost.reports.report import Report
+from benchpost.questions.gate.margins import on_gap_scale
+from benchpost.questions.plan.listed import read_cells
+from benchpost.questions.plan.menus import Costs
+from benchpost.questions.plan.search import Goal
+from benchpost.questions.plan.summary import Request, summarise_plan
+from benchpost.render.plan import plan_document
+from benchpost.render.report import Report
 
 
 @checked

@@ -7,4 +7,4 @@ from typing import Any
 def draw(name: str, *arguments: Any) -> Any:
     """Call `module.function` of the plots package."""
     module, function = name.split(".")
-    return getattr(import_module(f"benchpost.plots.{module}"), function)(*arguments)
+    return getattr(import_module(f"benchpost.render.plots.{module}"), function)(*arguments)

@@ -10,12 +10,12 @@ from benchpost.api.options import Results, SamplerOptions, read_scores, subset, 
 from benchpost.api.plots import draw
 from benchpost.engines.sampler import Sampler
 from benchpost.errors import InputError
+from benchpost.measuring.pair import all_methods
 from benchpost.options import checked
-from benchpost.ranking.summary import summarise_ranking
-from benchpost.reports.ranking import ranking_document
-from benchpost.reports.report import Report
-from benchpost.scores.pair import all_methods
-from benchpost.scores.scores import Scores
+from benchpost.questions.rank.summary import summarise_ranking
+from benchpost.reading.scores import Scores
+from benchpost.render.ranking import ranking_document
+from benchpost.render.report import Report
 
 
 @checked

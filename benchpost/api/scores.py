@@ -4,11 +4,11 @@ from typing import Unpack
 
 from benchpost.api.options import Results, read_scores
 from benchpost.options import checked
-from benchpost.reports.overview import overview_document
-from benchpost.reports.report import Report
-from benchpost.scores import scores as core
-from benchpost.scores.overview import summarise_scores
-from benchpost.scores.read import ReadOptions
+from benchpost.questions.show import summarise_scores
+from benchpost.reading import scores as core
+from benchpost.reading.read import ReadOptions
+from benchpost.render.overview import overview_document
+from benchpost.render.report import Report
 
 
 class Scores(core.Scores):

@@ -11,7 +11,7 @@ from benchpost.errors import InputError
 from benchpost.storage import note_input, reserving
 
 if TYPE_CHECKING:
-    from benchpost.reports.report import Report
+    from benchpost.render.report import Report
 
 
 def emit(make: Callable[..., "Report"], flags: dict[str, Any], *others: Path) -> "Report":
@@ -19,8 +19,8 @@ def emit(make: Callable[..., "Report"], flags: dict[str, Any], *others: Path) ->
 
     `others` are the files that `make` itself writes.
     """
-    from benchpost.reports.report import document_of, writer_for
-    from benchpost.reports.text import to_text
+    from benchpost.render.report import document_of, writer_for
+    from benchpost.render.text import to_text
 
     inputs, outputs, as_json, as_markdown = map(
         flags.pop, ("data", "output", "as_json", "markdown")

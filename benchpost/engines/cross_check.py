@@ -6,10 +6,10 @@ import numpy as np
 
 from benchpost.arrays import Floats
 from benchpost.caveats import Caveat
-from benchpost.design.design import local_contrast
 from benchpost.engines.diagnostics import array_stats, chains
 from benchpost.engines.posterior import Mixture, Posterior
 from benchpost.model.problem import Problem
+from benchpost.questions.design import local_contrast
 
 MAX_ERRORS = 4.0
 

@@ -6,9 +6,9 @@ from scipy import special
 
 from benchpost.arrays import Floats, Ints, group_means, group_rows
 from benchpost.caveats import Caveat
-from benchpost.scores.cells import PREFIX, name_prefixes
-from benchpost.scores.gaps import Gaps
-from benchpost.scores.values import to_labels
+from benchpost.measuring.cells import PREFIX, name_prefixes
+from benchpost.measuring.gaps import Gaps
+from benchpost.reading.words.values import to_labels
 
 _FEWEST_FOR_NORMAL = 10
 _FEWEST_WORKLOADS = 8

@@ -8,11 +8,11 @@ import numpy as np
 from benchpost.arrays import Floats, root_mean_square
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, listing
+from benchpost.measuring.gaps import Gaps
+from benchpost.measuring.noise import moderate, satterthwaite, widening
 from benchpost.model.least_squares import EXACT
 from benchpost.model.priors import Prior
 from benchpost.model.terms import Scale
-from benchpost.scores.gaps import Gaps
-from benchpost.scores.noise import moderate, satterthwaite, widening
 
 _Z = 1.96
 

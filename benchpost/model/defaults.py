@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from benchpost.arrays import Floats, root_mean_square
+from benchpost.measuring.gaps import Gaps
 from benchpost.model.least_squares import EXACT
 from benchpost.model.priors import Prior
-from benchpost.scores.gaps import Gaps
 
 # Two or three levels often agree by luck, and then the gaps' sd understates their factor's scale.
 # docs/evidence.md shows what these widths gain in coverage, and what they cost.

@@ -6,6 +6,7 @@ import numpy as np
 
 from benchpost.arrays import Ints, group_rows
 from benchpost.caveats import Caveat
+from benchpost.measuring.gaps import Gaps
 from benchpost.model.cell_noise import CellNoise
 from benchpost.model.defaults import Defaults
 from benchpost.model.priors import Prior
@@ -15,7 +16,6 @@ from benchpost.model.terms import (
     Scale,
     describe_effect,
 )
-from benchpost.scores.gaps import Gaps
 
 
 @dataclass(frozen=True)

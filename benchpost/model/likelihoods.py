@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from benchpost.arrays import Floats
-from benchpost.scores.outcomes import Outcomes
+from benchpost.measuring.outcomes import Outcomes
 
 _SHARPNESS = 16
 

@@ -8,6 +8,8 @@ from scipy import special
 
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError
+from benchpost.measuring.gaps import Gaps, cell_gaps
+from benchpost.measuring.pair import Pair
 from benchpost.model.advice import families, few_outcomes
 from benchpost.model.cell_noise import CellNoise, cell_noise, known_noise, no_spread, rounding_floor
 from benchpost.model.declaration import (
@@ -31,9 +33,7 @@ from benchpost.model.terms import (
     Noise,
     Term,
 )
-from benchpost.scores.gaps import Gaps, cell_gaps
-from benchpost.scores.pair import Pair
-from benchpost.scores.protocol import with_folds
+from benchpost.reading.roles.protocol import with_folds
 
 MAX_BORDER_LEVELS = 500
 MAX_CELLS_TIMES_COLUMNS = 100_000_000

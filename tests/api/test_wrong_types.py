@@ -13,7 +13,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import benchpost as bp
-from benchpost.gating.settings import _KEYS, _METRIC_KEYS
+from benchpost.questions.gate.settings import _KEYS, _METRIC_KEYS
 from tests.support import grid, run, two
 
 SURFACE = json.loads(Path(__file__).with_name("surface.json").read_text())

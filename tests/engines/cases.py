@@ -7,8 +7,8 @@ import pandas as pd
 from hypothesis import strategies as st
 
 import benchpost as bp
+from benchpost.measuring.pair import pair_methods
 from benchpost.model.resolve import gaps_for, resolve
-from benchpost.scores.pair import pair_methods
 from tests.dense import Dense, factor, slope
 from tests.support import analytic
 

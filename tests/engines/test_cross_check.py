@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import benchpost as bp
+from benchpost.engines import fitting as analysis
 from benchpost.engines import mcmc
-from benchpost.inference import analysis
 from tests.engines.monte_carlo import sampled
 from tests.support import REFERENCE, codes, grid, prose, run
 

@@ -10,13 +10,13 @@ from hypothesis import given
 from numpy.testing import assert_allclose
 
 import benchpost as bp
+from benchpost.engines.analytic.effects import effect_sds
 from benchpost.engines.analytic.solver import Solver
-from benchpost.engines.effects import effect_sds
 from benchpost.engines.mcmc import kernel, marginal
 from benchpost.engines.mcmc.graph import graph_data
-from benchpost.inference import draws
 from benchpost.model import grouped
 from benchpost.model.least_squares import least_squares
+from benchpost.questions.compare import draws
 from tests.engines.cases import cases
 from tests.support import ROOT, grid, run
 

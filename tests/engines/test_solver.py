@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from numpy.testing import assert_allclose
 
 from benchpost.engines.analytic import solver
+from benchpost.engines.analytic.effects import effect_sds
 from benchpost.engines.analytic.solver import Solver
-from benchpost.engines.effects import effect_sds
 from tests.engines.cases import cases
 from tests.support import analytic, grid
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import benchpost as bp
-from tests.gating.test_timings import suite
+from tests.questions.gate.test_timings import suite
 from tests.support import analytic, caveat, codes, command, grid, prose, remedies, two
 
 SIZES = two([1, 2, 3], [4, 5, 6], size=[8, 16, 100] * 2, name=["a=1", "b", "c"] * 2)

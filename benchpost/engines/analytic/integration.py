@@ -6,13 +6,13 @@ import numpy as np
 from scipy import special
 
 from benchpost.arrays import Floats
-from benchpost.design.design import local_contrast, typical_scales
 from benchpost.engines.analytic.proposal import BATCHES, Proposal, laplace
 from benchpost.engines.analytic.solver import Likelihood, Solver
 from benchpost.engines.posterior import Posterior
 from benchpost.errors import InputError
 from benchpost.model.problem import Problem
 from benchpost.model.scale_prior import ScalePrior
+from benchpost.questions.design import local_contrast, typical_scales
 
 # Points are doubled until the interval's ends have this standard error, in posterior sds.
 TARGET_ERROR = 0.0075

@@ -15,10 +15,10 @@ import pymc as pm
 import pytensor.tensor as pt
 from pymc.distributions.transforms import Interval
 
-from benchpost.design.design import typical_scales
 from benchpost.engines.mcmc.marginal import ARRAYS, Marginal, kernel_arrays
 from benchpost.model.priors import CustomPrior, Prior, density
 from benchpost.model.problem import Problem
+from benchpost.questions.design import typical_scales
 
 
 @dataclass(frozen=True)

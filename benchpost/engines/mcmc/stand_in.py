@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from benchpost.arrays import Floats, indicators, root_mean_square
-from benchpost.design.covariance import Covariance
-from benchpost.design.design import typical_scales
-from benchpost.engines.effects import effect_sds
+from benchpost.engines.analytic.covariance import Covariance
+from benchpost.engines.analytic.effects import effect_sds
 from benchpost.model.likelihoods import HeavyTails
 from benchpost.model.problem import Problem
+from benchpost.questions.design import typical_scales
 
 _ROUNDS = 80
 

@@ -1,1 +1,0 @@
-"""What an experiment can identify, from its layout alone."""

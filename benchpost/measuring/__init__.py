@@ -1,0 +1,1 @@
+"""`Scores` to gaps on cells, with their noise."""

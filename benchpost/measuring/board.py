@@ -1,0 +1,199 @@
+"""Many methods' scores, reduced to one for each method on each cell."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.sparse.csgraph import connected_components
+
+from benchpost.arrays import Floats, Ints, Mask, group_means, group_rows, indicators
+from benchpost.caveats import Caveat
+from benchpost.errors import InputError, count_of, listing
+from benchpost.measuring.cells import Cells
+from benchpost.measuring.measurement import duplicate_caveats, process_means
+from benchpost.measuring.noise import moderate, overlap
+from benchpost.measuring.pair import Pair
+from benchpost.measuring.runs import assumed_shift, measured_shift
+from benchpost.measuring.settings import setting_caveats
+from benchpost.reading.repeats import Repeats, resolution
+
+MAX_ENTRIES = 50_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Board:
+    """`scores` and their `noise` variances have shape (methods, cells), with NaN where unmeasured.
+
+    `dof` is that of each method's noise, or None if nothing measures it. `run_sd` is the shift that
+    a run gives all of a method's scores on one machine.
+    """
+
+    labels: pd.DataFrame
+    scores: Floats
+    noise: Floats
+    dof: Floats | None
+    run_sd: float
+
+    @cached_property
+    def present(self) -> Mask:
+        return np.isfinite(self.scores)
+
+    def codes(self, role: str) -> Ints:
+        roles = [self.labels[role].cat.codes.to_numpy()] if role in self.labels else []
+        return group_rows(roles, len(self.labels))[0]
+
+    @cached_property
+    def components(self) -> list[Ints]:
+        """The sets of methods that shared cells link, largest first."""
+        present = self.present.astype(float)
+        count, component = connected_components(present @ present.T > 0)
+        return sorted((np.flatnonzero(component == c) for c in range(count)), key=len, reverse=True)
+
+
+def board_of(
+    field: Pair, methods: int, run_noise: float | str | None, caveats: list[Caveat]
+) -> Board:
+    """`field` is a pair whose `side` numbers all the methods."""
+    frame, method = field.scores.frame, np.asarray(field.side, dtype=np.int64)
+    roles = {role: role for role in ("workload", "hardware") if role in frame}
+    if "item" in frame and "workload" not in frame:
+        roles = {"workload": "item", **roles}
+    cell, member = group_rows([field.codes(column) for column in roles.values()], len(frame))
+    labels = pd.DataFrame(
+        {role: frame[c].array[member] for role, c in roles.items()}, range(len(member))
+    )
+    within = (
+        "replicate"
+        if field.scores._folds
+        else "item"
+        if {"item", "workload"} <= set(frame)
+        else None
+    )
+    item = None if within is None else field.codes(within).astype(np.int64) + 1
+    cells = Cells(cell, member, labels, item, {}, None)
+    caveats += duplicate_caveats(field, cells) + _settings(field, cells)
+    single = False
+    if item is not None:
+        cell, member = _linked_sets(method, cell, item)
+        labels = labels.iloc[cells.cell[member]].reset_index(drop=True)
+        scores, noise, dof = _of_items(field, methods, cell, item)
+    else:
+        scores, noise, dof, single = _of_runs(
+            field, method * len(member) + cell, _size(methods, len(member))
+        )
+    shift = assumed_shift(field, scores[np.isfinite(scores)], single, run_noise, caveats)
+    scores, noise = scores.reshape(methods, -1), noise.reshape(methods, -1)
+    if dof is not None and not (np.nan_to_num(noise) > 0).any():
+        noise = noise + resolution(field.values) ** 2 / 12
+    # A method that is alone on a cell is compared with nothing there.
+    shared = np.isfinite(scores).sum(axis=0) > 1
+    caveats += _uncompared(field, roles, labels[shared])
+    return Board(
+        labels[shared].reset_index(drop=True),
+        scores[:, shared],
+        noise[:, shared],
+        None if dof is None else dof.reshape(methods, -1)[:, shared].sum(axis=1),
+        float(np.hypot(shift, measured_shift(field)) / np.sqrt(2)),
+    )
+
+
+def _uncompared(field: Pair, roles: dict[str, str], used: pd.DataFrame) -> list[Caveat]:
+    columns = list(roles.values())
+    every = pd.concat(
+        [part.frame[columns].drop_duplicates() for part in (field.scores, field.failed)]
+    )
+    every, kept = (dict.fromkeys(map(" on ".join, rows.to_numpy())) for rows in (every, used))
+    if not (lost := [name for name in every if name not in kept]):
+        return []
+    message = (
+        f"Used {len(kept):,} of {count_of(len(every), 'cell')}. Left out {listing(lost, 10)}, "
+        "where fewer than two methods have a score."
+    )
+    return [Caveat("unpaired-cells", message)]
+
+
+def _size(methods: int, count: int) -> int:
+    if methods * count > MAX_ENTRIES:
+        raise InputError(
+            f"{count_of(methods, 'method')} by {count:,} cells or items is over the limit of "
+            f"{MAX_ENTRIES:,}.\nRank a part of the table, with --where."
+        )
+    return methods * count
+
+
+def _settings(field: Pair, cells: Cells) -> list[Caveat]:
+    """Report settings that vary within a cell, but not those that only describe the methods."""
+    others = field.scores._others
+    varying = [name for name in others if others[name].groupby(field.side).nunique().max() > 1]
+    return setting_caveats(
+        replace(field, side=None, scores=replace(field.scores, _others=others[varying])), cells, ()
+    )
+
+
+def _of_runs(field: Pair, slot: Ints, size: int) -> tuple[Floats, Floats, Floats | None, bool]:
+    values, rows, single = field.values, slot, False
+    if "process" in field.scores.frame:
+        slot, values, single = process_means(slot, values, field.codes("process"))
+    runs = Repeats.of(slot, values, size)
+    if field.se is not None and "process" not in field.scores.frame:
+        noise = group_means(rows, field.se**2, size) / np.maximum(runs.count, 1)
+        return (
+            runs.mean,
+            np.maximum(noise, noise[noise > 0].min(initial=noise[rows].max())),
+            np.full(size, np.inf),
+            False,
+        )
+    if field.se is not None:
+        runs = runs.with_errors(group_means(rows, field.se, size))
+    known = runs.count > 1
+    if not known.any():
+        return runs.mean, 0 * runs.mean, None, single
+    variance, dof = (
+        np.where(known, runs.variance, runs.variance[known].mean()),
+        np.maximum(runs.count - 1, 0),
+    )
+    if variance.any():
+        variance[known] = moderate(variance[known], dof[known])
+    return runs.mean, variance / np.maximum(runs.count, 1), dof, single
+
+
+def _linked_sets(method: Ints, cell: Ints, item: Ints) -> tuple[Ints, Ints]:
+    """Split each cell into the sets of methods that shared items link."""
+    runs, units = (group_rows([cell, codes], len(cell))[0] for codes in (method, item))
+    links = indicators(runs).T @ indicators(units)
+    return group_rows([connected_components(links @ links.T)[1][runs]], len(cell))
+
+
+def _of_items(
+    field: Pair, methods: int, cell: Ints, item: Ints
+) -> tuple[Floats, Floats, Floats | None]:
+    """Fit method + item within each cell, so that skipping hard items earns nothing."""
+    unit, member = group_rows([cell, item], len(cell))
+    slot = np.asarray(field.side, dtype=np.int64) * len(member) + unit
+    table = group_means(slot, field.values, _size(methods, len(member))).reshape(methods, -1)
+    parts = np.split(table, np.flatnonzero(np.diff(cell[member])) + 1, axis=1)
+    scores, counts, squares, dof = (
+        np.column_stack(part) for part in zip(*map(_additive, parts), strict=True)
+    )
+    if not dof.sum() > 0.5:
+        return scores, 0 * scores, None
+    # As for a pair, a cell's own variance rises with its gaps, so each method's is pooled.
+    typical = squares.sum() / dof.sum()
+    variance = (squares.sum(axis=1) + typical) / (dof.sum(axis=1) + 1)
+    inflation = overlap(counts, field.scores._folds) if field.scores._folds else 1
+    return scores, variance[:, None] * inflation / np.maximum(counts, 1), dof
+
+
+def _additive(table: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """Return each method's score, items, residual sum of squares and its degrees of freedom."""
+    present = np.isfinite(table)
+    present &= present.sum(axis=0) > 1
+    counts, values = present.sum(axis=1), np.where(present, table, 0)
+    share = present / np.maximum(present.sum(axis=0), 1)
+    centred = present * (values - (share * values).sum(axis=0))
+    effects = np.linalg.lstsq(np.diag(counts) - share @ present.T, centred.sum(axis=1), 1e-10)[0]
+    residual = present * (centred - effects[:, None] + effects @ share)
+    dof = (present - share).sum(axis=1) * (1 - 1 / np.maximum(counts, 1))
+    level = values.sum() / max(counts.sum(), 1)
+    return np.where(counts > 0, level + effects, np.nan), counts, (residual**2).sum(axis=1), dof

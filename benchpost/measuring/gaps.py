@@ -1,0 +1,183 @@
+"""Reduce a pair's rows to one gap for each cell, with its measurement noise."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from benchpost.amounts import Amount
+from benchpost.arrays import Floats, Ints, Mask, group_rows
+from benchpost.caveats import Caveat
+from benchpost.errors import InputError, count_of, listing
+from benchpost.measuring.cells import Cells, lay_out
+from benchpost.measuring.measurement import Measurement, measure
+from benchpost.measuring.outcomes import Outcomes, count_outcomes
+from benchpost.measuring.pair import Pair
+from benchpost.measuring.runs import (
+    assumed_shift,
+    measured_shift,
+    paired_replicates,
+    run_noise_share,
+)
+from benchpost.measuring.settings import setting_caveats
+from benchpost.reading.repeats import resolution
+from benchpost.reading.roles.counts import is_exact
+from benchpost.reading.scores import column_of, place, source_name
+from benchpost.reading.words.values import to_numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Gaps:
+    """Candidate minus baseline on each cell that has both.
+
+    `labels` and `descriptors` have one row a cell. `confounded` gives, for a factor of which the
+    methods share no level, the baseline's levels and the candidate's. The shifts are the sds
+    of what a run adds to all of its machine's gaps, and `run_noise` is as the user gave it.
+    """
+
+    pair: Pair
+    labels: pd.DataFrame
+    descriptors: dict[str, Floats]
+    measurement: Measurement
+    confounded: dict[str, tuple[list[str], list[str]]]
+    outcomes: Outcomes | None
+    run_noise: float | str | None
+    assumed_shift: float
+    measured_shift: float
+    caveats: tuple[Caveat, ...]
+
+    @property
+    def values(self) -> Floats:
+        return self.measurement.gap
+
+    @property
+    def run_sd(self) -> float:
+        return float(np.hypot(self.assumed_shift, self.measured_shift))
+
+    @property
+    def baseline_level(self) -> float | None:
+        """The baseline's mean score over cells, on the gap's scale."""
+        levels = self.measurement.levels
+        return None if levels is None else float(levels[0].mean())
+
+    def size_of(self, name: str, given: float | str | None) -> float | None:
+        """Return a number, or a share of the baseline such as `2%`, on the gap's scale."""
+        if given is None:
+            return None
+        amount, log = Amount.parse(name, given), self.pair.gap_scale == "log-ratio"
+        if not amount.relative:
+            if amount.size >= 1 and log and self.pair.side is not None and name == "equivalence":
+                raise InputError(
+                    f"An equivalence of {amount} is a log-ratio, which is a factor of e^{amount}.\n"
+                    f"For a share of the baseline, write {amount}%."
+                )
+            return amount.size
+        if log:
+            return float(np.log1p(amount.size))
+        if not self.baseline_level:
+            raise InputError(
+                f"The {name} {given} is relative to the baseline's mean score, which is unknown or "
+                "0 here.\nGive a number in the score's units."
+            )
+        return amount.size * abs(self.baseline_level)
+
+    def rounding_variance(self) -> Floats:
+        """Return the variance that rounding the scores to their resolution adds to each gap."""
+        levels = self.measurement.levels
+        step = resolution(self.pair.scores.frame["gap" if levels is None else "score"].to_numpy())
+        if levels is not None and self.pair.gap_scale == "log-ratio":
+            return step**2 / 12 * np.exp(-2 * levels).sum(axis=0)
+        return np.full(len(self.values), step**2 / (12 if levels is None else 6))
+
+
+def cell_gaps(
+    pair: Pair,
+    groups: Sequence[str] = (),
+    descriptors: Sequence[str] = (),
+    run_noise: float | str | None = None,
+) -> Gaps:
+    """Return the gaps on cells defined by workload, hardware and any further `groups`."""
+    caveats = list(pair.caveats)
+    cells = lay_out(pair, groups)
+    measurement = measure(pair, cells, caveats)
+    if not len(measurement.cells):
+        raise InputError(
+            f"{source_name(pair.scores)}: {pair.baseline} and {pair.candidate} have no "
+            f"{'item' if cells.item is not None else 'cell'} in common, so there is no gap to "
+            "analyse.\nRun both methods on the same ones, and check that their labels are spelt "
+            "alike."
+        )
+    caveats += _unpaired_cells(pair, cells, measurement.cells)
+    caveats += setting_caveats(pair, cells, used=[*groups, *descriptors])
+    caveats += paired_replicates(pair, cells.cell)
+    lucky = measurement.single_process and not exact_cells(pair, measurement, run_noise).all()
+    return Gaps(
+        pair,
+        cells.labels.iloc[measurement.cells].reset_index(drop=True),
+        {name: _descriptor(pair, cells, name)[measurement.cells] for name in descriptors},
+        measurement,
+        cells.confounded,
+        count_outcomes(pair, cells, measurement.cells),
+        run_noise,
+        assumed_shift(pair, measurement.levels, lucky, run_noise, caveats),
+        0.0 if cells.confounded else measured_shift(pair),
+        tuple(caveats),
+    )
+
+
+def exact_cells(pair: Pair, measurement: Measurement, run_noise: float | str | None) -> Mask:
+    """Mark the cells that hold exact counts. The user's word on the noise comes first."""
+    if run_noise is None:
+        counted = is_exact(pair.scores)
+    else:
+        whole = "score" in pair.scores.frame and not (pair.scores.frame["score"] % 1).any()
+        counted = whole and not run_noise_share(run_noise)
+    return (measurement.variance == 0) & counted
+
+
+def _unpaired_cells(pair: Pair, cells: Cells, paired: Ints) -> list[Caveat]:
+    unpaired = np.setdiff1d(np.arange(len(cells.labels)), paired, assume_unique=True)
+    names, total = cells.names(unpaired[:3]), len(unpaired)
+    if len(pair.failed) and not cells.confounded and len(cells.labels.columns):
+        lost = _cells_with_only_failures(pair, cells)
+        names, total = names + lost, total + len(lost)
+    if not total:
+        return []
+    message = (
+        f"Used {count_of(len(paired), 'cell')}. Left out {total:,} that "
+        f"{'lacks' if total == 1 else 'lack'} a score from one method or both: "
+        f"{listing(names, 3, total)}. If a method fails on its hardest cells, this flatters it."
+    )
+    return [Caveat("unpaired-cells", message)]
+
+
+def _cells_with_only_failures(pair: Pair, cells: Cells) -> list[str]:
+    roles = [role for role in cells.labels if role in pair.failed.frame]
+    if not roles:
+        return []
+    failed = pair.failed.frame[roles].drop_duplicates()
+    codes = [np.r_[cells.labels[role].cat.codes, failed[role].cat.codes] for role in roles]
+    group, _ = group_rows(codes, len(cells.labels) + len(failed))
+    lost = failed[~np.isin(group[len(cells.labels) :], group[: len(cells.labels)])]
+    return [" on ".join(row) for row in lost.itertuples(index=False)]
+
+
+def _descriptor(pair: Pair, cells: Cells, name: str) -> Floats:
+    column = column_of(pair.scores, name)
+    numbers = to_numbers(column)
+    if (bad := numbers.invalid | np.isnan(numbers.values)).any() or numbers.units is not None:
+        row = int(np.argmax(bad))
+        raise InputError(
+            f'{place(pair.scores, row)}: descriptor {name} is "{column.iloc[row]}", not a plain '
+            "number.\nGive every row a value, or remove the descriptor from the model."
+        )
+    values = numbers.values[cells.member]
+    if (differs := values[cells.cell] != numbers.values).any():
+        row = int(np.argmax(differs))
+        raise InputError(
+            f"{place(pair.scores, row)}: descriptor {name} is {numbers.values[row]:g} here but "
+            f"{values[cells.cell[row]]:g} elsewhere in the same cell.\nIf it tells workloads "
+            f"apart, add {name} to --workload."
+        )
+    return values

@@ -1,0 +1,56 @@
+"""Variance estimates: pooling them, and allowing for their own error."""
+
+import numpy as np
+from scipy import special
+
+from benchpost.arrays import Floats
+
+
+def moderate(variance: Floats, dof: Floats) -> Floats:
+    """Shrink variance estimates towards their common level, as far as they agree.
+
+    The variances get a scaled inverse chi-squared prior, fitted to the moments of their logs.
+    Cells whose noise differs by orders of magnitude are left nearly alone, yet no cell keeps a
+    variance of zero.
+    """
+    positive = variance > 0
+    half = dof[positive] / 2
+    logs = np.log(variance[positive]) - special.digamma(half) + np.log(half)
+    if len(logs) < 3:
+        prior_dof, level = 1.0, float(variance[positive].mean())
+    else:
+        excess = logs.var(ddof=1) - _trigamma(half).mean()
+        # Few cells cannot show that their noise is equal, so they lend no more than they have.
+        prior_dof = min(2 * _inverse_trigamma(excess), float(half.sum()), 100.0)
+        level = np.exp(logs.mean() + special.digamma(prior_dof / 2) - np.log(prior_dof / 2))
+    return (prior_dof * level + dof * variance) / (prior_dof + dof)
+
+
+def _trigamma(values: Floats) -> Floats:
+    return special.zeta(2, values)
+
+
+def _inverse_trigamma(value: float) -> float:
+    grid = np.geomspace(1e3, 1e-2, 200)
+    return float(np.exp(np.interp(np.log(max(value, 1e-9)), np.log(_trigamma(grid)), np.log(grid))))
+
+
+def satterthwaite(variances: Floats, dofs: Floats, axis: int | None = None) -> Floats:
+    """Return the degrees of freedom of a sum of independent variance estimates."""
+    total = variances.sum(axis, keepdims=True)
+    shares = np.divide(variances, total, out=np.zeros_like(variances), where=total > 0)
+    inverse = (shares**2 / dofs).sum(axis)
+    return np.divide(1, inverse, out=np.full(np.shape(inverse), np.inf), where=inverse > 0)
+
+
+def overlap(scores: Floats, folds: int) -> Floats:
+    """Return the factor on a mean's variance when its scores' training sets overlap.
+
+    Nadeau and Bengio's correction takes any two folds to have the correlation 1 / `folds`.
+    """
+    return 1 + scores / (folds - 1)
+
+
+def widening(dof: float) -> float:
+    """Return the factor on a variance that makes its normal 95% interval Student's."""
+    return float(special.stdtrit(dof, 0.975) / special.ndtri(0.975)) ** 2

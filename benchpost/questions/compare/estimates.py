@@ -1,0 +1,73 @@
+"""The gap on these cells, on this machine and on a new set-up, and where its variance lies."""
+
+import numpy as np
+
+from benchpost.arrays import Floats
+from benchpost.engines.posterior import Mixture, Posterior
+from benchpost.estimate import Estimate
+from benchpost.model.likelihoods import HeavyTails
+from benchpost.model.problem import Problem
+from benchpost.model.resolve import Resolved
+from benchpost.questions.design import local_contrast
+
+
+def headline(resolved: Resolved, interval: float) -> Estimate:
+    """Return the observed mean gap. Only measurement noise makes it uncertain."""
+    gaps, noise, residual = resolved.gaps, resolved.noise, resolved.residual
+    mean = float(gaps.values.mean())
+    if noise.source is not None:
+        variance, dof = noise.mean_variance, noise.mean_dof
+    elif residual.dof > 0 and not resolved.exact:
+        dof = residual.dof
+        variance = float((residual.values**2).sum()) / dof / len(gaps.values)
+    else:
+        return Estimate(mean, None, None, None)
+    problem = resolved.problem
+    for k in (k for k, factor in enumerate(problem.factors) if factor.name == "run"):
+        shares = np.bincount(problem.codes(k)) / len(gaps.values)
+        total = variance + gaps.run_sd**2 * float((shares**2).sum())
+        variance, dof = total, dof * (total / variance) ** 2
+    return Estimate.student(mean, float(np.sqrt(variance)), dof, interval)
+
+
+def new_gap(problem: Problem, posterior: Posterior, local: bool = False) -> Mixture | None:
+    """Return the true gap on a new workload: on new hardware, or on the `local` machine.
+
+    It is None if nothing was recorded that could be new.
+    """
+    contrast = local_contrast(problem) if local else np.eye(len(problem.coefficients))[0]
+    varying = [k for k, f in enumerate(problem.factors) if f.codes is not None and f.name != "run"]
+    unseen = [
+        j
+        for j, c in enumerate(problem.coefficients)
+        if c.kind in ("one-level", "confounded") and not contrast[j]
+    ]
+    if not varying and not unseen:
+        return posterior.combination(contrast) if len(problem.gaps) > 1 else None
+    variances = posterior.scales[:, varying] ** 2
+    if isinstance(problem.likelihood, HeavyTails):
+        # Student's t is a normal whose variance is drawn anew each time.
+        nu = problem.likelihood.nu
+        variances = variances * nu / np.random.default_rng(0).chisquare(nu, variances.shape)
+    variance = variances.sum(axis=1)
+    variance += (problem.coefficient_sds(posterior.scales)[:, unseen] ** 2).sum(axis=1)
+    return posterior.combination(contrast, variance)
+
+
+def variance_shares(problem: Problem, posterior: Posterior) -> dict[str, Mixture]:
+    """Return each term's share of the variance among measured gaps."""
+    parts: dict[str, Floats] = {}
+    for j, coefficient in enumerate(problem.coefficients):
+        if np.ptp(coefficient.column) > 0:
+            slope = posterior.coefficient(j)
+            squares = slope.means**2 + (0 if slope.sds is None else slope.sds**2)
+            parts[coefficient.name] = squares * coefficient.column.var()
+    for k, factor in enumerate(problem.factors):
+        if factor.codes is not None and factor.levels > 1:
+            parts[factor.name] = posterior.scales[:, k] ** 2
+    if problem.noise.any() and parts:
+        parts["noise"] = parts.get("noise", 0) + np.full(
+            len(posterior.weights), problem.noise.mean()
+        )
+    total = sum(parts.values())
+    return {name: Mixture(posterior.weights, part / total) for name, part in parts.items()}

@@ -1,0 +1,78 @@
+"""Would the verdict stand if every prior were half, or twice, as wide?"""
+
+from dataclasses import dataclass, replace
+
+from scipy import special
+
+from benchpost.arrays import Floats
+from benchpost.caveats import Caveat
+from benchpost.engines.fitting import Analysis
+from benchpost.engines.posterior import Mixture, Posterior
+from benchpost.errors import listing
+from benchpost.estimate import Estimate
+from benchpost.model.priors import Prior, density, median
+from benchpost.model.problem import Problem
+from benchpost.model.scale_prior import ScalePrior
+from benchpost.questions.compare.verdict import Question
+
+STRETCHES = {"halved": 0.5, "declared": 1.0, "doubled": 2.0}
+_FAR = 0.005
+
+
+@dataclass(frozen=True)
+class Outcome:
+    estimate: Estimate
+    verdict: str
+
+
+def sensitivity(analysis: Analysis, contrast: Floats, question: Question) -> dict[str, Outcome]:
+    """Return the answer for `contrast` under each stretch of the priors."""
+    outcomes = {}
+    for name, stretch in STRETCHES.items():
+        estimate = Estimate.of(
+            _stretched(analysis, stretch).combination(contrast), question.interval
+        )
+        outcomes[name] = Outcome(estimate, question.verdict(estimate))
+    return outcomes
+
+
+def conflicts(analysis: Analysis) -> list[Caveat]:
+    """Return a caveat if the data have dragged a term to the far end of its prior."""
+    problem, posterior = analysis.resolved.problem, analysis.posterior
+    terms: list[tuple[str, object, Mixture, float]] = [
+        (c.name, c.prior, posterior.coefficient(j), _FAR)
+        for j, c in enumerate(problem.coefficients)
+    ]
+    # A scale far under its prior only means that the prior was cautious.
+    terms += [
+        (f"the {f.name} scale", f.scale, posterior.scale(k), 0.0)
+        for k, f in enumerate(problem.factors)
+    ]
+    far = []
+    for name, prior, found, least in terms:
+        if isinstance(prior, Prior):
+            lower, upper = density(prior).ppf([least, 1 - _FAR])
+            far += [name] * (not lower <= found.quantile(0.5) <= upper)
+    message = (
+        f"The data put {listing(far)} in the far tail of the prior, so the prior holds the answer "
+        "back. Check that it is on the gap's scale and in its units, or widen it."
+    )
+    return [Caveat("prior-conflict", message)] if far else []
+
+
+def _stretched(analysis: Analysis, stretch: float) -> Posterior:
+    # The analytic answer has no Monte Carlo noise to flip a verdict, so both engines use it.
+    if integral := analysis.integral:
+        return integral.posterior if stretch == 1 else integral.stretched(stretch)
+    problem, posterior = analysis.resolved.problem, analysis.posterior
+    change = _log_prior(problem, posterior, stretch) - _log_prior(problem, posterior, 1.0)
+    # A narrower bounded prior may exclude every draw. They then count alike.
+    return replace(posterior, weights=special.softmax(change.clip(min=-1e6)))
+
+
+def _log_prior(problem: Problem, draws: Posterior, stretch: float) -> Floats:
+    total = ScalePrior(problem, stretch).logpdf(draws.scales)
+    for values, coefficient in zip(draws.means.T, problem.coefficients, strict=True):
+        if isinstance(prior := coefficient.prior, Prior):
+            total += density(prior).logpdf(median(prior) + (values - median(prior)) / stretch)
+    return total

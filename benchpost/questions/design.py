@@ -1,0 +1,131 @@
+"""The design's diagnostics, and the measurement that would repair it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchpost.arrays import Floats
+from benchpost.caveats import Caveat
+from benchpost.engines.analytic.conditioning import singular_values
+from benchpost.errors import count_of, listing
+from benchpost.measuring.cells import confounding_caveat
+from benchpost.model.estimability import RowSpace
+from benchpost.model.priors import Prior, median
+from benchpost.model.problem import Problem
+from benchpost.model.repairs import repairs
+from benchpost.model.resolve import Resolved
+
+
+@dataclass(frozen=True)
+class Design:
+    """`rank` and `columns` count the coefficients, and their `latent_` twins every effect.
+
+    `local_estimable` tells whether the gap on the one machine measured is estimable.
+    """
+
+    scope: str
+    rank: int
+    columns: int
+    singular_values: list[float]
+    condition_number: float | None
+    aliased_with: list[str]
+    local_estimable: bool
+    latent_rank: int
+    latent_columns: int
+    reference: dict[str, float]
+    caveats: tuple[Caveat, ...]
+
+
+def diagnose(resolved: Resolved, scales: Floats | None = None) -> Design:
+    """Diagnose the design, whitened at `scales` or else at typical values of their priors."""
+    problem = resolved.problem
+    coefficients = problem.coefficients
+    space = RowSpace.of(problem.columns)
+    aliased = [coefficients[at].name for at in space.aliases(np.eye(len(coefficients))[0]) if at]
+    scope = _scope(resolved)
+    singular = singular_values(problem, typical_scales(problem) if scales is None else scales)
+    singular[space.rank :] = 0
+    effects = [f for f in problem.factors if f.codes is not None and f.name not in ("noise", "run")]
+    saturated = any(factor.levels == len(problem.gaps) for factor in effects)
+    return Design(
+        scope=scope,
+        rank=space.rank,
+        columns=len(coefficients),
+        singular_values=singular.tolist(),
+        condition_number=float(singular[0] / singular[-1]) if singular[-1] > 0 else None,
+        aliased_with=aliased,
+        local_estimable=scope == "this-hardware" and not space.aliases(local_contrast(problem)),
+        latent_rank=len(problem.gaps) - (0 if saturated else resolved.residual.dof),
+        latent_columns=len(coefficients) + sum(factor.levels for factor in effects),
+        reference={c.name: c.reference for c in coefficients if c.reference is not None},
+        caveats=tuple(_remedies(resolved, aliased, space) + _few_levels(problem, aliased)),
+    )
+
+
+def local_contrast(problem: Problem) -> Floats:
+    return np.array([coefficient.local for coefficient in problem.coefficients], dtype=float)
+
+
+def typical_scales(problem: Problem) -> Floats:
+    """Return each scale's prior median, or for a default prior an equal share of the spread."""
+    share = problem.spread / np.sqrt(max(sum(factor.default for factor in problem.factors), 1))
+    return np.array(
+        [
+            share if f.default else median(f.scale) if isinstance(f.scale, Prior) else f.scale
+            for f in problem.factors
+        ]
+    )
+
+
+def _scope(resolved: Resolved) -> str:
+    gaps = resolved.gaps
+    if "hardware" in gaps.confounded:
+        return "general"
+    if "hardware" not in gaps.labels:
+        return "unrecorded"
+    return "this-hardware" if gaps.labels["hardware"].nunique() == 1 else "general"
+
+
+def _remedies(resolved: Resolved, aliased: list[str], space: RowSpace) -> list[Caveat]:
+    coefficients = [c for c in resolved.problem.coefficients if c.name in aliased]
+    gaps = resolved.gaps
+    caveats = [confounding_caveat(gaps.pair, *apart) for apart in gaps.confounded.items()]
+    lacking = [one.term for one in repairs(resolved, aliased) if not one.runs]
+    caveats += [_one_level(term) for term in lacking if term != "descriptors"]
+    descriptors = [c for c in coefficients if c.kind == "descriptor"]
+    if descriptors:
+        free = sum(c.kind in ("algorithm", "descriptor") for c in resolved.problem.coefficients)
+        point = listing(f"{c.name} = {c.reference:g}" for c in descriptors)
+        message = (
+            f"The cells cannot separate the algorithm from {listing(c.name for c in descriptors)}. "
+            f"Measure a cell at {point}, or {count_of(free - space.rank, 'more cell')} whose "
+            "descriptors are not a linear combination of those measured."
+        )
+        caveats.append(Caveat("too-few-rows", message))
+    return caveats
+
+
+def _one_level(name: str) -> Caveat:
+    if name == "noise":
+        message = (
+            "One measurement cannot be told from its own noise. Repeat the runs, or give an se."
+        )
+    else:
+        other = {"hardware": "machine"}.get(name, name)
+        message = (
+            f"With one {other}, the algorithm's effect cannot be told from that {other}'s. To "
+            f"learn about others, run both methods on a second {other}; three or more are better."
+        )
+    return Caveat(f"one-{name}", message)
+
+
+def _few_levels(problem: Problem, aliased: list[str]) -> list[Caveat]:
+    few = [f for f in problem.factors if f.default and f.levels <= 3 and f.name != "noise"]
+    few = [f for f in few if len(f.keys) == 1 and not (aliased and f.name == "hardware")]
+    if not few:
+        return []
+    message = (
+        f"With only {listing(count_of(f.levels, f.name) for f in few)}, how much the gap varies "
+        f"by {' or '.join(f.name for f in few)} rests partly on its prior. More would settle it."
+    )
+    return [Caveat("few-levels", message)]

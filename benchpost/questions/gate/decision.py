@@ -1,0 +1,71 @@
+"""Read the evidence against a margin."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from benchpost.questions.gate.evidence import Evidence, ItemEvidence
+from benchpost.questions.gate.samples import POWER, student_mde, units_to_clear
+
+# Worst first. Several verdicts together give the earliest of them.
+VERDICTS = ("regression", "not-identified", "inconclusive", "no-losses", "pass")
+_FEWEST_RUNS = 3
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`sign` is that of a better gap, and `tests` is how many gaps could each block the release."""
+
+    interval: float
+    sign: int
+    tests: int
+    identified: bool
+
+    def verdict(self, evidence: Evidence, margin: float) -> str:
+        if not self.identified:
+            return "not-identified"
+        if evidence.void:
+            return "inconclusive"
+        # An exact count that lands on the margin is not beyond it.
+        margin += 1e-12 * (not evidence.total_sd and not isinstance(evidence, ItemEvidence))
+        if min(self.sign * end for end in evidence.ends(self.interval)) > -margin:
+            return "pass"
+        if not evidence.losses:
+            return "no-losses"
+        # Every gap must pass, so passing needs no correction. Any one can block, so blocking does.
+        corrected = evidence.ends(1 - (1 - self.interval) / self.tests)
+        return "regression" if max(self.sign * e for e in corrected) < -margin else "inconclusive"
+
+    def decide(self, evidence: Evidence, margin: float) -> dict[str, Any]:
+        verdict, gap = self.verdict(evidence, margin), evidence.estimate(self.interval)
+        lower, upper = evidence.ends(self.interval)
+        mde = student_mde(evidence.total_sd, evidence.dof, self.interval, POWER)
+        unsettled = verdict == "inconclusive" and not evidence.void
+        return {
+            "verdict": verdict,
+            "margin": margin,
+            "n": evidence.n,
+            "unit": evidence.unit,
+            "gap": asdict(gap),
+            # Gaps without spread would claim to detect anything.
+            "mde": mde if mde >= 1e-9 * (upper - lower) else (upper - lower) / 2,
+            "needed": self._needed(evidence, margin) if unsettled else None,
+        }
+
+    def _needed(self, evidence: Evidence, margin: float) -> dict[str, Any]:
+        """Return the sample that would settle it, if the gap stays where it is."""
+        passing = self.sign * evidence.mean > -margin
+        interval = self.interval if passing else 1 - (1 - self.interval) / self.tests
+        start = max(evidence.n + 1, _FEWEST_RUNS)
+        n = units_to_clear(evidence, -self.sign * margin, interval, start=start)
+        unit, has = evidence.unit, evidence.n
+        if isinstance(evidence, ItemEvidence) and evidence.clusters > 1:
+            unit, has = "workload", evidence.clusters
+            n = n and math.ceil(n * has / evidence.n)
+        outcome = "pass" if passing else "regression"
+        return {"n": n, "more": n and n - has, "unit": unit, "outcome": outcome}
+
+
+def worst(verdicts: Iterable[str]) -> str:
+    return min(verdicts, key=VERDICTS.index)

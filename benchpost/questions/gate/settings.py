@@ -1,0 +1,91 @@
+"""The settings of a gate and its audit, and the TOML file that holds them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from benchpost import tomlfiles
+from benchpost.errors import Unchosen
+from benchpost.options import check, unused
+from benchpost.reading.read import ReadOptions
+from benchpost.reading.scores import Scores
+
+FORMAT = 1
+
+Settings = dict[str, Any]
+
+_METRIC_KEYS = ["margin", "margins", "better", "scale", "bounds", "per", "unit", "run_noise"]
+_KEYS = [
+    *_METRIC_KEYS,
+    *"baseline candidate interval unmatched inconclusive seed metrics".split(),
+    *"threshold effect power measure candidates relevant noise signal_to_noise hypotheses".split(),
+    *(name for name in ReadOptions.__annotations__ if name not in ("example", *_METRIC_KEYS)),
+]
+
+
+def gather(keywords: Mapping[str, Any]) -> tuple[Settings, dict[str, Settings]]:
+    """Return the common settings, in which a keyword beats the file, and each metric's own."""
+    settings: Settings = {}
+    if config := keywords.get("config"):
+        document = tomlfiles.parse(tomlfiles.read_text(Path(config)), str(config), FORMAT)
+        with tomlfiles.at(str(config)):
+            settings = _with_metrics(check(document, _KEYS, "key"))
+    settings |= _with_metrics(dict(keywords))
+    return settings, settings.pop("metrics", {})
+
+
+def _with_metrics(settings: Settings) -> Settings:
+    for name, table in settings.get("metrics", {}).items():
+        with tomlfiles.at(f"metrics.{name}"):
+            settings["metrics"][name] = check(table, _METRIC_KEYS, "key")
+    return settings
+
+
+def read_metrics(
+    read: Callable[[Settings, Sequence[str]], Scores],
+    common: Settings,
+    own: dict[str, Settings],
+    with_default: bool = True,
+) -> list[tuple[Scores, Settings]]:
+    """Return each metric's scores and settings. `read` takes settings, and metrics to pass over."""
+
+    def one(name: str) -> tuple[Scores, Settings]:
+        settings = common | own.get(name, {}) | {"metric": [name]}
+        return read(settings, ()), settings
+
+    names = list(dict.fromkeys(common.get("metric") or own))
+    if not names:
+        return [(read(common, ()), common)]
+    found = [one(name) for name in names]
+    # Reading the tables that are not asked for refuses a misspelt one.
+    idle = [
+        unused(f"The table for the metric {name}", "the list of metrics leaves it out")
+        for name in own
+        if name not in names and one(name)
+    ]
+    if with_default and not common.get("metric") and "margin" in common:
+        spare = all("margin" in table for table in own.values())
+        if default := _default(read, common, [s._metric.name for s, _ in found] + names, spare):
+            found.insert(0, (default, common))
+        elif spare:
+            idle.append(unused("The common margin", "each metric that is named has its own"))
+    scores, settings = found[0]
+    return [(replace(scores, _caveats=(*scores._caveats, *idle)), settings), *found[1:]]
+
+
+def _default(
+    read: Callable[[Settings, Sequence[str]], Scores],
+    common: Settings,
+    named: list[str],
+    spare: bool,
+) -> Scores | None:
+    """Return the data's own metric, or the only other one if the common margin is to `spare`."""
+    for passed_over in [(), *[named] * spare]:
+        with suppress(Unchosen):
+            scores = read(common, passed_over)
+            known = scores._metric.quantity or not passed_over
+            if known and not {scores._metric.name, *scores.columns.get("score", ())} & set(named):
+                return scores
+    return None

@@ -1,0 +1,156 @@
+"""One metric's evidence, on the whole suite and on each workload."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from benchpost.caveats import Caveat
+from benchpost.errors import InputError
+from benchpost.measuring.cells import Cells, confounding_caveat, lay_out
+from benchpost.measuring.gaps import cell_gaps
+from benchpost.measuring.measurement import duplicate_caveats
+from benchpost.measuring.pair import Pair
+from benchpost.measuring.runs import assumed_shift, measured_shift
+from benchpost.measuring.settings import setting_caveats
+from benchpost.questions.gate.bounds import Bounds, score_bounds
+from benchpost.questions.gate.evidence import Evidence
+from benchpost.questions.gate.items import Sample, pair_sample
+from benchpost.questions.gate.matching import Match, label_names, refusal
+from benchpost.questions.gate.timings import Runs
+from benchpost.reading.roles.artefacts import TOO_SHORT
+from benchpost.reading.scores import source_name
+
+
+@dataclass(frozen=True)
+class Part:
+    """A workload, or one on one machine. `evidence` is None if the candidate crashed on it."""
+
+    name: str
+    workload: str | None
+    evidence: Evidence | None
+
+
+@dataclass(frozen=True, eq=False)
+class Suite:
+    """`per` says whether the `overall` evidence decides, or each workload's."""
+
+    pair: Pair
+    per: str
+    identified: bool
+    overall: Evidence
+    parts: list[Part]
+    caveats: list[Caveat] = field(default_factory=list)
+    sample: Sample | None = None
+
+
+def gather_evidence(pair: Pair, settings: Mapping[str, Any]) -> Suite:
+    bounds = bounds_of(pair, settings)
+    if "item" in pair.scores.frame or _workloads_are_items(pair, bounds, settings):
+        caveats: list[Caveat] = []
+        sample, identified = read_sample(pair, bounds, settings, caveats)
+        parts = [Part(name, name, one.evidence()) for name, one in sample.by_workload().items()]
+        per = settings.get("per", "workload" if settings.get("margins") else "overall")
+        return Suite(pair, per, identified, sample.evidence(), parts, caveats, sample)
+    return _from_runs(pair, settings)
+
+
+def bounds_of(pair: Pair, settings: Mapping[str, Any]) -> Bounds | None:
+    bounds = score_bounds(pair.scores, settings.get("bounds"))
+    return None if pair.gap_scale == "log-ratio" else bounds
+
+
+def read_sample(
+    pair: Pair, bounds: Bounds | None, settings: Mapping[str, Any], caveats: list[Caveat]
+) -> tuple[Sample, bool]:
+    """Return the paired items, and whether the methods share hardware."""
+    cells = lay_out(pair)
+    caveats += _confounding(pair, cells)
+    caveats += [*pair.caveats, *duplicate_caveats(pair, cells), *setting_caveats(pair, cells, ())]
+    sample = pair_sample(pair, bool(cells.confounded), bounds, settings.get("unmatched"), caveats)
+    frame = pair.scores.frame
+    single = pair.metric.is_multiplicative and "process" in frame and "method" in frame
+    single = single and frame.groupby("method", observed=True)["process"].nunique().min() == 1
+    shift = assumed_shift(pair, sample.levels, single, settings.get("run_noise"), caveats)
+    caveats += _dead_methods(pair, sample)
+    return replace(
+        sample, run_sd=float(np.hypot(shift, measured_shift(pair)))
+    ), not cells.confounded
+
+
+def _confounding(pair: Pair, cells: Cells) -> list[Caveat]:
+    if "workload" in cells.confounded:
+        raise InputError(
+            f"{source_name(pair.scores)}: {pair.baseline} and {pair.candidate} have no workload in "
+            'common.\nCheck that their names are spelt alike, or ignore them with --workload "".'
+        )
+    return [confounding_caveat(pair, name, levels) for name, levels in cells.confounded.items()]
+
+
+def _workloads_are_items(pair: Pair, bounds: Bounds | None, settings: Mapping[str, Any]) -> bool:
+    """Tell a table of one accuracy for each task from one of timings."""
+    if "workload" not in pair.scores.frame or pair.se is not None or settings.get("run_noise"):
+        return False
+    roles = [role for role in ("workload", "hardware") if role in pair.scores.frame]
+    if Match.of(pair, roles).measured.max() > 1:
+        return False
+    may_be_times = pair.metric.quantity is None and pair.better == "lower"
+    ready = pair.side is None and pair.gap_scale == "difference"
+    return ready or (bounds is not None and not may_be_times) or pair.metric.quantity == "quality"
+
+
+def _dead_methods(pair: Pair, sample: Sample) -> list[Caveat]:
+    dead = [name for side, name in enumerate(pair.names) if sample.at_worst(side)]
+    if len(dead) == 2:
+        message = (
+            f"Both methods have the worst score on every {sample.unit}. The harness may be broken: "
+            "check it with a method that is known to score."
+        )
+        return [Caveat("all-worst", message)]
+    message = "{} has the worst score on every {}, so it may not have run. Check its logs."
+    return [Caveat("method-all-worst", message.format(name, sample.unit)) for name in dead]
+
+
+def _from_runs(pair: Pair, settings: Mapping[str, Any]) -> Suite:
+    caveats = _confounding(pair, lay_out(pair))
+    gaps = cell_gaps(pair, run_noise=settings.get("run_noise"))
+    caveats += gaps.caveats
+    match = Match.of(pair, list(gaps.labels))
+    short = [one.message for one in caveats if one.code == TOO_SHORT]
+    if short and "unmatched" not in settings:
+        raise InputError(f"{short[0]}\nTo gate the rest without them, pass --unmatched drop.")
+    if match.lost.any() and "unmatched" not in settings:
+        raise refusal(pair, match, "workload")
+    runs = Runs.of(gaps, settings.get("run_noise"), caveats)
+    parts = _parts(gaps.labels, list(runs.cells()))
+    if match.lost.any() and settings["unmatched"] == "worst":
+        crashed = _parts(match.labels[match.lost], [None] * int(match.lost.sum()))
+        names = {part.name for part in crashed}
+        parts = [part for part in parts if part.name not in names] + crashed
+        message = (
+            f"Counted {pair.candidate}'s failed or missing runs as a regression on "
+            f"{match.describe(match.lost, 'workload')}."
+        )
+        caveats.append(Caveat("scored-as-worst", message))
+    overall = runs.overall()
+    if pair.better == "higher" and pair.gap_scale == "difference" and not np.any(pair.values):
+        overall = replace(overall, void=pair.side is not None)
+        parts = [
+            replace(p, evidence=p.evidence and replace(p.evidence, void=overall.void))
+            for p in parts
+        ]
+    return Suite(
+        pair, settings.get("per", "workload"), not gaps.confounded, overall, parts, caveats
+    )
+
+
+def _parts(labels: Any, evidence: list[Evidence | None]) -> list[Part]:
+    workloads = list(labels["workload"]) if "workload" in labels else [None] * len(labels)
+    if (
+        "workload" in labels
+        and "hardware" in labels
+        and labels["hardware"].cat.categories.size == 1
+    ):
+        labels = labels[["workload"]]
+    return [Part(*part) for part in zip(label_names(labels), workloads, evidence, strict=True)]

@@ -1,0 +1,185 @@
+"""Everything that a gate's report says, as plain data."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from benchpost.amounts import Amount
+from benchpost.caveats import Caveat
+from benchpost.errors import InputError, listing
+from benchpost.measuring.pair import Pair, describe_pair
+from benchpost.options import unused
+from benchpost.questions.gate.bootstrap import percentile_interval
+from benchpost.questions.gate.decision import VERDICTS, Rule, worst
+from benchpost.questions.gate.evidence import Evidence
+from benchpost.questions.gate.margins import Margins, on_gap_scale
+from benchpost.questions.gate.suite import Part, Suite, gather_evidence
+
+Data = dict[str, Any]
+
+
+def summarise_gate(metrics: Sequence[tuple[Pair, Mapping[str, Any]]]) -> Data:
+    """Gate each metric's pair under its settings. The worst metric's keys are at the top."""
+    suites = [gather_evidence(pair, settings) for pair, settings in metrics]
+    tests = sum(len(_deciding(suite)) for suite in suites)
+    each = [_summarise(suite, one, tests) for suite, (_, one) in zip(suites, metrics, strict=True)]
+    summary = min(each, key=lambda one: VERDICTS.index(one["verdict"])) | {"tests": tests}
+    lenient = metrics[0][1].get("inconclusive") == "pass"
+    summary["passed"] = summary["verdict"] in ("pass", "no-losses", *["inconclusive"] * lenient)
+    summary["metrics"] = each if each[1:] else []
+    if each[1:]:
+        summary["caveats"] = [
+            caveat | {"message": f"{one['metric']['name']}: {caveat['message']}"}
+            for one in each
+            for caveat in one["caveats"]
+        ]
+    return summary
+
+
+def _deciding(suite: Suite) -> list[Part]:
+    if suite.per == "workload" and suite.parts:
+        return suite.parts
+    return [Part("overall", None, suite.overall), *(p for p in suite.parts if not p.evidence)]
+
+
+def _summarise(suite: Suite, settings: Mapping[str, Any], tests: int) -> Data:
+    pair, sample = suite.pair, suite.sample
+    margins = Margins.parse(settings.get("margin"), settings.get("margins"))
+    _check_per(suite, margins)
+    interval = settings.get("interval", 0.95)
+    sign = 1 if pair.better == "higher" else -1
+
+    def decide(part: Part, tests: int) -> Data:
+        drops = margins.of(part.workload)
+        if part.evidence is None:
+            empty = dict.fromkeys(["margin", "gap", "mde", "needed"])
+            found = {"name": part.name, "stated_margin": str(drops[0])}
+            return found | empty | {"verdict": "regression", "n": 0, "unit": "run"}
+        sizes = {str(drop): on_gap_scale(drop, pair, part.evidence.baseline) for drop in drops}
+        stated = min(sizes, key=sizes.__getitem__)
+        decided = Rule(interval, sign, tests, suite.identified).decide(part.evidence, sizes[stated])
+        return {"name": part.name, "stated_margin": stated} | decided
+
+    overall = decide(Part("overall", None, suite.overall), tests)
+    workloads = [decide(part, max(tests, len(suite.parts))) for part in suite.parts]
+    workloads.sort(key=lambda one: (VERDICTS.index(one["verdict"]), _headroom(one, sign)))
+    separately = suite.per == "workload" and bool(workloads)
+    deciding = workloads if separately else [overall, *(w for w in workloads if not w["gap"])]
+    verdict = worst(one["verdict"] for one in deciding)
+    if separately and workloads[1:]:
+        # A mean gap beyond the mean margin shows that some workload is beyond its own.
+        weights = [one["n"] if sample else 1 for one in workloads if one["gap"]]
+        allowed = np.average([one["margin"] for one in workloads if one["gap"]], weights=weights)
+        whole = Rule(interval, sign, tests, suite.identified).verdict(suite.overall, float(allowed))
+        verdict = whole if whole == "regression" else verdict
+    caveats = [
+        *suite.caveats,
+        *_unused(suite, margins, settings),
+        *_doubts(verdict, deciding, [] if separately else workloads),
+    ]
+    caveats += _loose_margin(pair, margins.default, suite.overall)
+    # More runs do not undo a drift.
+    steady = all(caveat.code != "drift" for caveat in caveats)
+    seed = settings.get("seed", 0)
+    return {
+        **describe_pair(pair),
+        **{
+            key: value
+            for key, value in (deciding[0] if len(deciding) == 1 else overall).items()
+            if key != "name"
+        },
+        "verdict": verdict,
+        "needed": _most_needed(deciding) if verdict == "inconclusive" and steady else None,
+        "interval": interval,
+        "per": "workload" if separately else "overall",
+        "workloads": workloads,
+        "bounds": sample and sample.bounds,
+        "movers": sample and sample.tally(),
+        "bootstrap": sample and percentile_interval(sample.gap, sample.cluster, interval, seed),
+        "caveats": [asdict(caveat) for caveat in caveats],
+    }
+
+
+def _check_per(suite: Suite, margins: Margins) -> None:
+    if suite.sample and suite.sample.unit == "workload" and suite.per == "workload":
+        raise InputError(
+            "One score for each workload has no measure of its noise, so workloads cannot be gated "
+            "one by one.\nAdd items, repeated runs or an se column, or pass --per overall."
+        )
+    if margins.special and suite.per == "overall":
+        raise InputError("Margins for single workloads need --per workload.")
+    exact = not suite.sample and any(p.evidence and not p.evidence.sd for p in suite.parts)
+    if not exact and not all(one.size for one in (margins.default, *margins.special.values())):
+        raise InputError(
+            "Only exact counts can meet a margin of 0, and these scores have noise.\n"
+            "Give a margin above 0, or pass --run-noise 0 if they are whole counts that never vary."
+        )
+
+
+def _unused(suite: Suite, margins: Margins, settings: Mapping[str, Any]) -> list[Caveat]:
+    caveats = margins.unused(list(dict.fromkeys(p.workload for p in suite.parts if p.workload)))
+    if settings.get("bounds", "none") != "none" and not (suite.sample and suite.sample.bounds):
+        caveats.append(unused("--bounds", "only the differences of paired items have bounds"))
+    if settings.get("per") == "workload" and "workload" not in suite.pair.scores.frame:
+        caveats.append(unused("--per workload", "the data name no workloads"))
+    return caveats
+
+
+def _headroom(decided: Data, sign: int) -> float:
+    if decided["gap"] is None:
+        return -math.inf
+    return (sign * decided["gap"]["mean"] + decided["margin"]) / (decided["margin"] or 1.0)
+
+
+def _most_needed(deciding: list[Data]) -> Data | None:
+    needs = [one["needed"] for one in deciding if one["needed"]]
+    # One regression settles the gate, while a pass needs every workload.
+    if blocking := [
+        needed for needed in needs if needed["outcome"] == "regression" and needed["more"]
+    ]:
+        return min(blocking, key=lambda needed: needed["more"])
+    return max(needs, key=lambda needed: needed["more"] or 0, default=None)
+
+
+def _doubts(verdict: str, deciding: list[Data], others: list[Data]) -> list[Caveat]:
+    caveats = []
+    blunt = [one["name"] for one in deciding if one["gap"] and one["margin"] < one["mde"]]
+    if blunt and verdict != "not-identified":
+        where = f" on {listing(blunt, 3)}" if len(deciding) > 1 else ""
+        message = (
+            f"The margin is below the minimum detectable effect (MDE){where}, so a harmless change "
+            "will often be inconclusive. Measure more, or choose a wider margin."
+        )
+        caveats.append(Caveat("margin-below-mde", message))
+    if verdict == "no-losses":
+        message = (
+            "No score got worse, so the gate lets this through. The interval still reaches past "
+            "the margin: a loss on something that was not measured is not ruled out."
+        )
+        caveats.append(Caveat("no-losses", message))
+    hidden = [one["name"] for one in others if one["verdict"] == "regression"]
+    if hidden and verdict != "regression":
+        message = (
+            f"The overall mean hides a regression on {listing(hidden, 3)}. To block on that, pass "
+            "--per workload."
+        )
+        caveats.append(Caveat("hidden-regression", message))
+    return caveats
+
+
+def _loose_margin(pair: Pair, margin: Amount, evidence: Evidence) -> list[Caveat]:
+    if margin.relative or evidence.baseline is None or not pair.metric.is_multiplicative:
+        return []
+    level = math.exp(evidence.baseline) if pair.gap_scale == "log-ratio" else evidence.baseline
+    if not 0 < level < 2 * margin.size:
+        return []
+    message = (
+        f"The margin {margin} is in the score's units, and is {margin.size / level:,.0%} of the "
+        "baseline's typical score. For a share of the baseline, write it like 5%."
+    )
+    if margin.size > 2 * level:
+        raise InputError(f"No realistic slowdown could fail this gate.\n{message}")
+    return [Caveat("margin-large", message)]

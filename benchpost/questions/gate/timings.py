@@ -1,0 +1,144 @@
+"""Repeated runs: the evidence on each cell, and on the suite's mean."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchpost.arrays import Floats, Mask, root_mean_square
+from benchpost.caveats import Caveat
+from benchpost.errors import InputError, count_of, listing
+from benchpost.measuring.gaps import Gaps, exact_cells
+from benchpost.measuring.noise import satterthwaite
+from benchpost.measuring.runs import run_noise_share
+from benchpost.questions.gate.evidence import Evidence
+from benchpost.questions.gate.matching import label_names
+
+# A normal distribution's sd is this many median absolute deviations.
+_SD_PER_MAD = 1.4826
+_FEWEST_TO_POOL = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Runs:
+    """Each cell's measured `variance` with its `dof`, and the assumed sd of a `shift` of the run.
+
+    `flat` marks the cells whose runs all agree, and `count` is the number of runs of each method.
+    """
+
+    gaps: Gaps
+    variance: Floats
+    dof: Floats
+    shift: Floats
+    flat: Mask
+    count: Floats
+
+    @classmethod
+    def of(cls, gaps: Gaps, run_noise: float | str | None, caveats: list[Caveat]) -> "Runs":
+        measured = gaps.measurement
+        variance, dof = measured.variance, np.where(measured.source is None, np.inf, measured.dof)
+        exact = exact_cells(gaps.pair, measured, run_noise)
+        shift: Floats = np.zeros(len(variance))
+        if gaps.assumed_shift or (measured.source is None and run_noise_share(run_noise)):
+            shift = run_noise_share(run_noise) * _sizes(gaps) * ~exact
+        if measured.source is None and not gaps.confounded and not exact.all():
+            variance = np.maximum(_scatter(gaps, run_noise, caveats) ** 2 - shift**2, 0)
+        flat = (variance == 0) & ((measured.source is not None) | (shift == 0))
+        if (coarse := flat & ~exact).any():
+            # A coarse timer hides its own noise.
+            variance = np.where(coarse, gaps.rounding_variance(), variance)
+            names = listing(label_names(gaps.labels[coarse].iloc[:3]), 3, int(coarse.sum()))
+            message = (
+                f"The runs show no spread ({names}). That is not certainty, so the scores' "
+                "resolution stands in for the noise."
+            )
+            caveats.append(Caveat("zero-spread", message))
+        dof = np.where(flat, np.inf, dof)
+        count = np.ones(len(variance)) if measured.single_process else measured.repeats
+        return cls(gaps, variance, dof, shift, flat, count)
+
+    def cells(self) -> list[Evidence]:
+        losses = self._losses
+        levels = self.gaps.measurement.levels
+        total = self.variance + self.shift**2
+        dof = satterthwaite(
+            np.array([self.variance, self.shift**2]),
+            np.array([self.dof, np.inf + self.dof]),
+            axis=0,
+        )
+        return [
+            Evidence(
+                round(self.count[at]),
+                "run",
+                float(gap),
+                float(np.sqrt(total[at])),
+                float(dof[at]),
+                None if levels is None else float(levels[0, at]),
+                losses=bool(losses[at]),
+            )
+            for at, gap in enumerate(self.gaps.values)
+        ]
+
+    def overall(self) -> Evidence:
+        """Return the evidence on the mean of these very cells."""
+        gaps, cells = self.gaps, len(self.variance)
+        # A run's luck is shared by all that it measured.
+        variances = np.r_[self.variance / cells**2, self.shift.mean() ** 2 + gaps.measured_shift**2]
+        variance, dof = variances.sum(), satterthwaite(variances, np.r_[self.dof, np.inf])
+        return Evidence(
+            round(self.count.min()),
+            "run",
+            float(gaps.values.mean()),
+            float(np.sqrt(variance)),
+            float(dof),
+            gaps.baseline_level,
+            losses=bool(self._losses.any()),
+        )
+
+    @property
+    def _losses(self) -> Mask:
+        worse = self.gaps.values * (1 if self.gaps.pair.better == "lower" else -1) > 1e-12
+        tied = (self.gaps.values == 0) & (self.gaps.measurement.source is None)
+        return worse | ~(self.flat | tied)
+
+
+def _sizes(gaps: Gaps) -> Floats:
+    """Return what turns a share of each cell's score into a gap."""
+    if gaps.pair.gap_scale == "log-ratio":
+        return np.ones(len(gaps.values))
+    if gaps.measurement.levels is None:
+        raise InputError(
+            "These gaps have no measure of their noise.\nAdd an se column, or repeated runs."
+        )
+    return np.abs(gaps.measurement.levels).mean(axis=0)
+
+
+def _scatter(gaps: Gaps, run_noise: float | str | None, caveats: list[Caveat]) -> Floats:
+    """Return the noise of single runs, judged by how the typical cells scatter."""
+    pair, sizes = gaps.pair, _sizes(gaps)
+    timed = pair.gap_scale == "log-ratio" or pair.metric.is_multiplicative
+    if run_noise is None and not timed and (pair.metric.quantity or pair.better == "higher"):
+        raise InputError(
+            f"One {pair.metric.name} for each method has no measure of its "
+            "noise.\nGive each item's "
+            "score, repeated runs, an se column, or the test set's size with --total."
+        )
+    shares = gaps.values[sizes > 0] / sizes[sizes > 0]
+    share, source = run_noise_share(run_noise), "--run-noise"
+    if run_noise is None and len(shares) >= _FEWEST_TO_POOL:
+        scatter = _SD_PER_MAD * float(np.median(np.abs(shares - np.median(shares))))
+        # Noise goes both ways, so slowdowns alone cannot show that it is large.
+        gains = shares[shares * (1 if pair.better == "higher" else -1) >= 0]
+        scatter = min(scatter, 2 * root_mean_square(gains)) if len(gains) else 0.0
+        if scatter > share:
+            share, source = scatter, f"the scatter of {count_of(len(shares), 'cell')}"
+    message = (
+        f"Each method ran once, so the noise is unmeasured. Assumed {round(100 * share, 1):g}% "
+        f"(sd), from {source}. To measure it, run each method three or more times, interleaved."
+        + " If the scores are exact counts, pass --run-noise 0."
+        * bool(
+            pair.metric.quantity in (None, "size") and exact_cells(pair, gaps.measurement, 0).all()
+        )
+    )
+    caveats[:] = [one for one in caveats if one.code != "run-noise-assumed"]
+    caveats.append(Caveat("run-noise-assumed", message))
+    return share * sizes

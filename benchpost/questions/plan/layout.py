@@ -1,0 +1,155 @@
+"""A fitted design, taken apart so that cells which were never measured can be written down."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from benchpost.arrays import Floats, Ints, Mask, group_rows, indicators
+from benchpost.engines.analytic.blocks import exact_blocks
+from benchpost.errors import InputError
+from benchpost.measuring.noise import overlap
+from benchpost.model.grouped import weighted_sums
+from benchpost.model.resolve import Resolved
+from benchpost.model.terms import Hardware
+
+MAX_COLUMNS = 400
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Each cell is a row of `columns`, in a `workload`, under a `setting`: machine and groups.
+
+    The columns are the coefficients, then every effect but the workloads' and the cells' own. A
+    new cell takes those marked `of_workload` from its workload, and the rest from its setting.
+    `floor` is the part of a cell's noise that reruns leave, as with overlapping folds.
+    Variances have one entry for each scenario; `prior` has shape (scenarios, columns).
+    """
+
+    columns: sparse.csr_array
+    of_workload: Mask
+    of_machine: Mask
+    descriptors: dict[str, tuple[int, float]]
+    workload: Ints
+    setting: Ints
+    workload_names: list[str]
+    setting_names: list[str | None]
+    setting_keys: list[str]
+    families: list[str]
+    floor: Floats
+    noise: Floats
+    batch_noise: Floats
+    prior: Floats
+    cell_variance: Floats
+    workload_variance: Floats
+    new_workload_variance: Floats
+    new_machine_variance: Floats
+
+    @classmethod
+    def of(cls, resolved: Resolved, scales: Floats) -> "Layout":
+        problem, labels = resolved.problem, resolved.gaps.labels
+        factors = problem.factors
+        workload, first = _levels(labels, [key for key in labels if key == "workload"])
+        laid_out = [k for k, factor in enumerate(factors) if factor.codes is not None]
+        block = [k for k in laid_out if factors[k].name == "workload"]
+        own = [
+            k for k in problem.per_cell if len(factors[k].keys) != 1 and factors[k].name != "run"
+        ]
+        border = [k for k in laid_out if k not in block + own]
+        if sum(factors[k].levels for k in border) > MAX_COLUMNS:
+            raise InputError(
+                f"Planning takes up to {MAX_COLUMNS} machines and groups.\nUse coarser labels."
+            )
+        columns = sparse.hstack(
+            [sparse.csr_array(problem.columns), *(indicators(problem.codes(k)) for k in border)],
+            format="csr",
+        )
+        owners = [c.name for c in problem.coefficients]
+        owners += [factors[k].name for k in border for _ in range(factors[k].levels)]
+        prior = (
+            np.column_stack(
+                [
+                    problem.coefficient_sds(scales),
+                    *(scales[:, [k] * factors[k].levels] for k in border),
+                ]
+            )
+            ** 2
+        )
+
+        machine = {"hardware", "run"}
+        for term in resolved.declaration.terms:
+            if isinstance(term, Hardware) and "hardware" in labels:
+                machine |= {name for name, _ in term.descriptors}
+        varies = {owners[at] for at in np.unique((columns != columns[first[workload]]).indices)}
+        single = {c.name for c in problem.coefficients if c.kind != "descriptor"} - {"workload"}
+        attached = set(owners) - varies - machine - single
+        descriptors = {
+            c.name: (j, c.reference)
+            for j, c in enumerate(problem.coefficients)
+            if c.reference is not None
+        }
+
+        def variance(names: set[str]) -> Floats:
+            return prior[
+                :, [owners.index(name) for name in sorted(names & set(owners) - set(descriptors))]
+            ].sum(axis=1)
+
+        crossed = [
+            key
+            for key in labels
+            if key != "workload" and key not in attached and key in {*owners, "hardware"}
+        ]
+        setting, member = _levels(labels, crossed)
+        noise = np.maximum(problem.noise, 1e-10 * problem.spread**2)
+        repeats, folds = resolved.gaps.measurement.repeats, resolved.gaps.pair.scores._folds
+        floor = noise * (1 - 1 / overlap(repeats, folds) if folds else 0)
+        noise = noise - floor
+        return cls(
+            columns,
+            np.isin(owners, list(attached)),
+            np.isin(owners, list(machine)),
+            descriptors,
+            workload,
+            setting,
+            list(labels["workload"].iloc[first]) if "workload" in labels else ["all"],
+            [" on ".join(row) or None for row in labels[crossed].iloc[member].to_numpy()],
+            crossed,
+            [key for key in labels if key != "workload" and key not in crossed],
+            floor,
+            noise,
+            noise * repeats / np.median(repeats),
+            prior,
+            (scales[:, own] ** 2).sum(axis=1),
+            (scales[:, block] ** 2).sum(axis=1),
+            (scales[:, block] ** 2).sum(axis=1) + variance(attached),
+            variance(machine),
+        )
+
+    def first_rows(self, codes: Ints) -> Floats:
+        """Return the columns of one cell in each level."""
+        return self.columns[group_rows([codes], len(codes))[1]].toarray()
+
+    def workload_sums(self, workloads: Ints) -> tuple[Floats, Floats, Floats]:
+        """Return the precisions of these workloads' cells, their totals, and the sums of rows.
+
+        `workloads` are in rising order.
+        """
+        cells = np.flatnonzero(np.isin(self.workload, workloads))
+        codes = np.searchsorted(workloads, self.workload[cells])
+        weights = 1 / np.add.outer((self.floor + self.noise)[cells], self.cell_variance)
+        totals = np.array([np.bincount(codes, one) for one in weights.T], dtype=float)
+        return weights.T, totals, weighted_sums(self.columns[cells], codes, weights).swapaxes(0, 1)
+
+    def covariance(self, noise: Floats) -> Floats:
+        """Return the columns' posterior covariance in each scenario, had the cells this `noise`."""
+        variances = np.column_stack(
+            [self.cell_variance, self.workload_variance, np.zeros(len(self.prior))]
+        )
+        grams, _ = exact_blocks(self.columns, self.workload, self.floor + noise)(variances)
+        sds = np.sqrt(self.prior[:, :, None] * self.prior[:, None])
+        return np.linalg.inv(grams * sds + np.eye(self.prior.shape[1])) * sds
+
+
+def _levels(labels: pd.DataFrame, keys: list[str]) -> tuple[Ints, Ints]:
+    return group_rows([labels[key].cat.codes.to_numpy() for key in keys], len(labels))

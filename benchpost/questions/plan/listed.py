@@ -1,0 +1,96 @@
+"""Read tables of cells that have no scores: the user's candidates, and planned experiments."""
+
+from collections.abc import Mapping
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchpost.errors import InputError, quote
+from benchpost.questions.plan.layout import Layout
+from benchpost.questions.plan.menus import MAX_NEW_MACHINES
+from benchpost.reading.formats import Request, read_inputs
+from benchpost.reading.words.columns import is_label_name
+from benchpost.reading.words.values import join_labels, to_labels, to_numbers
+
+MAX_CANDIDATES = 200_000
+
+
+def read_cells(data: Any) -> tuple[pd.DataFrame, str, str]:
+    """Return the rows, their source's name, and its word for a row."""
+    inputs = read_inputs(data, Request({}, is_label_name), [])
+    if inputs[1:] or inputs[0].table.frame.dropna(how="all").empty:
+        raise InputError("Give one table, with a row for each cell that could be measured.")
+    table = inputs[0].table
+    return table.frame.dropna(how="all"), table.source, table.position
+
+
+def read_candidates(
+    data: Any, layout: Layout, columns: Mapping[str, tuple[str, ...]]
+) -> pd.DataFrame:
+    """Return the candidates under standard names. `columns` are those of the fitted table."""
+    frame, source, position = read_cells(data)
+    if len(frame) > MAX_CANDIDATES:
+        raise InputError(f"{source} has over {MAX_CANDIDATES:,} candidates. Keep the likely ones.")
+    frame = frame.rename(columns=lambda name: name.strip().lower())
+
+    def refuse(rows: Any, fault: str) -> InputError:
+        return InputError(f"{source}, {position} {frame.index[np.argmax(rows)]}: {fault}")
+
+    def labels_of(key: str) -> pd.Series:
+        names = [name.lower() for name in ((key,) if key in frame else columns.get(key, (key,)))]
+        if not all(name in frame for name in names):
+            raise InputError(
+                f"{source} has no column {quote(key)}.\nSay where each candidate runs."
+            )
+        labels = join_labels([to_labels(frame[name]) for name in names])
+        if (labels.codes < 0).any():
+            raise refuse(labels.codes < 0, f"the {key} is blank.\nFill it in.")
+        return pd.Series(np.asarray(labels, dtype=object), frame.index)
+
+    listed = pd.DataFrame(index=frame.index)
+    workload = ["workload"] * (layout.workload_names != ["all"])
+    for role, keys, known, closed in (
+        ("workload", workload, layout.workload_names, bool(layout.families)),
+        (
+            "hardware",
+            layout.setting_keys,
+            layout.setting_names,
+            layout.setting_keys != ["hardware"],
+        ),
+    ):
+        if not keys and role in frame:
+            raise InputError(
+                f"{source} names the {role}, but the results record none.\nRemove that column."
+            )
+        if keys and (known[1:] or role in frame):
+            listed[role] = reduce(lambda left, right: left + " on " + right, map(labels_of, keys))
+        else:
+            listed[role] = pd.Series([known[0]] * len(frame), frame.index, dtype=object)
+        if closed and keys and (new := ~listed[role].isin(known)).any():
+            raise refuse(
+                new,
+                "with a group in the model, candidates can only use levels already measured.\n"
+                "Plan without the candidates, or without the group.",
+            )
+    if (again := listed.duplicated()).any():
+        raise refuse(again, "this cell is listed twice.\nKeep one row; a plan may still repeat it.")
+    if len(set(listed["hardware"]) - set(layout.setting_names)) > MAX_NEW_MACHINES:
+        raise InputError(
+            f"{source} has over {MAX_NEW_MACHINES} new machines. Keep the likely ones."
+        )
+    for name, default in {"cost": 1.0, "se": np.nan, **dict.fromkeys(layout.descriptors)}.items():
+        if name.lower() not in frame and default is None:
+            raise InputError(
+                f"{source} has no column {quote(name)}.\nGive each candidate's descriptors."
+            )
+        listed[name] = to_numbers(frame[name.lower()]).values if name.lower() in frame else default
+        bad = ~np.isfinite(listed[name]) | ((listed[name] <= 0) & (default is not None))
+        if name.lower() in frame and bad.any():
+            raise refuse(
+                bad,
+                f"{name} is not "
+                f"a {'number' if default is None else 'positive number'}.\nCorrect it.",
+            )
+    return listed

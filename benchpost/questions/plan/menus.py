@@ -1,0 +1,236 @@
+"""The measurements to choose from: any that the design suggests, or those on the user's list."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchpost.arrays import Floats, Ints, group_means
+from benchpost.questions.plan.knowledge import Knowledge
+from benchpost.questions.plan.layout import Layout
+
+MAX_NEW_MACHINES = 60
+# Exchangeable levels are alike, so a few of them show what all the rest would gain.
+_MOST_CELLS, _PARTNERS = 3000, 12
+
+
+@dataclass(frozen=True)
+class Costs:
+    """What a new workload or machine costs on top of measuring it. Measuring one cell costs 1."""
+
+    workload: float = 0.0
+    hardware: float = 0.0
+
+
+class Menu:
+    """Offers, each with its `workloads` and `settings` number and `prices` entry.
+
+    A number past the layout's own is a new level, and is `opened` once it has been measured.
+    """
+
+    def __init__(self, layout: Layout, knowledge: Knowledge, costs: Costs) -> None:
+        self.layout, self.knowledge, self.costs = layout, knowledge, costs
+        self.workloads = self.settings = np.empty(0, dtype=np.int64)
+        self.prices, self.measured = np.empty(0), np.empty(0, dtype=bool)
+        self.workload_names: list[str | None] = list(layout.workload_names)
+        self.setting_names = list(layout.setting_names)
+        self.opened = (set(range(len(self.workload_names))), set(range(len(self.setting_names))))
+        self._fresh = np.empty((2, 0), dtype=bool)
+        self._typical = group_means(layout.workload, layout.batch_noise, len(self.workload_names))
+        cells = layout.workload * len(self.setting_names) + layout.setting
+        self._cell = pd.Series(np.arange(len(cells)), cells).groupby(level=0).first()
+
+    def add(
+        self,
+        workloads: Ints,
+        settings: Ints,
+        rows: Floats,
+        blocks: Ints,
+        noise: Any = np.nan,
+        prices: Any = 1.0,
+    ) -> None:
+        layout, known = (
+            self.layout,
+            (len(self.layout.workload_names), len(self.layout.setting_names)),
+        )
+        key = np.where(
+            (workloads < known[0]) & (settings < known[1]), workloads * known[1] + settings, -1
+        )
+        cell = self._cell.reindex(key, fill_value=-1).to_numpy()
+        measured = cell >= 0
+        rows[measured, : layout.columns.shape[1]] = layout.columns[cell[measured]].toarray()
+        usual = np.append(self._typical, layout.batch_noise.mean())[np.minimum(workloads, known[0])]
+        noise = np.where(
+            np.isnan(noise), np.where(measured, layout.batch_noise[cell], usual), noise
+        )
+        floor = np.where(measured, layout.floor[cell], layout.floor.mean())
+        self.knowledge.offer(rows, blocks, noise, measured / layout.noise[cell], floor)
+        self.workloads, self.settings = (
+            np.r_[self.workloads, workloads],
+            np.r_[self.settings, settings],
+        )
+        self.prices, self.measured = (
+            np.r_[self.prices, prices * np.ones(len(rows))],
+            np.r_[self.measured, measured],
+        )
+        fresh = [
+            ~np.isin(part, list(opened))
+            for part, opened in zip((workloads, settings), self.opened, strict=True)
+        ]
+        self._fresh = np.hstack([self._fresh, fresh])
+
+    def full_prices(self, share: float = 1.0) -> Floats:
+        """Return each offer's cost, with this `share` of a new machine's."""
+        opening = np.where(self._fresh.T, [self.costs.workload, share * self.costs.hardware], 0)
+        return self.prices + opening.sum(axis=1)
+
+    def kinds(self) -> np.ndarray:
+        names = np.array(["cell", "workload", "hardware", "workload-and-hardware", "runs"])
+        return names[np.where(self.measured, 4, self._fresh[0] + 2 * self._fresh[1])]
+
+    def describe(self, offer: int) -> dict[str, Any]:
+        workload, setting, layout = self.workloads[offer], self.settings[offer], self.layout
+        row, numbers = self.knowledge.rows[offer], {}
+        for key, at, names, known in (
+            ("new_workload", workload, self.workload_names, layout.workload_names),
+            ("new_hardware", setting, self.setting_names, layout.setting_names),
+        ):
+            numbers[key] = at - len(known) + 1 if at >= len(known) and names[at] is None else None
+        return {
+            "method": None,
+            "workload": self.workload_names[workload],
+            "hardware": self.setting_names[setting],
+            "kind": self.kinds()[offer],
+            **numbers,
+            "descriptors": {name: row[j] + at for name, (j, at) in layout.descriptors.items()},
+            "cost": self.full_prices()[offer],
+        }
+
+    def take(self, offer: int) -> None:
+        self.knowledge.measure(offer)
+        self.measured[offer] = True
+        for side, levels in enumerate((self.workloads, self.settings)):
+            self.opened[side].add(int(levels[offer]))
+            self._fresh[side, levels == levels[offer]] = False
+
+
+class OpenMenu(Menu):
+    """Reruns, missing cells, and always one more workload and machine, at the reference point."""
+
+    def __init__(
+        self, layout: Layout, weights: Floats, contrast: Floats, costs: Costs, both_new: bool
+    ) -> None:
+        """`both_new` also offers a new workload on a new machine, as one step."""
+        settings = len(layout.setting_names)
+        precision = np.bincount(
+            layout.workload, 1 / (layout.noise + weights @ layout.cell_variance)
+        )
+        order = np.argsort(precision, kind="stable")
+        partners = order[::-1][:_PARTNERS]
+        kept = np.union1d(order[: _MOST_CELLS // settings + 1], partners)
+        super().__init__(layout, Knowledge(layout, weights, contrast, kept), costs)
+        self._partners, self._block = list(partners), {int(w): at for at, w in enumerate(kept)}
+        self._of_workload = layout.first_rows(layout.workload) * layout.of_workload
+        self._of_setting = list(layout.first_rows(layout.setting) * ~layout.of_workload)
+        self._cross(kept, range(settings))
+        self._next = [-1, -1]
+        if np.isfinite(costs.workload):
+            self._add_workload()
+        if np.isfinite(costs.hardware):
+            self._add_machine()
+        if both_new and min(self._next) >= 0:
+            self._cross([self._next[0]], [self._next[1]])
+
+    def take(self, offer: int) -> None:
+        workload, setting = int(self.workloads[offer]), int(self.settings[offer])
+        super().take(offer)
+        if workload == self._next[0]:
+            self._partners = [workload, *self._partners][:_PARTNERS]
+            if self._next[1] >= 0:
+                self._cross([workload], [self._next[1]])
+            self._add_workload()
+        if (
+            setting == self._next[1]
+            and len(self.setting_names) - len(self.layout.setting_names) < MAX_NEW_MACHINES
+        ):
+            if self._next[0] >= 0:
+                self._cross([self._next[0]], [setting])
+            self._add_machine()
+
+    def _add_workload(self) -> None:
+        self._next[0] = len(self.workload_names)
+        self.workload_names.append(None)
+        self._block[self._next[0]] = int(
+            self.knowledge.add_workloads(self.layout.new_workload_variance)[0]
+        )
+        used = np.bincount(self.settings[self.measured], minlength=len(self.setting_names))
+        self._cross([self._next[0]], sorted(self.opened[1], key=lambda s: (used[s], s))[:_PARTNERS])
+
+    def _add_machine(self) -> None:
+        self._next[1] = len(self.setting_names)
+        self.setting_names.append(None)
+        row = np.zeros(self.knowledge.add_machine(self.layout.new_machine_variance) + 1)
+        row[: len(self.layout.of_machine)], row[-1] = (
+            self._of_setting[0] * ~self.layout.of_machine,
+            1,
+        )
+        self._of_setting.append(row)
+        self._cross(self._partners, [self._next[1]])
+
+    def _cross(self, workloads: Any, settings: Any) -> None:
+        each, under = np.repeat(workloads, len(settings)), np.tile(list(settings), len(workloads))
+        parts = [
+            np.pad(self._of_setting[s], (0, self.knowledge.width - len(self._of_setting[s])))
+            for s in settings
+        ]
+        rows, known = np.tile(parts, (len(workloads), 1)), each < len(self._of_workload)
+        rows[known, : self._of_workload.shape[1]] += self._of_workload[each[known]]
+        self.add(each, under, rows, np.array([self._block[w] for w in each]))
+
+
+class ListedMenu(Menu):
+    """The user's candidates: a frame of `workload`, `hardware`, `cost`, `se` and descriptors."""
+
+    def __init__(
+        self, layout: Layout, weights: Floats, contrast: Floats, costs: Costs, listed: pd.DataFrame
+    ) -> None:
+        workloads, names = _numbered(listed["workload"], layout.workload_names)
+        settings, machines = _numbered(listed["hardware"], layout.setting_names)
+        known = workloads < len(layout.workload_names)
+        kept, blocks = np.unique(workloads[known]), np.unique(workloads, return_inverse=True)[1]
+        super().__init__(layout, Knowledge(layout, weights, contrast, kept), costs)
+        self.workload_names, self.setting_names = names, machines
+        self.knowledge.add_workloads(
+            layout.new_workload_variance, len(names) - len(layout.workload_names)
+        )
+        old = layout.first_rows(layout.setting) * ~layout.of_workload
+        new = len(machines) - len(old)
+        for _ in range(new):
+            self.knowledge.add_machine(layout.new_machine_variance)
+        parts = np.block(
+            [
+                [old, np.zeros((len(old), new))],
+                [np.tile(old[0] * ~layout.of_machine, (new, 1)), np.eye(new)],
+            ]
+        )
+        rows = parts[settings]
+        rows[known, : old.shape[1]] += (
+            layout.first_rows(layout.workload)[workloads[known]] * layout.of_workload
+        )
+        for name, (j, reference) in layout.descriptors.items():
+            rows[:, j] = listed[name] - reference
+        self.add(
+            workloads,
+            settings,
+            rows,
+            blocks,
+            listed["se"].to_numpy() ** 2,
+            listed["cost"].to_numpy(),
+        )
+
+
+def _numbered(labels: pd.Series, known: list[Any]) -> tuple[Ints, list[Any]]:
+    names = list(dict.fromkeys([*known, *labels]))
+    number = {name: at for at, name in enumerate(names)}
+    return np.array([number[label] for label in labels]), names

@@ -1,0 +1,170 @@
+"""Everything that a plan's report says, as plain data."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from benchpost.amounts import Amount
+from benchpost.caveats import Caveat
+from benchpost.engines.posterior import Posterior
+from benchpost.errors import InputError
+from benchpost.estimate import Estimate
+from benchpost.model.repairs import repairs
+from benchpost.model.resolve import Resolved
+from benchpost.options import unused
+from benchpost.questions.describe import describe_gaps
+from benchpost.questions.design import diagnose, local_contrast
+from benchpost.questions.plan.layout import Layout
+from benchpost.questions.plan.listed import read_candidates
+from benchpost.questions.plan.menus import Costs, ListedMenu, Menu, OpenMenu
+from benchpost.questions.plan.scenarios import scenarios
+from benchpost.questions.plan.search import Goal, Outlook, options, search
+from benchpost.questions.plan.subset import subset
+
+_SCENARIOS = 16
+
+
+@dataclass(frozen=True)
+class Request:
+    """`candidates` is the user's table of them, if any. `keep` asks for a subset of workloads."""
+
+    goal: Goal
+    costs: Costs
+    interval: float
+    seed: int
+    candidates: Any = None
+    keep: Amount | None = None
+
+
+def summarise_plan(resolved: Resolved, posterior: Posterior, asked: Request) -> dict[str, Any]:
+    problem, gaps, design, goal = resolved.problem, resolved.gaps, diagnose(resolved), asked.goal
+    recorded = {*gaps.labels, *gaps.confounded}
+    costs = Costs(
+        *(
+            getattr(asked.costs, role) if role in recorded else np.inf
+            for role in ("workload", "hardware")
+        )
+    )
+    weights, scales = scenarios(problem, posterior, _SCENARIOS)
+    layout = Layout.of(resolved, scales)
+    listed = (
+        None
+        if asked.candidates is None
+        else read_candidates(asked.candidates, layout, gaps.pair.scores.columns)
+    )
+    no_new_machine = (
+        np.isinf(costs.hardware)
+        if listed is None
+        else set(listed["hardware"]) <= set(layout.setting_names)
+    )
+    # One machine says nothing of how much the next differs, so a goal can only be met on this one.
+    local = design.local_estimable and bool(no_new_machine or goal != Goal() or asked.keep)
+    contrast = local_contrast(problem) if local else np.eye(len(problem.coefficients))[0]
+    needs = [] if local else repairs(resolved, design.aliased_with)
+    costs = replace(costs, hardware=np.inf) if local else costs
+
+    if asked.keep and (needs or len(layout.workload_names) < 2):
+        raise InputError(
+            "A subset needs several workloads, in a design that identifies the algorithm.\nPlan "
+            "without --keep to see what it lacks."
+        )
+
+    def menu() -> Menu:
+        if listed is not None:
+            return ListedMenu(layout, weights, contrast, asked.costs, listed)
+        return OpenMenu(layout, weights, contrast, costs, both_new=len(needs) > 1)
+
+    first = menu()
+    outlook = Outlook(
+        Estimate.of(posterior.combination(contrast), asked.interval),
+        weights,
+        first.knowledge.variances,
+    )
+    ranked = options(first, outlook, each_kind=listed is None)
+    shares = (1, 1 / 4, 1 / 16) if 0 < costs.hardware < np.inf and goal != Goal() else (1,)
+    tried, notes = [], []
+    for share in shares:
+        chosen = first if share == 1 else menu()
+        steps, identifying = search(chosen, outlook, goal, needs, share)
+        after, cost = chosen.knowledge.variances, sum(step["cost"] for step in steps)
+        reached = identifying is not None and outlook.meets(goal, after) if goal.is_target else None
+        tried.append(
+            (
+                (not reached, cost if reached else outlook.sd(after)),
+                steps,
+                identifying,
+                after,
+                cost,
+                reached,
+            )
+        )
+    _, steps, identifying, after, cost, reached = min(tried, key=lambda one: one[0])
+    notes += [
+        unused(f"--{role}-cost", f"the data record no {role}")
+        for role in ("workload", "hardware")
+        if role not in recorded and getattr(asked.costs, role)
+    ]
+    if layout.families and listed is None and not asked.keep:
+        message = f"Each new workload is taken to be of a new {layout.families[0]}."
+        notes.append(Caveat("new-families", message))
+    floor = layout.covariance(np.full(len(layout.noise), 1e-10 * problem.spread**2))
+    floor = floor[:, : len(contrast), : len(contrast)] @ contrast @ contrast
+    judged = all(need.term == "descriptors" for need in needs)
+    kept = asked.keep and subset(layout, weights, contrast, asked.keep, asked.seed)
+    return {
+        **describe_gaps(gaps),
+        "interval": asked.interval,
+        "estimand": "local" if local else "algorithm",
+        "now": asdict(outlook.now),
+        "goal": asdict(goal),
+        "costs": asdict(costs),
+        "runs_per_step": np.median(gaps.measurement.repeats),
+        "options": ranked,
+        "steps": steps,
+        "cost": cost,
+        "aliased_with": [] if local else design.aliased_with,
+        "steps_to_identify": identifying if needs else None,
+        "sd_after": outlook.sd(after),
+        "width_after": outlook.width(after) if judged else None,
+        "reached": reached if judged else None,
+        "chance": outlook.chance(after, goal.edge or 0.0) if judged else None,
+        "reruns": {
+            "sd": outlook.sd(floor),
+            "enough": outlook.meets(goal, floor) if goal.is_target and judged else None,
+        },
+        "subset": kept and kept | {"sd": outlook.sd(outlook.before) / np.sqrt(kept["information"])},
+        "caveats": [
+            asdict(caveat)
+            for caveat in notes + _caveats(resolved, judged, local, costs, bool(kept))
+        ],
+    }
+
+
+def _caveats(
+    resolved: Resolved, judged: bool, local: bool, costs: Costs, kept: bool
+) -> list[Caveat]:
+    caveats = []
+    if not judged:
+        message = (
+            "Nothing shows yet how much the gap varies with what was never varied, so the sds rest "
+            "on assumptions. Measure these steps, then plan again."
+        )
+        caveats.append(Caveat("plan-again", message))
+    if local:
+        message = (
+            "The plan is for the gap on the one machine measured. Other hardware stays unknown."
+        )
+        caveats.append(Caveat("one-hardware", message))
+    if resolved.noise.source is None and judged and not kept:
+        message = "One run a cell cannot show the noise, so more runs are taken to gain nothing."
+        caveats.append(Caveat("noise-unmeasured", message))
+    if judged and costs.hardware == 0 and not kept:
+        message = (
+            "A new machine was taken to cost nothing beyond its runs. Give its cost in cells with "
+            "--hardware-cost, or rule it out with --hardware-cost inf."
+        )
+        caveats.append(Caveat("costs-assumed", message))
+    # What was assumed or ignored in reading the data holds for the plan too.
+    carried = ("-assumed", "option-unused", "wide-range", "summary-", "columns-left-out")
+    return caveats + [one for one in resolved.caveats if any(part in one.code for part in carried)]

@@ -1,6 +1,0 @@
-"""Files and data frames to raw tables. A tool's file has standard columns; others keep theirs."""
-
-from benchpost.readers.sources import EXAMPLES, Data, Input, example_path, read_inputs
-from benchpost.readers.table import Request, Table
-
-__all__ = ["EXAMPLES", "Data", "Input", "Request", "Table", "example_path", "read_inputs"]

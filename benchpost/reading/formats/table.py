@@ -1,0 +1,53 @@
+"""What every reader is given, and what it returns."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from benchpost.caveats import Caveat
+from benchpost.reading.formats.files import File
+
+MAX_ROWS = 25_000_000
+
+Held = dict[Path, File]
+"""The pipes that were read, which cannot be opened again."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """`options` are the user's keywords to `read`. `is_label` says which columns must stay text."""
+
+    options: Mapping[str, Any]
+    is_label: Callable[[str], bool]
+    held: Held = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Table:
+    """One source's rows, with enough to point at any of them in an error.
+
+    `frame`'s index holds each row's number in the source, and `position` is the word for it.
+
+    A `tool`'s own file has the standard columns that it can fill, with `metric` and `unit`. Its
+    other columns are settings, and play no role. A failed run's `score` is NaN. `metric` is the
+    one to read unless the user chooses, and `better` gives the direction of each that has one.
+    `variant` is the column that tells methods apart where the files do not. `exact` holds the
+    metrics that the file declares free of noise.
+    """
+
+    frame: pd.DataFrame
+    source: str
+    position: str = "line"
+    tool: str | None = None
+    metric: str | None = None
+    better: Mapping[str, str] = field(default_factory=dict)
+    variant: str | None = None
+    caveats: tuple[Caveat, ...] = ()
+    exact: frozenset[str] = frozenset()
+
+
+Reader = Callable[[File, Request], Table | None]
+"""Returns None for a file that is not in its format, judging by the content."""

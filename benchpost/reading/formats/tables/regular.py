@@ -1,0 +1,151 @@
+"""The fast way through a large CSV file, for as long as each line is one plain row of data."""
+
+import codecs
+import io
+import re
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchpost.reading.formats.files import File
+from benchpost.reading.formats.table import Request
+from benchpost.reading.formats.tables.grid import (
+    SAMPLE_ROWS,
+    Typed,
+    check_size,
+    left_out_caveats,
+    without_padding,
+)
+from benchpost.reading.formats.tables.header import Header
+from benchpost.reading.formats.tables.marks import Row
+
+_BLOCK_BYTES = 1 << 22
+# Longer whole numbers are identifiers, which a float would round together.
+_PLAIN = r"[-+]?(\d{1,15}|\d*[%s]\d+)([eE][-+]?\d+)?"
+_NEEDS_CARE = r'[\r\n\x1b]|^ +"'
+_NOT_DATA = r"^\s*(#|//|```|~~~|\x{feff}|$)"
+
+
+def read_regular(
+    file: File, separator: str, mark: str, header: Header, sample: list[Row], request: Request
+) -> Typed | None:
+    """Return None for a file with comments, ragged rows or the like, to be read row by row."""
+    import pyarrow as pa
+
+    names, first_line = header.names, sample[0][0]
+    measured = [
+        name
+        for at, name in enumerate(names)
+        if not request.is_label(name) and _is_measured(sample, at, mark)
+    ]
+    # If some value is not a number, the text is kept so that it can be judged or quoted.
+    for floats in [measured, *[[]] * bool(measured)]:
+        try:
+            with _open_at(file, first_line) as stream:
+                table = _parse(stream, file.name, names, floats, separator, mark)
+        except MemoryError:
+            raise  # Arrow's is also an ArrowException
+        except pa.ArrowException:
+            continue
+        if _is_irregular(table, header):
+            return None
+        may_be_blank = all(column.null_count for column in table.columns)
+        frame = table.to_pandas(_pool(), split_blocks=True, self_destruct=True)
+        frame.index = pd.RangeIndex(first_line, first_line + len(frame))
+        if may_be_blank:
+            frame = frame.dropna(how="all")
+        frame = without_padding(frame, request.is_label)
+        caveats = left_out_caveats(f"{file.name}, line", header.skipped)
+        return Typed(frame, file.name, caveats=caveats)
+    return None
+
+
+def _is_measured(sample: list[Row], at: int, mark: str) -> bool:
+    """Tell whether a column has many distinct numbers, which are slow to hold as text."""
+    values = {str(cells[at]) for _, cells in sample if at < len(cells)} - {""}
+    plain = re.compile(_PLAIN % mark)
+    if len(values) <= SAMPLE_ROWS // 4 or not all(map(plain.fullmatch, values)):
+        return False
+    return mark == "." or any(re.search(r"^0,|\d{4},|,(?!\d{3}$)", value) for value in values)
+
+
+def _open_at(file: File, line: int) -> Any:
+    """Open the file as UTF-8, at the start of a line."""
+    import pyarrow as pa
+
+    offset = len("".join(islice(io.StringIO(file.start, newline=""), line - 1)).encode())
+    if file.encoding != "utf-8-sig":
+        stream = pa.BufferReader(file.text.encode())
+    else:
+        offset += len(codecs.BOM_UTF8) * file.head.startswith(codecs.BOM_UTF8)
+        stream = pa.OSFile(str(file.path)) if file.held is None else pa.BufferReader(file.held)
+    stream.seek(offset)
+    return stream
+
+
+def _parse(
+    stream: Any, source: str, names: list[str], floats: list[str], separator: str, mark: str
+) -> Any:
+    import pyarrow as pa
+    from pyarrow import csv
+
+    check_size(source, _count_lines(stream), len(names))
+    text = pa.dictionary(pa.int32(), pa.string())
+    # A worker thread that frees a Python buffer can abort an interpreter that is exiting.
+    threads = isinstance(stream, pa.OSFile)
+    table = csv.read_csv(
+        stream,
+        csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES, use_threads=threads),
+        csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+        csv.ConvertOptions(
+            column_types=dict.fromkeys(names, text) | dict.fromkeys(floats, pa.float64()),
+            null_values=[""],
+            strings_can_be_null=True,
+            decimal_point=mark,
+        ),
+        memory_pool=_pool(),
+    )
+    check_size(source, len(table), len(names))
+    return table.unify_dictionaries(_pool())
+
+
+def _pool() -> Any:
+    """Arrow's own allocator would keep what it frees, where NumPy cannot use it."""
+    import pyarrow as pa
+
+    return pa.system_memory_pool()
+
+
+def _count_lines(stream: Any) -> int:
+    """Count ahead, so that too long a file is refused before it takes memory."""
+    start, block, lines = stream.tell(), np.empty(_BLOCK_BYTES, np.uint8), 0
+    while size := stream.readinto(block):
+        part = block[:size]
+        lines += int(np.count_nonzero(part == ord("\n")) or np.count_nonzero(part == ord("\r")))
+    stream.seek(start)
+    return lines
+
+
+def _is_irregular(table: Any, header: Header) -> bool:
+    import pyarrow as pa
+    from pyarrow import compute
+
+    texts = [
+        column.chunk(0).dictionary if pa.types.is_dictionary(column.type) else pa.array([], "utf8")
+        for column in table.columns
+    ]
+    patterns = [f"{_NEEDS_CARE}|{_NOT_DATA}", *[_NEEDS_CARE] * len(texts)]
+    if any(
+        compute.match_substring_regex(values, pattern).true_count
+        for values, pattern in zip(texts, patterns, strict=False)
+    ):
+        return True
+    # A repeated header puts names in all columns at once.
+    names = pa.array([str(cell).lower() for _, cells in header.rows for cell in cells], "utf8")
+    return all(
+        compute.is_in(compute.utf8_lower(compute.utf8_trim_whitespace(values)), names).true_count
+        for at, values in enumerate(texts)
+        if header.names[at] != f"column {at + 1}"
+    )

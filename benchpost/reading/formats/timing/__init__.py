@@ -1,0 +1,18 @@
+"""The files of timing tools."""
+
+from benchpost.reading.formats.table import Reader
+from benchpost.reading.formats.timing.go import read_go
+from benchpost.reading.formats.timing.google_benchmark import read_google_benchmark
+from benchpost.reading.formats.timing.hyperfine import read_hyperfine
+from benchpost.reading.formats.timing.jmh import read_jmh
+from benchpost.reading.formats.timing.pyperf import read_pyperf
+from benchpost.reading.formats.timing.pytest_benchmark import read_pytest_benchmark
+
+READERS: dict[str, Reader] = {
+    "a pyperf file": read_pyperf,
+    "a pytest-benchmark file": read_pytest_benchmark,
+    "a Google Benchmark file": read_google_benchmark,
+    "a hyperfine file": read_hyperfine,
+    "a JMH file": read_jmh,
+    "Go benchmark output": read_go,
+}

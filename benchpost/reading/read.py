@@ -1,0 +1,163 @@
+"""Build `Scores` from files and data frames."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypedDict
+
+from benchpost.caveats import Caveat
+from benchpost.errors import InputError, listing, quote
+from benchpost.options import flag, unused
+from benchpost.reading.combining import combine
+from benchpost.reading.conditions import matching, parse_conditions
+from benchpost.reading.formats import Data, Input, Request, example_path, read_inputs
+from benchpost.reading.formats.table import Held
+from benchpost.reading.readings import Keywords, Reading, as_flags
+from benchpost.reading.roles.artefacts import without_clipped, without_copies, without_crashed
+from benchpost.reading.roles.assign import assign_roles
+from benchpost.reading.roles.cleaning import in_one_unit
+from benchpost.reading.roles.counts import with_exactness
+from benchpost.reading.roles.pairing import with_pairing
+from benchpost.reading.roles.protocol import with_folds, with_totals
+from benchpost.reading.roles.score_column import without_idle_rivals
+from benchpost.reading.scores import Scores, places, source_name, with_reading
+from benchpost.reading.told import Told
+from benchpost.reading.words.columns import (
+    LABEL_ROLES,
+    is_label_name,
+)
+
+Names = str | Sequence[str]
+
+
+class ReadOptions(TypedDict, total=False):
+    """The keywords of `read`, which every function that takes data accepts too."""
+
+    example: str | None
+    method: Names | None
+    workload: Names | None
+    hardware: Names | None
+    item: Names | None
+    process: Names | None
+    replicate: Names | None
+    score: Names | None
+    gap: str | None
+    se: str | None
+    total: str | None
+    folds: int | None
+    metric: Names | None
+    unit: str | None
+    better: str | None
+    where: Mapping[str, Any] | Names | None
+    missing: Names | None
+    summary: Names | None
+    sheet: str | None
+    decimal: str | None
+    plus_minus: str | None
+    wide: str | None
+    qrels: str | os.PathLike[str] | None
+
+
+_UNUSED = {
+    "sheet": "the data hold no workbook or Markdown table",
+    "plus_minus": "no score has a ±, or a column gives its standard error",
+    "wide": "a tool's own file is never wide",
+}
+
+
+def read(data: Data | Scores | None, told: Told, held: Held | None = None) -> Scores:
+    """`told` holds checked keywords. `held` keeps pipes, for a caller that reads them again."""
+    given = dict(told.keywords)
+    if (metrics := given.pop("metric", []))[1:]:
+        raise InputError("Only a gate takes several metrics at once.\nGive --metric once.")
+    given |= {"metric": metrics[0]} if metrics else {}
+    given |= {"total": "".join(given["total"])} if "total" in given else {}
+    if isinstance(data, Scores):
+        return _already_read(data, given)
+    if (data is None) == ("example" not in given):
+        raise InputError("Give either data or an example, such as --example sorting.")
+
+    told, conditions = replace(told, keywords=given), parse_conditions(given.get("where", {}))
+    named = {name for role in LABEL_ROLES for name in told.chosen.get(role, ())}
+    named |= {name for name, sign in conditions if sign in ("=", "!=")}
+    caveats: list[Caveat] = []
+    request = Request(
+        told, lambda name: name in named or is_label_name(name), {} if held is None else held
+    )
+    inputs = read_inputs(example_path(given["example"]) if data is None else data, request, caveats)
+    if data is None:
+        table = replace(inputs[0].table, source=f"the {given['example']} example")
+        inputs = [replace(inputs[0], table=table)]
+    inputs = matching(_name_machines(inputs, given), conditions)
+    several = len({one.group for one in inputs}) > 1 or any(one.method for one in inputs)
+    return _interpret(inputs, replace(told, several=several), caveats, {})
+
+
+def _interpret(inputs: list[Input], told: Told, caveats: list[Caveat], more: Keywords) -> Scores:
+    told = replace(told, keywords={**told.keywords, **more})
+    inputs = matching(inputs, parse_conditions(more.get("where", ())))
+    scores = combine(inputs, [assign_roles(one.table, told) for one in inputs], [*caveats])
+    _check_labels(scores)
+    better = told.get("better") or inputs[0].table.better.get(scores._metric.name)
+    scores = without_idle_rivals(in_one_unit(scores, told.get("unit"), better))
+    if not scores._tool:
+        scores = with_pairing(scores, told)
+    scores = with_folds(with_totals(scores, told.get("total")), told.get("folds"))
+    scores = without_crashed(
+        without_clipped(without_copies(with_exactness(scores, inputs[0].table.exact)))
+    )
+    # The raw tables are kept only while they may be needed.
+    doubted = any(one.rivals and one.subject != "direction" for one in scores._readings)
+    return replace(
+        scores,
+        _caveats=(*scores._caveats, *_unheeded(told, source_name(scores))),
+        _reread=partial(_interpret, inputs, told, caveats) if doubted else None,
+    )
+
+
+def _unheeded(told: Told, source: str) -> list[Caveat]:
+    if absent := told.unmatched("summary"):
+        raise InputError(f"{source}: no row is labelled {quote(absent[0])}.\nCorrect --summary.")
+    idle = [name for name in _UNUSED if name in told.keywords and name not in told.heeded]
+    return [
+        *(unused(flag(name), _UNUSED[name]) for name in idle),
+        *(
+            unused(as_flags({"missing": mark}), "no score is that")
+            for mark in told.unmatched("missing")
+        ),
+    ]
+
+
+def _already_read(scores: Scores, given: dict[str, Any]) -> Scores:
+    if late := sorted(given.keys() - {"better"}):
+        raise InputError(f"These scores are already read. Pass {listing(late)} to `read` instead.")
+    return with_direction(scores, given["better"]) if given else scores
+
+
+def with_direction(scores: Scores, better: str) -> Scores:
+    scores = with_reading(scores, Reading("direction", better, "told"))
+    return replace(scores, _metric=replace(scores._metric, better=better))
+
+
+def _name_machines(inputs: list[Input], given: dict[str, Any]) -> list[Input]:
+    """With tools' own files, a `hardware` that is no column names the machine, or each file's."""
+    names = given.get("hardware", [])
+    columns = {name for one in inputs for name in one.table.frame}
+    if not names or columns & set(names) or not all(one.table.tool for one in inputs):
+        return inputs
+    groups = list(dict.fromkeys(one.group for one in inputs))
+    if len(names) not in (1, len(groups)):
+        raise InputError(f"Give --hardware once, or once for each of the {len(groups)} inputs.")
+    given["hardware"] = []
+    return [replace(one, hardware=names[groups.index(one.group) % len(names)]) for one in inputs]
+
+
+def _check_labels(scores: Scores) -> None:
+    for role in scores.frame.columns.intersection(
+        ["method", "workload", "hardware", "item", "process"]
+    ):
+        if (blank := scores.frame[role].isna().to_numpy()).any():
+            raise InputError(
+                f"{places(scores, blank)}: the {role} is blank.\nFill it in, or remove the row."
+            )

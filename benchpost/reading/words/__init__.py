@@ -1,0 +1,1 @@
+"""What a heading or a cell says: names, units, directions and numbers."""

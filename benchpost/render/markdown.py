@@ -1,0 +1,53 @@
+"""A document as GitHub-flavoured Markdown, for a pull request or a job's summary."""
+
+import re
+from collections.abc import Sequence
+
+from benchpost.render.document import (
+    Block,
+    Document,
+    Facts,
+    Heading,
+    Notes,
+    Paragraph,
+    Table,
+    Title,
+)
+from benchpost.text import visible
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>|~$&#]|^[-+=](?!\d)")
+_NUMBERED = re.compile(r"^(\d+)([.)](?: |$))")
+# GitHub makes mentions, links and emoji of these even after a backslash. A comment parts them.
+_AUTOMATIC = re.compile(r"(?<!\w)@(?=\w)|#(?=\d)|:(?=//|[\w\\+-]+:)|\bwww(?=\.)|@(?=[\w-]+\.\w)")
+_SIGNS = {"good": "✅ ", "bad": "❌ ", "unsure": "⚠️ ", "": ""}
+
+
+def to_markdown(document: Document) -> str:
+    return "\n\n".join(map(_render, document))
+
+
+def _text(text: str) -> str:
+    escaped = _NUMBERED.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", visible(text)))
+    return _AUTOMATIC.sub(r"\g<0><!-- -->", escaped)
+
+
+def _row(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def _render(block: Block) -> str:
+    match block:
+        case Title(text, detail):
+            return f"### {_text(text)}" + (f"\n\n{_text(detail)}" if detail else "")
+        case Heading(text):
+            return f"#### {_text(text)}"
+        case Paragraph(text, lead, tone):
+            return _SIGNS[tone] + (f"**{_text(lead)}** " if lead else "") + _text(text)
+        case Table(header, rows, align):
+            lines = [_row([*map(_text, row)]) for row in (header, *rows)]
+            lines.insert(1, _row([":--" if side == "<" else "--:" for side in align]))
+            return "\n".join(lines)
+        case Facts(facts):
+            return "\n".join(f"- **{_text(label)}:** {_text(text)}" for label, text in facts)
+        case Notes(texts):
+            return "\n".join(f"{n}. {_text(text)}" for n, text in enumerate(texts, start=1))

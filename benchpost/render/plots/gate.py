@@ -1,0 +1,111 @@
+"""A gate's decision, and what its benchmark can resolve."""
+
+import numpy as np
+from matplotlib import ticker
+from scipy import special
+
+from benchpost.errors import InputError
+from benchpost.questions.gate.samples import student_power
+from benchpost.render.document import Data
+from benchpost.render.figures import level
+from benchpost.render.phrases import Voice
+from benchpost.render.plots.canvas import (
+    BLUE,
+    GREY,
+    ORANGE,
+    RED,
+    SKY,
+    Figure,
+    canvas,
+    gap_axis,
+    label,
+    legend,
+    name_rows,
+    pair_name,
+)
+
+_MOST_ROWS = 20
+
+
+def gate(data: Data) -> Figure:
+    """Draw the intervals that decide, nearest to a regression first."""
+    separately = data["per"] == "workload"
+    rows = [one for one in data["workloads"] if one["gap"]] if separately else []
+    count, rows = len(rows), rows[:_MOST_ROWS] or [data | {"name": "overall"}]
+    title = f"{pair_name(data)}: {data['verdict'].replace('-', ' ')}"
+    title += f" (the worst {_MOST_ROWS} of {count:,} workloads)" * (count > _MOST_ROWS)
+    drawn, axes = canvas(title, 1.9 + 0.26 * len(rows))
+    at, worse = np.arange(len(rows)), -1 if data["better"] == "higher" else 1
+    mean, lower, upper = (
+        np.array([one["gap"][key] for one in rows]) for key in ("mean", "lower", "upper")
+    )
+    margin, mde = (np.array([one[key] for one in rows]) for key in ("margin", "mde"))
+    axes.barh(at, 2 * mde, 0.6, -mde, color=GREY, alpha=0.2, label="too small to detect (MDE)")
+    axes.vlines(worse * margin, at - 0.5, at + 0.5, color=RED, linewidth=2, label="margin")
+    axes.hlines(
+        at, lower, upper, color=BLUE, linewidth=2, label=f"{level(data['interval'])} interval"
+    )
+    axes.plot(mean, at, "o", color=BLUE)
+    axes.axvline(0, color=GREY, linewidth=0.8)
+    axes.use_sticky_edges = False
+    name_rows(axes, [one["name"] for one in rows])
+    gap_axis(axes.xaxis, data)
+    legend(drawn)
+    return drawn
+
+
+def lattice(data: Data) -> Figure:
+    """Draw how many items moved by each amount."""
+    if not data["movers"]:
+        raise InputError("This plot needs two methods' scores on the same items.")
+    steps, unit = data["movers"]["steps"], data["unit"]
+    gap, count = (np.array([one[key] for one in steps]) for key in ("gap", "count"))
+    moved = data["movers"]["wins"] + data["movers"]["losses"]
+    drawn, axes = canvas(f"{pair_name(data)}: {moved:,} of {data['n']:,} {unit}s moved")
+    better = gap * (1 if data["better"] == "higher" else -1)
+    for name, part, colour, marker in (
+        ("worse", better < 0, RED, "v"),
+        ("tied", better == 0, GREY, "o"),
+        ("better", better > 0, BLUE, "^"),
+    ):
+        axes.vlines(gap[part], 0, count[part], color=colour)
+        axes.plot(gap[part], count[part], marker, color=colour, label=name)
+    if measure := data.get("lattice", {}).get("measure"):
+        step = data["lattice"]["top_step"] * data["n"]
+        for side in (-step, step):
+            name = f"{label(measure)}'s top step" * (side > 0)
+            axes.axvline(side, color=GREY, linewidth=0.8, linestyle=":", label=name)
+    if count.max() > 100 * np.median(count):
+        axes.set_yscale("symlog", linthresh=1, linscale=0.3)
+        axes.yaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,.0f}"))
+    else:
+        axes.yaxis.set_major_locator(ticker.MaxNLocator(integer=True))
+    axes.set(ylabel=f"{unit}s", ylim=(0, 1.15 * count.max()))
+    gap_axis(axes.xaxis, data)
+    legend(drawn)
+    return drawn
+
+
+def power(data: Data) -> Figure:
+    """Draw the chance of detecting the effect asked about, or the MDE, and half and twice that."""
+    if not data["mde"] or not data["mde"]["t"]:
+        raise InputError("This plot needs two methods whose scores differ on some items.")
+    effect = data["required"]["effect"] if data["required"] else data["mde"]["t"]
+    n, units, sd = data["n"], data["workloads"] or data["n"], data["gap"]["sd"]
+    reach = special.ndtri((1 + data["interval"]) / 2) + special.ndtri(data["power"])
+    growth = np.geomspace(3 / units, max(8 * (reach * sd / effect) ** 2, 4), 200)
+    drawn, axes = canvas(f"{pair_name(data)}: the chance of detecting a change")
+    for factor, colour, style in ((2, SKY, "--"), (1, BLUE, "-"), (0.5, ORANGE, "-.")):
+        chance = student_power(
+            factor * effect, sd / np.sqrt(growth), units * growth - 1, data["interval"]
+        )
+        size = label(Voice.of(data).size(factor * effect, 2))
+        axes.plot(
+            n * growth, 100 * chance, color=colour, linestyle=style, label=f"a change of {size}"
+        )
+    axes.axhline(100 * data["power"], color=GREY, linewidth=0.8)
+    axes.axvline(n, color=GREY, linestyle=":", label=f"now: {n:,}")
+    axes.set(xscale="log", xlabel=f"{data['unit']}s", ylabel="power (%)", ylim=(0, 102))
+    axes.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,.0f}"))
+    legend(drawn)
+    return drawn

@@ -1,0 +1,53 @@
+"""A leaderboard."""
+
+import numpy as np
+from matplotlib import ticker
+
+from benchpost.render.document import Data
+from benchpost.render.figures import level
+from benchpost.render.plots.canvas import (
+    BLUE,
+    GREY,
+    MOST_LABELS,
+    ORANGE,
+    Figure,
+    canvas,
+    gap_axis,
+    legend,
+    name_rows,
+)
+
+
+def leaderboard(data: Data) -> Figure:
+    """Draw the largest part's methods: each one's gap to the leader, and its possible ranks."""
+    every = [one for one in data["methods"] if one["component"] == 0]
+    methods, title = (
+        every[:MOST_LABELS],
+        f"Leaderboard, with simultaneous {level(data['interval'])} intervals",
+    )
+    if len(methods) < len(data["methods"]):
+        title += f": {len(methods)} of {len(data['methods'])} methods"
+    drawn, (gaps, ranks) = canvas(
+        title, 1.6 + 0.22 * len(methods), ncols=2, sharey=True, width_ratios=[3, 1]
+    )
+    mean, lower, upper = (
+        np.array([one["gap"][key] if one["gap"] else 0 for one in methods])
+        for key in ("mean", "lower", "upper")
+    )
+    best, worst = (np.array([one[key] for one in methods]) for key in ("rank_lower", "rank_upper"))
+    rows = np.arange(len(methods))
+    for name, part, colour, marker in (
+        ("may be best", best == 1, BLUE, "o"),
+        ("beaten", best > 1, ORANGE, "s"),
+    ):
+        gaps.hlines(rows[part], lower[part], upper[part], color=colour)
+        gaps.plot(mean[part], rows[part], marker, color=colour, markersize=5, label=name)
+        ranks.barh(rows[part], (worst - best + 0.8)[part], 0.5, best[part] - 0.4, color=colour)
+    gaps.axvline(0, color=GREY, linewidth=0.8)
+    name_rows(gaps, [one["name"] for one in methods])
+    gap_axis(gaps.xaxis, data)
+    ranks.set(xlabel="possible ranks", xlim=(0.4, len(every) + 0.6))
+    ranks.xaxis.set_major_locator(ticker.MaxNLocator(5, integer=True))
+    ranks.tick_params(axis="y", length=0)
+    legend(drawn)
+    return drawn

@@ -1,0 +1,130 @@
+"""What every command returns."""
+
+import contextlib
+import copy
+import json
+import math
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from benchpost.errors import InputError, check_choice
+from benchpost.options import checked
+from benchpost.render.document import Data, Document
+from benchpost.render.html import to_html, to_page
+from benchpost.render.latex import to_latex
+from benchpost.render.markdown import to_markdown
+from benchpost.render.phrases import with_doubts
+from benchpost.render.text import to_text
+from benchpost.storage import replacing
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+SCHEMA = 1
+
+Layout = Callable[[Data], Document]
+Plots = Mapping[str, Callable[[Data], Any]]
+
+
+class Report:
+    """An answer with its evidence. It prints as text, and `report["verdict"]` reads its data."""
+
+    def __init__(
+        self,
+        kind: str,
+        data: Data,
+        lay_out: Layout,
+        plots: Plots | None = None,
+        for_paper: Layout | None = None,
+    ) -> None:
+        self._data: Data = plain({"schema": SCHEMA, "report": kind, **data})
+        self._lay_out, self._plots, self._for_paper = lay_out, plots or {}, for_paper or lay_out
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the report's data: text, finite numbers, None, lists and dictionaries."""
+        return copy.deepcopy(self._data)
+
+    def to_json(self) -> str:
+        """Return `to_dict()` as strict JSON."""
+        return json.dumps(self._data, indent=2, allow_nan=False)
+
+    def to_markdown(self) -> str:
+        """Return GitHub-flavoured Markdown."""
+        return to_markdown(document_of(self))
+
+    def to_latex(self) -> str:
+        """Return LaTeX to `\\input`. For a comparison, a table and a methods paragraph."""
+        return to_latex(with_doubts(self._for_paper(self._data), self._data))
+
+    def to_html(self) -> str:
+        """Return one self-contained page, with the plots that apply."""
+        images = {}
+        for kind, plot in self._plots.items():
+            with contextlib.suppress(InputError):
+                images[f"{kind} plot"] = plot(self._data)._repr_png_()
+        return to_page(document_of(self), images)
+
+    @checked
+    def plot(self, kind: str | None = None) -> "Figure":
+        """Return a Matplotlib figure: of this `kind`, or else the report's main one.
+
+        A gate has `"gate"` and `"lattice"`, and an audit `"lattice"` and `"power"`. A comparison
+        has those of `Fit.plot`.
+        """
+        kind = kind or next(iter(self._plots), "")
+        check_choice("plot", kind, list(self._plots))
+        return self._plots[kind](self._data)
+
+    @checked
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the report in the format of the name's ending: .txt, .json, .md, .tex or .html."""
+        text = getattr(self, writer_for(path))()
+        with replacing(Path(path)) as draft:
+            draft.write_text(text + "\n", encoding="utf-8")
+
+    def __getitem__(self, key: str) -> Any:
+        return copy.deepcopy(self._data[key])
+
+    def __bool__(self) -> bool:
+        # Otherwise `assert gate(...)` would pass on a regression.
+        return self._data.get("passed", True)
+
+    def __repr__(self) -> str:
+        return to_text(document_of(self))
+
+    def _repr_html_(self) -> str:
+        return to_html(document_of(self))
+
+
+_WRITERS = {
+    ".txt": "__repr__",
+    ".json": "to_json",
+    ".md": "to_markdown",
+    ".tex": "to_latex",
+    ".html": "to_html",
+}
+
+
+def writer_for(path: str | os.PathLike[str]) -> str:
+    suffix = Path(path).suffix.lower()
+    check_choice("ending for a report", suffix, list(_WRITERS), str(path))
+    return _WRITERS[suffix]
+
+
+def document_of(report: Report) -> Document:
+    return with_doubts(report._lay_out(report._data), report._data)
+
+
+def plain(value: Any) -> Any:
+    """Return `value` in JSON's types, with None for what is not a finite number."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): plain(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(entry) for entry in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,1 +1,0 @@
-"""Raw tables to labelled scores, and scores to the gaps between two methods."""

@@ -1,0 +1,146 @@
+"""An analysis as arrays and JSON. It keeps the priors as they were resolved, not their rules."""
+
+import json
+from dataclasses import asdict, replace
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from benchpost._version import __version__
+from benchpost.caveats import Caveat
+from benchpost.engines.analytic import integrate
+from benchpost.engines.cross_check import Agreement, CrossCheck
+from benchpost.engines.fitting import Analysis
+from benchpost.engines.posterior import Posterior
+from benchpost.engines.sampler import Sampler
+from benchpost.errors import InputError
+from benchpost.measuring.pair import pair_methods
+from benchpost.model.declaration import Declaration
+from benchpost.model.files import format_prior, format_terms, parse_prior
+from benchpost.model.inventory import Latent
+from benchpost.model.priors import Prior
+from benchpost.model.problem import Coefficient, Factor, Problem
+from benchpost.model.resolve import gaps_for, resolve
+from benchpost.store.netcdf import FORMAT, GROUP, Groups
+from benchpost.store.scores import pack_scores, unpack_scores
+
+SCORES = "benchpost_scores"
+_LIBRARIES = ("numpy", "scipy", "pandas", "xarray", "pymc", "pytensor", "nutpie", "arviz")
+
+
+def pack(analysis: Analysis, report: dict[str, Any]) -> Groups:
+    resolved, posterior = analysis.resolved, analysis.posterior
+    problem, absent = resolved.problem, np.full(len(resolved.problem.gaps), -1)
+    codes = [absent if factor.codes is None else factor.codes for factor in problem.factors]
+    arrays: dict[str, Any] = {
+        "gaps": ("cell", problem.gaps),
+        "noise": ("cell", problem.noise),
+        "columns": (("cell", "coefficient"), problem.columns),
+        "codes": (("factor", "cell"), np.array(codes, dtype=np.int64).reshape(-1, len(absent))),
+        "weights": ("point", posterior.weights),
+        "scales": (("point", "factor"), posterior.scales),
+        "means": (("point", "coefficient"), posterior.means),
+    }
+    if posterior.roots is not None:
+        arrays["roots"] = (("point", "coefficient", "component"), posterior.roots)
+    for at, values in enumerate(posterior.variables.values()):
+        arrays[f"variable_{at}"] = (tuple(f"axis_{at}_{n}" for n in range(values.ndim)), values)
+    documents = {
+        "report": report,
+        "priors": {
+            "coefficients": [_plain(c, "column") for c in problem.coefficients],
+            "factors": [_plain(factor, "codes") for factor in problem.factors],
+            "spread": problem.spread,
+        },
+        "run": {
+            "sampler": asdict(analysis.sampler),
+            "batches": posterior.batches,
+            "variables": list(posterior.variables),
+            "run_noise": resolved.gaps.run_noise,
+            "closed_form": analysis.integral is not None,
+            "caveats": [asdict(caveat) for caveat in resolved.caveats],
+        },
+        "versions": {"benchpost": __version__} | {name: version(name) for name in _LIBRARIES},
+    }
+    attrs = {
+        "format": FORMAT,
+        "seed": analysis.sampler.seed,
+        "model": format_terms(resolved.declaration.terms),
+    }
+    attrs |= {name: json.dumps(document) for name, document in documents.items()}
+    return {GROUP: xr.Dataset(arrays, attrs=attrs), SCORES: pack_scores(resolved.gaps.pair)}
+
+
+def _plain(part: Coefficient | Factor, array: str) -> dict[str, Any]:
+    return {
+        key: format_prior(value) if isinstance(value, Prior) else value
+        for key, value in vars(part).items()
+        if key != array
+    }
+
+
+def _parsed(fields: dict[str, Any]) -> dict[str, Any]:
+    kinds: dict[type, Any] = {dict: parse_prior, list: tuple}
+    return {key: kinds.get(type(value), lambda same: same)(value) for key, value in fields.items()}
+
+
+def unpack(groups: Groups, declaration: Declaration) -> Analysis:
+    stored = groups[GROUP]
+    report, priors, run = (json.loads(stored.attrs[name]) for name in ("report", "priors", "run"))
+    arrays = {name: values.to_numpy() for name, values in stored.items()}
+    scores = unpack_scores(groups[SCORES])
+    scores = replace(scores, _metric=replace(scores._metric, better=report["better"]))
+    pair = pair_methods(scores, report["baseline"], report["candidate"], report["scale"])
+    resolved = resolve(declaration, gaps_for(declaration, pair, run["run_noise"]))
+    gaps = arrays["gaps"]
+    if gaps.shape != resolved.gaps.values.shape or not np.allclose(
+        gaps, resolved.gaps.values, 1e-9, 1e-9 * priors["spread"]
+    ):
+        raise InputError(
+            "This fit's rows do not give its gaps, so only its saved report and draws can be "
+            "used.\nFit the data again."
+        )
+    problem = replace(_problem(arrays, priors), likelihood=resolved.problem.likelihood)
+    inventory = [
+        {k: v for k, v in one.items() if k != "contraction"} for one in report["inventory"]
+    ]
+    resolved = replace(
+        resolved,
+        problem=problem,
+        inventory=tuple(Latent(**one) for one in inventory),
+        caveats=tuple(Caveat(**one) for one in run["caveats"]),
+    )
+    stats = {"diverging": np.array(report["diagnostics"]["divergences"] or 0)}
+    variables = {name: arrays[f"variable_{at}"] for at, name in enumerate(run["variables"])}
+    weights, scales, means = (arrays[name] for name in ("weights", "scales", "means"))
+    engine, roots = report["diagnostics"]["engine"], arrays.get("roots")
+    posterior = Posterior(engine, weights, scales, means, roots, run["batches"], stats, variables)
+    check = report["cross_check"]
+    quantities = [
+        one | {"errors": np.inf} if one["errors"] is None else one for one in check["quantities"]
+    ]
+    return Analysis(
+        resolved,
+        Sampler(**run["sampler"]),
+        posterior,
+        integrate(problem) if run["closed_form"] else None,
+        CrossCheck(check["passed"], check["reason"], tuple(Agreement(**one) for one in quantities)),
+        report["diagnostics"]["attempts"],
+    )
+
+
+def _problem(arrays: dict[str, Any], priors: dict[str, Any]) -> Problem:
+    coefficients = zip(arrays["columns"].T, priors["coefficients"], strict=True)
+    factors = zip(arrays["codes"], priors["factors"], strict=True)
+    return Problem(
+        arrays["gaps"],
+        arrays["noise"],
+        tuple(Coefficient(column=column, **_parsed(fields)) for column, fields in coefficients),
+        tuple(
+            Factor(codes=codes if codes[0] >= 0 else None, **_parsed(fields))
+            for codes, fields in factors
+        ),
+        priors["spread"],
+    )
