@@ -46,11 +46,11 @@ def write(path: Path, groups: Mapping[str, xr.Dataset]) -> None:
         }
         for group, dataset in groups.items()
     }
-    # HDF5 crashes the process if a write to its file fails, so it never sees the disk.
-    image = io.BytesIO()
-    xr.DataTree.from_dict(groups).to_netcdf(image, engine="h5netcdf", encoding=encoding)
     with replacing(path) as draft:
-        draft.write_bytes(image.getbuffer())
+        # HDF5 crashes the process if a write to its file fails, so it never sees the disk.
+        image = io.BytesIO()
+        xr.DataTree.from_dict(groups).to_netcdf(image, engine="h5netcdf", encoding=encoding)
+        draft.write_bytes(image.getvalue())
 
 
 def read(path: Path) -> Groups:

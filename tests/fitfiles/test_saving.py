@@ -85,11 +85,11 @@ def test_a_newer_format_asks_for_an_upgrade(write):
 
 
 def test_a_failed_save_keeps_the_old_file(write, monkeypatch):
-    def fill_the_disk(self, path, **_):
+    def fill_the_disk(path, content):
         path.write_text("half")
         raise OSError(28, "No space left on device")
 
     path = write("old", "fit.nc")
-    monkeypatch.setattr(xr.DataTree, "to_netcdf", fill_the_disk)
+    monkeypatch.setattr(type(path), "write_bytes", fill_the_disk)
     result = run("compare", "--example", "sorting", "--engine", "analytic", "--save", path)
     assert (result.code, path.read_text(), list(path.parent.iterdir())) == (2, "old", [path])
