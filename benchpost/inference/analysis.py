@@ -1,6 +1,5 @@
 """Run an engine on a resolved model, and check it against the other."""
 
-import errno
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -39,11 +38,12 @@ def analyse(resolved: Resolved, engine: str, sampler: Sampler, extended: Any = N
     try:
         analysis = _sample(resolved, sampler, extended)
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES):
-            raise
+        # PyTensor raises the error anew, without its number and with the graph attached.
+        cause = str(error).partition("\n")[0]
         raise InputError(
-            f"Cannot write PyTensor's cache of compiled models: {error.strerror}.\nMake room for "
-            "it, move it with PYTENSOR_FLAGS=base_compiledir=FOLDER, or use --engine analytic."
+            f"PyTensor could not compile the model: {cause}.\n"
+            "Make room for its cache, move that with PYTENSOR_FLAGS=base_compiledir=FOLDER, or "
+            "use --engine analytic."
         ) from error
     found = diagnose_engine(problem, analysis.posterior, analysis.posterior.coefficient(0))
     # Bad luck passes with more draws, while a real fault only stands out more.

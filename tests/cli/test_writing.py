@@ -40,6 +40,13 @@ def test_a_file_that_does_not_fit_leaves_the_old_one(flag, name, write, tmp_path
     assert (list(tmp_path.iterdir()), old.read_text()) == ([old], "old")
 
 
+def test_a_compile_cache_that_does_not_fit_is_named(tmp_path):
+    flags = f"base_compiledir={tmp_path}"
+    result = command("compare", "--example", "sorting", most_bytes=200, PYTENSOR_FLAGS=flags)
+    assert result.returncode == 2
+    assert b"base_compiledir=FOLDER" in result.stderr
+
+
 def test_a_report_that_does_not_fit_on_stdout_is_no_verdict(write, tmp_path):
     with (tmp_path / "log").open("w") as log:
         result = command("gate", write(SLOWER), "--margin", "5%", stdout=log, most_bytes=10)
