@@ -4,13 +4,14 @@ Weights have the shape (rows, points), where a point is one set of scales.
 """
 
 from collections.abc import Iterator
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from benchpost.arrays import Floats, Ints, qr_upper
 
-Rows = sparse.csr_array | Floats
+Rows: TypeAlias = sparse.csr_array | Floats
 _PIECE = 1 << 21
 
 

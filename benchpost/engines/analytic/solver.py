@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from benchpost.arrays import Floats, qr_upper
 from benchpost.engines.analytic.blocks import EqualBlocks, LoadedRows, WeightedBlocks, exact_blocks
@@ -54,9 +53,9 @@ class Solver:
         self._first = np.linalg.lstsq(ridge, np.pad(offset, (0, len(mean))))[0]
         self.residual = offset - design @ self._first
         self.origin = mean + self._first * self._units
-        columns = problem.beside_border(design, self.residual)
+        columns = np.column_stack([design, self.residual])
         blocks = _blocks_of(problem, columns)
-        self._width = columns.shape[1]
+        self._width = len(problem.border_factor) + columns.shape[1]
         self._blocks: Blocks = blocks
         self._exact = blocks
         self.cost = blocks.cost + self._width**3 // 3
@@ -131,15 +130,14 @@ class Solver:
         )
 
 
-def _blocks_of(
-    problem: Problem, columns: sparse.csr_array
-) -> EqualBlocks | WeightedBlocks | LoadedRows:
+def _blocks_of(problem: Problem, columns: Floats) -> EqualBlocks | WeightedBlocks | LoadedRows:
     noise = problem.noise / problem.spread**2
     if problem.loadings is not None and problem.copies is not None:
-        return LoadedRows(columns.toarray(), noise, problem.loadings, problem.copies)
+        dense = np.hstack([problem.border_columns.toarray(), columns])
+        return LoadedRows(dense, noise, problem.loadings, problem.copies)
     block = np.arange(len(noise)) if problem.block is None else problem.codes(problem.block)
     outer = problem.parents(*problem.nested) if problem.nested[1:] else None
-    return exact_blocks(columns, block, noise, outer)
+    return exact_blocks(problem.beside_border(columns), block, noise, outer)
 
 
 def _diagonal(matrices: Floats) -> Floats:

@@ -65,7 +65,7 @@ def kernel_arrays(problem: Problem, order: list[int], units: Floats) -> dict[str
     Gaps and scales are in units of the problem's spread.
     """
     mean, _, owner = problem.normal_priors
-    rows = problem.beside_border(
+    columns = (
         problem.columns * units / problem.spread,
         (problem.gaps - problem.columns @ mean) / problem.spread,
         problem.noise / problem.spread**2,
@@ -73,18 +73,19 @@ def kernel_arrays(problem: Problem, order: list[int], units: Floats) -> dict[str
     cells = len(problem.gaps)
     outers: Floats = np.empty((0, 3))
     if problem.loadings is not None and problem.copies is not None:
-        rows = rows.toarray()
+        rows = np.column_stack([problem.border_columns.toarray(), *columns])
         blocks: Floats = np.column_stack([np.ones(cells), problem.copies, problem.loadings])
     elif problem.outer is None:
         block = np.arange(cells) if problem.block is None else problem.codes(problem.block)
-        if cells * rows.shape[1] > _MOST_DENSE and np.ptp(problem.noise) == 0:
-            rows, blocks = _summarise(rows[:, :-1], block, rows[0, -1])
+        table = problem.beside_border(*columns)
+        if cells * table.shape[1] > _MOST_DENSE and np.ptp(problem.noise) == 0:
+            rows, blocks = _summarise(table[:, :-1], block, table[0, -1])
         else:
-            ordered = rows[np.argsort(block, kind="stable")].toarray()
+            ordered = table[np.argsort(block, kind="stable")].toarray()
             rows, blocks = _compress(ordered, np.bincount(block))
     else:
         block, parents = problem.codes(problem.nested[0]), problem.parents(*problem.nested)
-        rows = rows[np.lexsort((block, parents[block]))].toarray()
+        rows = problem.beside_border(*columns)[np.lexsort((block, parents[block]))].toarray()
         blocks = _single(np.bincount(block)[np.argsort(parents, kind="stable")])
         outers = _single(np.bincount(parents))
     owners = [order.index(k) if k >= 0 else -1 for k in [*problem.border_factor, *owner]]
