@@ -19,6 +19,8 @@ def emit(make: Callable[..., "Report"], flags: dict[str, Any], *others: Path) ->
 
     `others` are the files that `make` itself writes.
     """
+    import numpy as np
+
     from benchpost.reports.report import document_of, writer_for
     from benchpost.reports.text import to_text
 
@@ -34,6 +36,8 @@ def emit(make: Callable[..., "Report"], flags: dict[str, Any], *others: Path) ->
     }
     for path in outputs:
         writer_for(path)
+    # OpenBLAS takes its buffer at first use, and exits with 1 if the data have left no room.
+    np.linalg.inv(np.eye(2))
     # Only the report may reach stdout, whatever a library prints.
     with reserving([*outputs, *others]), redirect_stdout(sys.stderr):
         for name in inputs:

@@ -1,6 +1,7 @@
 """The command group, and what becomes of every kind of failure."""
 
 import io
+import os
 import sys
 import traceback
 from collections.abc import Sequence
@@ -69,6 +70,8 @@ def _say(message: str) -> None:
 
 
 def main() -> NoReturn:
+    # Arrow's own allocator reserves a gigabyte of addresses, which a memory cap counts.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

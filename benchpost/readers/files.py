@@ -12,6 +12,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
+
 from benchpost.errors import InputError
 from benchpost.storage import STDIN, note_input
 
@@ -141,6 +143,11 @@ def bounded(stream: Any, name: str) -> bytes:
         if (size := size + len(part)) > MAX_LOADED_BYTES:
             raise too_large(name, MAX_LOADED_BYTES)
     return b"".join(parts)
+
+
+def check_memory(size: float) -> None:
+    """Raise MemoryError now, where a compiled parser would abort the process half way."""
+    np.empty(int(size), np.uint8)
 
 
 def too_large(name: str, limit: int) -> InputError:

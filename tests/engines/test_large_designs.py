@@ -93,6 +93,12 @@ def test_running_out_of_memory_is_bad_input_and_not_a_damaged_file(monkeypatch, 
     assert "not enough memory" in result.err
 
 
+def test_a_csv_is_not_parsed_without_room_for_it(monkeypatch, tmp_path):
+    monkeypatch.setattr("benchpost.readers.tables.regular._row_bytes", lambda *_: 1e14)
+    grid(500, 2).to_csv(path := tmp_path / "runs.csv", index=False)
+    assert "not enough memory" in run("show", path).err
+
+
 def test_effects_that_would_take_hours_are_left_out_until_there_are_fewer_draws(monkeypatch):
     monkeypatch.setattr(draws, "MAX_WORK", 15 * 3 * 400)
     fit = bp.compare(grid(5, 3), engine="analytic", better="lower")

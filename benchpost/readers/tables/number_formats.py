@@ -9,9 +9,11 @@ from xml.parsers import expat
 from zipfile import ZipFile
 
 from benchpost.errors import InputError, quote
+from benchpost.readers.files import check_memory
 
 PERCENT = -1
 MAX_SHEET_CELLS = 20_000_000
+_BYTES_A_CELL = 100
 _BUILT_IN = {"2": "0.00", "9": "0%", "10": "0.00%"}
 _ADDRESS = re.compile(r"([A-Za-z]{1,3})(\d{1,9})")
 
@@ -40,6 +42,7 @@ def number_formats(archive: ZipFile, source: str) -> dict[str, dict[tuple[int, i
                 "Delete stray cells far from the table, or save the table as CSV."
             ) from None
         found[name], room = scan.formats, room - scan.height * scan.width
+    check_memory(_BYTES_A_CELL * (MAX_SHEET_CELLS - room))
     return found
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchpost.readers.files import File
+from benchpost.readers.files import File, check_memory
 from benchpost.readers.table import Request
 from benchpost.readers.tables.grid import (
     SAMPLE_ROWS,
@@ -22,6 +22,8 @@ from benchpost.readers.tables.header import Header
 from benchpost.readers.tables.marks import Row
 
 _BLOCK_BYTES = 1 << 22
+_PARSER_BYTES = 1 << 29
+_LABEL_BYTES = 256
 # Longer whole numbers are identifiers, which a float would round together.
 _PLAIN = r"[-+]?(\d{1,15}|\d*[%s]\d+)([eE][-+]?\d+)?"
 _NEEDS_CARE = r'[\r\n\x1b]|^ +"'
@@ -44,6 +46,10 @@ def read_regular(
     for floats in [measured, *[[]] * bool(measured)]:
         try:
             with _open_at(file, first_line) as stream:
+                check_size(file.name, lines := _count_lines(stream), len(names))
+                # The table is copied once, and a long one keeps all the parser's threads busy.
+                size = 2 * lines * _row_bytes(sample, names, floats)
+                check_memory(size + min(4 * size, _PARSER_BYTES))
                 table = _parse(stream, file.name, names, floats, separator, mark)
         except MemoryError:
             raise  # Arrow's is also an ArrowException
@@ -52,6 +58,8 @@ def read_regular(
         if _is_irregular(table, header):
             return None
         may_be_blank = all(column.null_count for column in table.columns)
+        # pandas crashes if its table of distinct labels does not fit.
+        check_memory(_LABEL_BYTES * sum(map(len, _distinct_texts(table))))
         frame = table.to_pandas(_pool(), split_blocks=True, self_destruct=True)
         frame.index = pd.RangeIndex(first_line, first_line + len(frame))
         if may_be_blank:
@@ -69,6 +77,12 @@ def _is_measured(sample: list[Row], at: int, mark: str) -> bool:
     if len(values) <= SAMPLE_ROWS // 4 or not all(map(plain.fullmatch, values)):
         return False
     return mark == "." or any(re.search(r"^0,|\d{4},|,(?!\d{3}$)", value) for value in values)
+
+
+def _row_bytes(sample: list[Row], names: list[str], floats: list[str]) -> float:
+    """Estimate a parsed row's size: its numbers, its codes, and its share of long distinct text."""
+    texts = {cell for _, cells in sample for cell in map(str, cells) if len(cell) > 24}
+    return 4 * (len(names) + len(floats)) + sum(map(len, texts)) / len(sample)
 
 
 def _open_at(file: File, line: int) -> Any:
@@ -91,7 +105,6 @@ def _parse(
     import pyarrow as pa
     from pyarrow import csv
 
-    check_size(source, _count_lines(stream), len(names))
     text = pa.dictionary(pa.int32(), pa.string())
     # A worker thread that frees a Python buffer can abort an interpreter that is exiting.
     threads = isinstance(stream, pa.OSFile)
@@ -128,14 +141,20 @@ def _count_lines(stream: Any) -> int:
     return lines
 
 
+def _distinct_texts(table: Any) -> list[Any]:
+    import pyarrow as pa
+
+    return [
+        column.chunk(0).dictionary if pa.types.is_dictionary(column.type) else pa.array([], "utf8")
+        for column in table.columns
+    ]
+
+
 def _is_irregular(table: Any, header: Header) -> bool:
     import pyarrow as pa
     from pyarrow import compute
 
-    texts = [
-        column.chunk(0).dictionary if pa.types.is_dictionary(column.type) else pa.array([], "utf8")
-        for column in table.columns
-    ]
+    texts = _distinct_texts(table)
     patterns = [f"{_NEEDS_CARE}|{_NOT_DATA}", *[_NEEDS_CARE] * len(texts)]
     if any(
         compute.match_substring_regex(values, pattern).true_count
