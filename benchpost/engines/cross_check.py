@@ -9,7 +9,6 @@ from benchpost.caveats import Caveat
 from benchpost.engines.diagnostics import array_stats, chains
 from benchpost.engines.posterior import Mixture, Posterior
 from benchpost.model.problem import Problem
-from benchpost.questions.design import local_contrast
 
 MAX_ERRORS = 4.0
 
@@ -40,7 +39,7 @@ def cross_check(
     contrasts: dict[str, Floats] | None = None,
 ) -> CrossCheck:
     contrasts = contrasts or {"algorithm": np.eye(len(problem.coefficients))[0]}
-    if (local := local_contrast(problem))[1:].any():
+    if (local := problem.local)[1:].any():
         contrasts["local"] = local
     found = []
     for name, contrast in contrasts.items():

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from benchpost.arrays import Floats, Ints, group_rows, indicators
 from benchpost.model.likelihoods import HeavyTails, PassFail
-from benchpost.model.priors import Prior, normal_form
+from benchpost.model.priors import Prior, median, normal_form
 
 # So few levels cost less in the border than as a tier of their own.
 _FEW_LEVELS = 12
@@ -168,6 +168,21 @@ class Problem:
             family = "binomial" if isinstance(self.likelihood, PassFail) else "Student-t"
             return f"the likelihood is {family}"
         return next((f"the prior on {c.name} is not Normal" for c in self.non_normal), None)
+
+    @property
+    def local(self) -> Floats:
+        return np.array([coefficient.local for coefficient in self.coefficients], dtype=float)
+
+    @property
+    def typical_scales(self) -> Floats:
+        """Each scale's prior median, or for a default prior an equal share of the spread."""
+        share = self.spread / np.sqrt(max(sum(factor.default for factor in self.factors), 1))
+        return np.array(
+            [
+                share if f.default else median(f.scale) if isinstance(f.scale, Prior) else f.scale
+                for f in self.factors
+            ]
+        )
 
     def codes(self, factor: int) -> Ints:
         codes = self.factors[factor].codes

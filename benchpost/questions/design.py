@@ -10,7 +10,6 @@ from benchpost.engines.analytic.conditioning import singular_values
 from benchpost.errors import count_of, listing
 from benchpost.measuring.cells import confounding_caveat
 from benchpost.model.estimability import RowSpace
-from benchpost.model.priors import Prior, median
 from benchpost.model.problem import Problem
 from benchpost.model.repairs import repairs
 from benchpost.model.resolve import Resolved
@@ -43,7 +42,7 @@ def diagnose(resolved: Resolved, scales: Floats | None = None) -> Design:
     space = RowSpace.of(problem.columns)
     aliased = [coefficients[at].name for at in space.aliases(np.eye(len(coefficients))[0]) if at]
     scope = _scope(resolved)
-    singular = singular_values(problem, typical_scales(problem) if scales is None else scales)
+    singular = singular_values(problem, problem.typical_scales if scales is None else scales)
     singular[space.rank :] = 0
     effects = [f for f in problem.factors if f.codes is not None and f.name not in ("noise", "run")]
     saturated = any(factor.levels == len(problem.gaps) for factor in effects)
@@ -54,26 +53,11 @@ def diagnose(resolved: Resolved, scales: Floats | None = None) -> Design:
         singular_values=singular.tolist(),
         condition_number=float(singular[0] / singular[-1]) if singular[-1] > 0 else None,
         aliased_with=aliased,
-        local_estimable=scope == "this-hardware" and not space.aliases(local_contrast(problem)),
+        local_estimable=scope == "this-hardware" and not space.aliases(problem.local),
         latent_rank=len(problem.gaps) - (0 if saturated else resolved.residual.dof),
         latent_columns=len(coefficients) + sum(factor.levels for factor in effects),
         reference={c.name: c.reference for c in coefficients if c.reference is not None},
         caveats=tuple(_remedies(resolved, aliased, space) + _few_levels(problem, aliased)),
-    )
-
-
-def local_contrast(problem: Problem) -> Floats:
-    return np.array([coefficient.local for coefficient in problem.coefficients], dtype=float)
-
-
-def typical_scales(problem: Problem) -> Floats:
-    """Return each scale's prior median, or for a default prior an equal share of the spread."""
-    share = problem.spread / np.sqrt(max(sum(factor.default for factor in problem.factors), 1))
-    return np.array(
-        [
-            share if f.default else median(f.scale) if isinstance(f.scale, Prior) else f.scale
-            for f in problem.factors
-        ]
     )
 
 

@@ -12,7 +12,6 @@ from benchpost.engines.posterior import Posterior
 from benchpost.errors import InputError
 from benchpost.model.problem import Problem
 from benchpost.model.scale_prior import ScalePrior
-from benchpost.questions.design import local_contrast, typical_scales
 
 # Points are doubled until the interval's ends have this standard error, in posterior sds.
 TARGET_ERROR = 0.0075
@@ -79,7 +78,7 @@ def _integrate(solver: Solver, prior: ScalePrior, contrast: Floats | None = None
 
 def _error(problem: Problem, posterior: Posterior, contrast: Floats | None) -> float:
     mixtures = [posterior.coefficient(0) if contrast is None else posterior.combination(contrast)]
-    if (local := local_contrast(problem))[1:].any():
+    if (local := problem.local)[1:].any():
         mixtures.append(posterior.combination(local))
     return max(posterior.interval_error(mixture) for mixture in mixtures)
 
@@ -118,7 +117,7 @@ class _Space:
         problem = solver.problem
         self._lower, upper = prior.bounds()
         self._bounded = np.isfinite(upper)
-        typical = typical_scales(problem)[problem.unknown] * prior.stretch
+        typical = problem.typical_scales[problem.unknown] * prior.stretch
         self._unit = np.where(self._bounded, upper, typical) - self._lower
         self.start = np.zeros(len(problem.unknown))
 

@@ -18,7 +18,6 @@ from pymc.distributions.transforms import Interval
 from benchpost.engines.mcmc.marginal import ARRAYS, Marginal, kernel_arrays
 from benchpost.model.priors import CustomPrior, Prior, density
 from benchpost.model.problem import Problem
-from benchpost.questions.design import typical_scales
 
 
 @dataclass(frozen=True)
@@ -118,7 +117,7 @@ def graph_data(problem: Problem) -> dict[str, Any]:
 
 
 def starting_values(problem: Problem) -> dict[str, float]:
-    typical = typical_scales(problem)
+    typical = problem.typical_scales
     values = {scale_name(problem.factors[k].name): float(typical[k]) for k in problem.unknown}
     return values | {
         c.name: m for c, m in zip(problem.coefficients, problem.normal_priors[0], strict=True)

@@ -12,7 +12,6 @@ from benchpost.engines.analytic.covariance import Covariance
 from benchpost.engines.analytic.effects import effect_sds
 from benchpost.model.likelihoods import HeavyTails
 from benchpost.model.problem import Problem
-from benchpost.questions.design import typical_scales
 
 _ROUNDS = 80
 
@@ -28,7 +27,7 @@ class StandIn:
 
 def stand_in(problem: Problem) -> StandIn:
     """Pull outlying effects and residuals in, until a Gaussian fit solves Student's equations."""
-    factors, scales = problem.nested + problem.border, typical_scales(problem)
+    factors, scales = problem.nested + problem.border, problem.typical_scales
     offsets: dict[int, Floats] = {k: np.zeros(problem.factors[k].levels) for k in factors}
     if not isinstance(problem.likelihood, HeavyTails):
         return StandIn(problem, offsets, scales)

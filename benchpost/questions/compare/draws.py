@@ -17,7 +17,6 @@ from benchpost.model.likelihoods import PassFail
 from benchpost.model.priors import Prior, density
 from benchpost.model.problem import Problem
 from benchpost.model.scale_prior import ScalePrior
-from benchpost.questions.design import local_contrast
 from benchpost.text import visible
 
 MAX_VALUES = 100_000_000
@@ -190,7 +189,7 @@ class Draws:
             c.name + "_effect" * (c.kind in ("one-level", "confounded")): draws.means[:, j]
             for j, c in enumerate(problem.coefficients)
         }
-        if (local := local_contrast(problem))[1:].any():
+        if (local := problem.local)[1:].any():
             values["local"] = draws.means @ local
         values |= {f"{problem.factors[k].name}_scale": draws.scales[:, k] for k in problem.unknown}
         return xr.Dataset({_safe(name): _labelled(one, draws) for name, one in values.items()})

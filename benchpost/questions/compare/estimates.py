@@ -8,7 +8,6 @@ from benchpost.estimate import Estimate
 from benchpost.model.likelihoods import HeavyTails
 from benchpost.model.problem import Problem
 from benchpost.model.resolve import Resolved
-from benchpost.questions.design import local_contrast
 
 
 def headline(resolved: Resolved, interval: float) -> Estimate:
@@ -35,7 +34,7 @@ def new_gap(problem: Problem, posterior: Posterior, local: bool = False) -> Mixt
 
     It is None if nothing was recorded that could be new.
     """
-    contrast = local_contrast(problem) if local else np.eye(len(problem.coefficients))[0]
+    contrast = problem.local if local else np.eye(len(problem.coefficients))[0]
     varying = [k for k, f in enumerate(problem.factors) if f.codes is not None and f.name != "run"]
     unseen = [
         j

@@ -28,7 +28,7 @@ from benchpost.questions.compare.influence import influence
 from benchpost.questions.compare.sensitivity import Outcome, conflicts, sensitivity
 from benchpost.questions.compare.verdict import Question
 from benchpost.questions.describe import describe_design, describe_gaps
-from benchpost.questions.design import Design, diagnose, local_contrast
+from benchpost.questions.design import Design, diagnose
 from benchpost.questions.plan.remedies import remedies
 
 MIN_CONTRACTION = 0.5
@@ -42,9 +42,7 @@ def summarise(analysis: Analysis, question: Question) -> dict[str, Any]:
     contractions = effect_contractions(problem, posterior)
 
     # The claim is what the report leads with: on one machine, the gap on that machine.
-    contrast = (
-        local_contrast(problem) if design.local_estimable else np.eye(len(problem.coefficients))[0]
-    )
+    contrast = problem.local if design.local_estimable else np.eye(len(problem.coefficients))[0]
     diagnostics = diagnose_engine(problem, posterior, posterior.combination(contrast))
     faults = disagreement(analysis.check) + failures(diagnostics)
     claimed = design.local_estimable or not design.aliased_with
@@ -107,7 +105,7 @@ def _answers(
         return question.verdict(Estimate(**found)) if identified else "not-identified"
 
     algorithm, one_machine = posterior.coefficient(0), design.scope == "this-hardware"
-    local = posterior.combination(local_contrast(problem)) if one_machine else None
+    local = posterior.combination(problem.local) if one_machine else None
     estimates = {
         "headline": bounded(headline(analysis.resolved, question.interval)),
         "algorithm": estimate(algorithm),

@@ -14,7 +14,6 @@ from benchpost.errors import InputError, check_number
 from benchpost.model.estimability import RowSpace
 from benchpost.model.problem import Problem
 from benchpost.questions.compare.contraction import median_scales
-from benchpost.questions.design import local_contrast
 
 SPREADS = (1.0, 0.3, 0.1, 0.03, 0.01, 0.005)
 _MOST_STEPS = 40
@@ -78,7 +77,7 @@ def _closed_form(problem: Problem, scales: Floats) -> dict[str, Any]:
         "sd": sd,
         "contraction": 1 - sd / problem.normal_priors[1][0],
     }
-    if (local := local_contrast(problem))[1:].any():
+    if (local := problem.local)[1:].any():
         sd = float(np.linalg.norm(local @ given.roots[0]))
         prior = np.linalg.norm(local * problem.coefficient_sds(scales))
         found |= {"local_sd": sd, "local_contraction": 1 - sd / prior}

@@ -14,7 +14,7 @@ from benchpost.model.repairs import repairs
 from benchpost.model.resolve import Resolved
 from benchpost.options import unused
 from benchpost.questions.describe import describe_gaps
-from benchpost.questions.design import diagnose, local_contrast
+from benchpost.questions.design import diagnose
 from benchpost.questions.plan.layout import Layout
 from benchpost.questions.plan.listed import read_candidates
 from benchpost.questions.plan.menus import Costs, ListedMenu, Menu, OpenMenu
@@ -60,7 +60,7 @@ def summarise_plan(resolved: Resolved, posterior: Posterior, asked: Request) -> 
     )
     # One machine says nothing of how much the next differs, so a goal can only be met on this one.
     local = design.local_estimable and bool(no_new_machine or goal != Goal() or asked.keep)
-    contrast = local_contrast(problem) if local else np.eye(len(problem.coefficients))[0]
+    contrast = problem.local if local else np.eye(len(problem.coefficients))[0]
     needs = [] if local else repairs(resolved, design.aliased_with)
     costs = replace(costs, hardware=np.inf) if local else costs
 

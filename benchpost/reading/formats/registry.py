@@ -12,6 +12,7 @@ from benchpost.errors import InputError
 from benchpost.reading.formats import evaluation, tables, timing
 from benchpost.reading.formats.files import File
 from benchpost.reading.formats.table import Request, Table
+from benchpost.storage import note_input
 
 OwnReader = Callable[[Path], Any]
 _registered: dict[str, OwnReader] = {}
@@ -42,6 +43,7 @@ def _installed() -> dict[str, OwnReader]:
 def read_file(path: Path, request: Request) -> Table:
     try:
         if path.is_file():
+            note_input(path)
             for reader in (_installed() | _registered).values():
                 if isinstance(found := reader(path), pd.DataFrame):
                     return tables.read_object(found, str(path), request)

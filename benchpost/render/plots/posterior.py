@@ -7,7 +7,6 @@ from benchpost.engines.diagnostics import array_stats
 from benchpost.errors import InputError
 from benchpost.model.priors import Prior, density
 from benchpost.questions.compare.draws import Draws
-from benchpost.questions.design import local_contrast
 from benchpost.render.document import Data
 from benchpost.render.figures import level
 from benchpost.render.plots.canvas import (
@@ -30,7 +29,7 @@ def posterior(draws: Draws, data: Data) -> Figure:
     """Draw what the report leads with: on one machine, the gap on that machine."""
     problem, integral = draws.problem, draws.analysis.integral
     local = data["design"]["local_estimable"]
-    contrast = local_contrast(problem) if local else np.eye(len(problem.coefficients))[0]
+    contrast = problem.local if local else np.eye(len(problem.coefficients))[0]
     found, values = data["local" if local else "algorithm"], draws.posterior.means @ contrast
     subject = "gap on this machine" if local else "algorithm effect"
     verdict = data["local_verdict" if local else "verdict"].replace("-", " ")
