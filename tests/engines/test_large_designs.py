@@ -94,7 +94,7 @@ def test_running_out_of_memory_is_bad_input_and_not_a_damaged_file(monkeypatch, 
 
 
 def test_a_csv_is_not_parsed_without_room_for_it(monkeypatch, tmp_path):
-    monkeypatch.setattr("benchpost.readers.tables.regular._row_bytes", lambda *_: 1e14)
+    monkeypatch.setattr("benchpost.reading.formats.tables.regular._row_bytes", lambda *_: 1e14)
     grid(500, 2).to_csv(path := tmp_path / "runs.csv", index=False)
     assert "not enough memory" in run("show", path).err
 

@@ -9,7 +9,6 @@ from benchpost.errors import InputError, Unchosen, listing, quote
 from benchpost.reading.formats.tables.marks import BLANKS
 from benchpost.reading.formats.tables.nested import OUTER_KEY
 from benchpost.reading.roles.score_column import centre_column, is_spread
-from benchpost.reading.roles.summaries import summary_word
 from benchpost.reading.told import Told
 from benchpost.reading.words.columns import Columns, is_row_number
 from benchpost.reading.words.headings import (
@@ -21,6 +20,7 @@ from benchpost.reading.words.headings import (
 )
 from benchpost.reading.words.metric import without_direction, words_of
 from benchpost.reading.words.notation import duration
+from benchpost.reading.words.summaries import summary_word
 from benchpost.reading.words.values import sample_numbers, to_labels
 
 

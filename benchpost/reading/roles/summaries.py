@@ -1,6 +1,5 @@
 """Find the rows that summarise others, such as "Average", and must not count beside them."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -10,16 +9,8 @@ from benchpost.arrays import Floats, Mask, group_rows
 from benchpost.errors import listing, quote
 from benchpost.reading.readings import Reading, as_flags
 from benchpost.reading.told import Told
+from benchpost.reading.words.summaries import summary_word
 
-_SUMMARY = re.compile(
-    r"""[*_\[ ]*(?:(?:grand|macro|micro|weighted|arithmetic|overall|total)[-_. ]*)?
-    (?P<word>geo(?:metric|m)?[-_. ]*(?:mean|average|avg)|[gh]mean|harmonic[-_ ]mean|overall|average
-        |avg|wins|subtotal|totals?|summary|aggregate|mean|median|sum|min|max|all|std|sd|stdev|stddev
-        |mittelwert|durchschnitt|gesamt|summe|moyenne|promedio|平均|合计|合計)
-    \.?(?:[ ](?:score|acc\.?|accuracy|rank|time|speedup|result|(?:of|over|across)[ ].{1,30}))?
-    (?:[ ]?\(.{0,30}\))?[*_\]:↑↓ ]*""",
-    re.VERBOSE | re.IGNORECASE,
-)
 _STARTS = "* _ [ ag al ar av du ge gm gr ha hm ma me mi mo ov pr sd st su to we wi 平 合".split()
 _SPREADS = ("std", "sd", "stdev", "stddev")
 # These are also operations that people benchmark, so the numbers must bear them out.
@@ -39,11 +30,6 @@ _FINER = ("item", "process", "replicate")
 # What speaks for a label being a summary: the user, its name and its scores, or one of those.
 _TOLD, _BORNE_OUT, _NAMED, _UNNAMED, _REFUTED = "told", "borne out", "named", "unnamed", "refuted"
 _LEFT_OUT = (_TOLD, _BORNE_OUT, _NAMED)
-
-
-def summary_word(label: str) -> str | None:
-    found = _SUMMARY.fullmatch(label)
-    return found["word"].lower() if found else None
 
 
 def summary_rows(
@@ -106,7 +92,7 @@ def _summary_names(levels: pd.Index) -> list[str]:
         starts = [form for word in _STARTS for form in {word, word.title(), word.upper()}]
         spans = [(start, start + "\U0010ffff") for start in starts]
         names = np.concatenate([names[slice(*np.searchsorted(names, span))] for span in spans])
-    return [name for name in dict.fromkeys(names) if _SUMMARY.fullmatch(name)]
+    return [name for name in dict.fromkeys(names) if summary_word(name)]
 
 
 def _judge(

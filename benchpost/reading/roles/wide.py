@@ -10,10 +10,10 @@ from benchpost.caveats import Caveat
 from benchpost.errors import InputError, listing, quote
 from benchpost.reading.readings import Reading
 from benchpost.reading.roles.layout import Layout
-from benchpost.reading.roles.summaries import summary_word
 from benchpost.reading.words.columns import CELLS, HEADING_UNITS, HEADINGS, Columns
 from benchpost.reading.words.headings import counts_trials, kind_of, label_and_unit, shared_metric
 from benchpost.reading.words.metric import stated_direction, without_direction
+from benchpost.reading.words.summaries import summary_word
 from benchpost.reading.words.values import sample_numbers, to_labels, to_numbers
 
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from benchpost.reading.roles.summaries import summary_word
 from benchpost.reading.words.metric import (
     Metric,
     is_metric_word,
@@ -12,6 +11,7 @@ from benchpost.reading.words.metric import (
     without_direction,
     words_of,
 )
+from benchpost.reading.words.summaries import summary_word
 
 _SIZES = set(
     """n size params param parameters count samples items examples questions rank year date batch

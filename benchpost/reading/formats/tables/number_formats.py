@@ -9,7 +9,7 @@ from xml.parsers import expat
 from zipfile import ZipFile
 
 from benchpost.errors import InputError, quote
-from benchpost.readers.files import check_memory
+from benchpost.reading.formats.files import check_memory
 
 PERCENT = -1
 MAX_SHEET_CELLS = 20_000_000
