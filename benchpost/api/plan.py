@@ -21,7 +21,7 @@ from benchpost.questions.gate.margins import on_gap_scale
 from benchpost.questions.plan.listed import read_cells
 from benchpost.questions.plan.menus import Costs
 from benchpost.questions.plan.search import Goal
-from benchpost.questions.plan.summary import Request, summarise_plan
+from benchpost.questions.plan.summary import PlanRequest, summarise_plan
 from benchpost.render.plan import plan_document
 from benchpost.render.report import Report
 
@@ -107,7 +107,7 @@ def plan(
     kept = None if keep is None else Amount.parse("number to keep", keep)
     if kept and (kept.size > 1 if kept.relative else kept.size % 1):
         raise InputError(f"keep takes a number of workloads, or a share such as 90%, not {keep!r}.")
-    asked = Request(goal, costs, question.interval, seed, candidates, kept)
+    asked = PlanRequest(goal, costs, question.interval, seed, candidates, kept)
     summary = summarise_plan(analysis.resolved, (analysis.integral or analysis).posterior, asked)
     summary["disclosures"] = None
     if assume:

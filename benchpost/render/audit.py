@@ -1,7 +1,7 @@
 """The report on an audit."""
 
 from benchpost.errors import count_of
-from benchpost.render.document import Data, Document, Facts, Heading, Paragraph, Table, Title
+from benchpost.render.document import Data, Document, Facts, Grid, Heading, Paragraph, Title
 from benchpost.render.figures import level, percent, significant
 from benchpost.render.gate import tally
 from benchpost.render.phrases import Voice, column_mapping, direction, footnotes, marks
@@ -186,7 +186,7 @@ def _hypotheses(data: Data) -> Document:
     heading = f"What makes {'an item' if data['unit'] == 'item' else 'a workload'} move?"
     return [
         Heading(heading + marks(data, "too-few-movers", "small-groups")),
-        Table(["column", "hypothesis", "groups", "p", "corrected"], rows, "<<<>>"),
+        Grid(["column", "hypothesis", "groups", "p", "corrected"], rows, "<<<>>"),
     ]
 
 

@@ -4,7 +4,7 @@ from benchpost.errors import count_of
 from benchpost.questions.plan.remedies import MORE_MACHINES
 from benchpost.render.answer import answer, leads_locally, machine
 from benchpost.render.design import inventory, prior, rank, reference
-from benchpost.render.document import Data, Document, Facts, Table
+from benchpost.render.document import Data, Document, Facts, Grid
 from benchpost.render.figures import estimate_figures, level, percent, significant
 from benchpost.render.phrases import Voice, column_mapping, footnotes, layout, pair_title
 
@@ -35,7 +35,7 @@ def comparison_document(data: Data) -> Document:
     ]
 
 
-def estimates(data: Data) -> Table:
+def estimates(data: Data) -> Grid:
     voice, identified = Voice.of(data), data["status"] != "not-identified"
     rows = [
         ["On these cells" if data["cells"] > 1 else "As measured", *voice.cells(data["headline"])]
@@ -55,7 +55,7 @@ def estimates(data: Data) -> Table:
         rows.append([f"On a new {new}", *voice.cells(data["new"])])
     if data["gaussian"]:
         rows.append(["Gaussian approximation", *voice.cells(data["gaussian"])])
-    return Table(["", voice.measure, f"{level(data['interval'])} interval"], rows, "<><")
+    return Grid(["", voice.measure, f"{level(data['interval'])} interval"], rows, "<><")
 
 
 def _chances(data: Data) -> list[tuple[str, str]]:

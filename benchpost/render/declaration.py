@@ -10,7 +10,7 @@ from benchpost.model.terms import (
     describe_effect,
     slope_term,
 )
-from benchpost.render.document import Document, Paragraph, Table, Title
+from benchpost.render.document import Document, Grid, Paragraph, Title
 
 _WIDE = "Normal(0, wide), sized from the data"
 
@@ -23,7 +23,7 @@ def declaration_document(declaration: Declaration) -> Document:
         rows += _rows(Noise(), likelihood)
     return [
         Title("gap = " + " + ".join(row[0] for row in rows)),
-        Table(["term", "prior"], rows, "<<"),
+        Grid(["term", "prior"], rows, "<<"),
         Paragraph("model.design(data) gives the numbers that your data set."),
     ]
 

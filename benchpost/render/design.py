@@ -1,7 +1,7 @@
 """The report on a design, and the two disclosures that a comparison takes from it."""
 
 from benchpost.errors import listing
-from benchpost.render.document import Data, Document, Facts, Paragraph, Table
+from benchpost.render.document import Data, Document, Facts, Grid, Paragraph
 from benchpost.render.figures import significant
 from benchpost.render.phrases import column_mapping, footnotes, layout, marks, pair_title
 
@@ -17,7 +17,7 @@ def design_document(data: Data) -> Document:
     return [
         pair_title(data, layout(data)),
         _lead(data),
-        Table(["term", "levels", "state", "prior"], rows, "<><<"),
+        Grid(["term", "levels", "state", "prior"], rows, "<><<"),
         Facts([*facts, ("Design rank", rank(data)), *reference(data), *column_mapping(data)]),
         *footnotes(data),
     ]

@@ -28,7 +28,7 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
-class Table:
+class Grid:
     """`align` has `<` or `>` for each column. Only a paper sets the `caption`."""
 
     header: Sequence[str]
@@ -51,5 +51,5 @@ class Notes:
     texts: Sequence[str]
 
 
-Block = Title | Heading | Paragraph | Table | Facts | Notes
+Block = Title | Heading | Paragraph | Grid | Facts | Notes
 Document = list[Block]

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from benchpost.errors import count_of, listing
-from benchpost.render.document import Data, Document, Facts, Heading, Paragraph, Table, Title
+from benchpost.render.document import Data, Document, Facts, Grid, Heading, Paragraph, Title
 from benchpost.render.figures import level
 from benchpost.render.phrases import Voice, column_mapping, direction, footnotes, marks, pair_title
 
@@ -155,7 +155,7 @@ def _details(data: Data) -> Document:
         rows.insert(len(rows) * separately, row("overall", data, not separately))
     header = ["", voice.measure, f"{level(data['interval'])} interval", "margin", "MDE", "verdict"]
     facts = _facts(data, workloads[_MOST_ROWS:]) + column_mapping(data)
-    return [Table(header, rows, "<><>><"), *([Facts(facts)] if facts else [])]
+    return [Grid(header, rows, "<><>><"), *([Facts(facts)] if facts else [])]
 
 
 def _facts(data: Data, hidden: list[Data]) -> list[tuple[str, str]]:

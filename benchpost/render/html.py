@@ -4,16 +4,7 @@ import base64
 import html
 from collections.abc import Mapping, Sequence
 
-from benchpost.render.document import (
-    Block,
-    Document,
-    Facts,
-    Heading,
-    Notes,
-    Paragraph,
-    Table,
-    Title,
-)
+from benchpost.render.document import Block, Document, Facts, Grid, Heading, Notes, Paragraph, Title
 from benchpost.text import visible
 
 _STYLE = """<style>
@@ -88,7 +79,7 @@ def _render(block: Block) -> str:
             return f"<p><b>{_text(text)}</b></p>"
         case Paragraph(text, lead, tone):
             return f'<p class="{tone}">{lead and f"<b>{_text(lead)}</b> "}{_text(text)}</p>'
-        case Table(header, rows, align):
+        case Grid(header, rows, align):
             body = "\n".join(_row("td", row, align) for row in rows)
             head = _row("th", header, align)
             return f"<table><thead>{head}</thead><tbody>\n{body}\n</tbody></table>"

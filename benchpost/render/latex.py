@@ -5,16 +5,7 @@ import textwrap
 import unicodedata
 from collections.abc import Sequence
 
-from benchpost.render.document import (
-    Block,
-    Document,
-    Facts,
-    Heading,
-    Notes,
-    Paragraph,
-    Table,
-    Title,
-)
+from benchpost.render.document import Block, Document, Facts, Grid, Heading, Notes, Paragraph, Title
 from benchpost.text import visible
 
 _COMMANDS = {
@@ -83,7 +74,7 @@ def _render(block: Block) -> str:
             return f"\\paragraph{{{_text(text)}}}\\mbox{{}}"
         case Paragraph(text, lead, _):
             return _wrapped((lead and f"\\textbf{{{_text(lead)}}} ") + _text(text))
-        case Table(header, rows, align, caption):
+        case Grid(header, rows, align, caption):
             lines = [r"\toprule", _row(header), r"\midrule", *map(_row, rows), r"\bottomrule"]
             columns = align.replace("<", "l").replace(">", "r")
             tabular = _environment("tabular", lines, f"{{{columns}}}")

@@ -3,16 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from benchpost.render.document import (
-    Block,
-    Document,
-    Facts,
-    Heading,
-    Notes,
-    Paragraph,
-    Table,
-    Title,
-)
+from benchpost.render.document import Block, Document, Facts, Grid, Heading, Notes, Paragraph, Title
 from benchpost.text import visible
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~$&#]|^[-+=](?!\d)")
@@ -43,7 +34,7 @@ def _render(block: Block) -> str:
             return f"#### {_text(text)}"
         case Paragraph(text, lead, tone):
             return _SIGNS[tone] + (f"**{_text(lead)}** " if lead else "") + _text(text)
-        case Table(header, rows, align):
+        case Grid(header, rows, align):
             lines = [_row([*map(_text, row)]) for row in (header, *rows)]
             lines.insert(1, _row([":--" if side == "<" else "--:" for side in align]))
             return "\n".join(lines)

@@ -2,7 +2,7 @@
 
 from benchpost.errors import count_of, listing
 from benchpost.reading.words.metric import metric_label
-from benchpost.render.document import Data, Document, Facts, Heading, Table, Title
+from benchpost.render.document import Data, Document, Facts, Grid, Heading, Title
 from benchpost.render.phrases import footnotes
 
 _MOST_ROWS, _MOST_COLUMNS = 20, 6
@@ -54,4 +54,4 @@ def _coverage(data: Data) -> Document:
     if sum(len(name) + 3 for name in columns) > 65:
         numbers = [f"({n})" for n in range(1, len(columns) + 1)]
         key, columns = [Facts(list(zip(numbers, columns, strict=True)))], numbers
-    return [Heading(heading), Table(["", *columns], rows, "<" + ">" * len(columns)), *key]
+    return [Heading(heading), Grid(["", *columns], rows, "<" + ">" * len(columns)), *key]

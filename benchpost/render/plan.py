@@ -4,7 +4,7 @@ from collections import Counter
 
 from benchpost.errors import count_of, listing
 from benchpost.render.design import inventory, rank
-from benchpost.render.document import Data, Document, Facts, Heading, Paragraph, Table
+from benchpost.render.document import Data, Document, Facts, Grid, Heading, Paragraph
 from benchpost.render.figures import level, percent, significant
 from benchpost.render.phrases import Voice, footnotes, layout, marks, pair_title
 
@@ -31,12 +31,12 @@ def plan_document(data: Data) -> Document:
         if len(rows) > _MOST_STEPS:
             rows = [*rows[: _MOST_STEPS - 2], ["...", "", "", ""], rows[-1]]
         rows.insert(0, ["", "now", "", significant(data["now"]["sd"])])
-        document.append(Table(["step", "measure", "cost", "sd after"], rows, "><>>"))
+        document.append(Grid(["step", "measure", "cost", "sd after"], rows, "><>>"))
     if not data["aliased_with"] and data["options"][1:]:
         rows = [_row(data, option) for option in data["options"][:5]]
         document += [
             Heading("Choices for the first step"),
-            Table(["measure", "cost", "sd after"], rows, "<>>"),
+            Grid(["measure", "cost", "sd after"], rows, "<>>"),
         ]
     runs = round(data["runs_per_step"])
     facts = [

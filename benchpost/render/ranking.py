@@ -2,7 +2,7 @@
 
 from benchpost.errors import count_of, listing
 from benchpost.render.comparison import checks
-from benchpost.render.document import Data, Document, Facts, Heading, Paragraph, Table, Title
+from benchpost.render.document import Data, Document, Facts, Grid, Heading, Paragraph, Title
 from benchpost.render.figures import level, percent
 from benchpost.render.phrases import Voice, column_mapping, direction, footnotes, layout, marks
 
@@ -54,7 +54,7 @@ def _answer(data: Data) -> Paragraph:
     return Paragraph(text + pointers, "No clear winner.", "unsure")
 
 
-def _table(data: Data, component: int) -> Table:
+def _table(data: Data, component: int) -> Grid:
     voice, rows = Voice.of(data), []
     blind = bool(marks(data, "one-noise"))
     for one in (one for one in data["methods"] if one["component"] == component):
@@ -68,4 +68,4 @@ def _table(data: Data, component: int) -> Table:
             [one["name"], ranks, *figures, "".join(letters) * (len(data["groups"]) <= _MOST_GROUPS)]
         )
     header = ["", "rank", "vs leader", f"{level(data['interval'])} interval", "P(best)", "group"]
-    return Table(header, rows, "<<><><")
+    return Grid(header, rows, "<<><><")

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 SCHEMA = 1
 
-Layout = Callable[[Data], Document]
+Renderer = Callable[[Data], Document]
 Plots = Mapping[str, Callable[[Data], Any]]
 
 
@@ -37,9 +37,9 @@ class Report:
         self,
         kind: str,
         data: Data,
-        lay_out: Layout,
+        lay_out: Renderer,
         plots: Plots | None = None,
-        for_paper: Layout | None = None,
+        for_paper: Renderer | None = None,
     ) -> None:
         self._data: Data = plain({"schema": SCHEMA, "report": kind, **data})
         self._lay_out, self._plots, self._for_paper = lay_out, plots or {}, for_paper or lay_out

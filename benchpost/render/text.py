@@ -7,16 +7,7 @@ from rich import table as rich_table
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from benchpost.render.document import (
-    Block,
-    Document,
-    Facts,
-    Heading,
-    Notes,
-    Paragraph,
-    Table,
-    Title,
-)
+from benchpost.render.document import Block, Document, Facts, Grid, Heading, Notes, Paragraph, Title
 from benchpost.text import visible
 
 WIDTH = 100
@@ -49,7 +40,7 @@ def _render(block: Block) -> RenderableType:
             return _text(text, "bold")
         case Paragraph(text, lead, tone):
             return Text.assemble(_text(lead and f"{lead} ", f"bold {_COLOURS[tone]}"), _text(text))
-        case Table(header, rows, align):
+        case Grid(header, rows, align):
             grid = _grid(align, 3)
             grid.add_row(*(_text(cell, "dim") for cell in header))
             for row in rows:

@@ -5,7 +5,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from benchpost.render.document import Facts, Paragraph, Table
+from benchpost.render.document import Facts, Grid, Paragraph
 from benchpost.render.markdown import to_markdown
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -17,7 +17,7 @@ names = st.text("ab1 .-+=#*_`~|<>[]()!&;$\\@:/", min_size=1).map(str.strip).filt
 @example("123. x")
 @example("---")
 def test_a_name_renders_as_itself(name):
-    blocks = [Paragraph(name), Table(["h"], [[name]], "<"), Facts([("f", name)])]
+    blocks = [Paragraph(name), Grid(["h"], [[name]], "<"), Facts([("f", name)])]
     page = PARSER.render(to_markdown(blocks)).replace("<!-- -->", "")
     tags = set(re.findall(r"<(\w+)", page))
     assert tags == {"p", "table", "thead", "tbody", "tr", "th", "td", "ul", "li", "strong"}

@@ -9,13 +9,15 @@ import numpy as np
 
 from benchpost.arrays import Floats, Ints
 from benchpost.model.grouped import pieces
-from benchpost.questions.plan.layout import Layout
+from benchpost.questions.plan.layout import CellLayout
 
 
 class Knowledge:
     """Arrays have the scenario as their first axis. An *offer* is a cell that could be measured."""
 
-    def __init__(self, layout: Layout, weights: Floats, contrast: Floats, workloads: Ints) -> None:
+    def __init__(
+        self, layout: CellLayout, weights: Floats, contrast: Floats, workloads: Ints
+    ) -> None:
         """Only the existing `workloads` given can have offers. They are numbered in that order."""
         self._weights, self._own = weights, layout.cell_variance[:, None]
         self._covariance = layout.covariance(layout.noise)

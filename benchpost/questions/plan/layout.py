@@ -18,7 +18,7 @@ MAX_COLUMNS = 400
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class CellLayout:
     """Each cell is a row of `columns`, in a `workload`, under a `setting`: machine and groups.
 
     The columns are the coefficients, then every effect but the workloads' and the cells' own. A
@@ -47,7 +47,7 @@ class Layout:
     new_machine_variance: Floats
 
     @classmethod
-    def of(cls, resolved: Resolved, scales: Floats) -> "Layout":
+    def of(cls, resolved: Resolved, scales: Floats) -> "CellLayout":
         problem, labels = resolved.problem, resolved.gaps.labels
         factors = problem.factors
         workload, first = _levels(labels, [key for key in labels if key == "workload"])

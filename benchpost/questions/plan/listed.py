@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from benchpost.errors import InputError, quote
-from benchpost.questions.plan.layout import Layout
+from benchpost.questions.plan.layout import CellLayout
 from benchpost.questions.plan.menus import MAX_NEW_MACHINES
 from benchpost.reading.formats import Request, read_inputs
 from benchpost.reading.words.columns import is_label_name
@@ -27,7 +27,7 @@ def read_cells(data: Any) -> tuple[pd.DataFrame, str, str]:
 
 
 def read_candidates(
-    data: Any, layout: Layout, columns: Mapping[str, tuple[str, ...]]
+    data: Any, layout: CellLayout, columns: Mapping[str, tuple[str, ...]]
 ) -> pd.DataFrame:
     """Return the candidates under standard names. `columns` are those of the fitted table."""
     frame, source, position = read_cells(data)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from benchpost.arrays import Floats, Ints, group_means
 from benchpost.questions.plan.knowledge import Knowledge
-from benchpost.questions.plan.layout import Layout
+from benchpost.questions.plan.layout import CellLayout
 
 MAX_NEW_MACHINES = 60
 # Exchangeable levels are alike, so a few of them show what all the rest would gain.
@@ -29,7 +29,7 @@ class Menu:
     A number past the layout's own is a new level, and is `opened` once it has been measured.
     """
 
-    def __init__(self, layout: Layout, knowledge: Knowledge, costs: Costs) -> None:
+    def __init__(self, layout: CellLayout, knowledge: Knowledge, costs: Costs) -> None:
         self.layout, self.knowledge, self.costs = layout, knowledge, costs
         self.workloads = self.settings = np.empty(0, dtype=np.int64)
         self.prices, self.measured = np.empty(0), np.empty(0, dtype=bool)
@@ -119,7 +119,7 @@ class OpenMenu(Menu):
     """Reruns, missing cells, and always one more workload and machine, at the reference point."""
 
     def __init__(
-        self, layout: Layout, weights: Floats, contrast: Floats, costs: Costs, both_new: bool
+        self, layout: CellLayout, weights: Floats, contrast: Floats, costs: Costs, both_new: bool
     ) -> None:
         """`both_new` also offers a new workload on a new machine, as one step."""
         settings = len(layout.setting_names)
@@ -193,7 +193,12 @@ class ListedMenu(Menu):
     """The user's candidates: a frame of `workload`, `hardware`, `cost`, `se` and descriptors."""
 
     def __init__(
-        self, layout: Layout, weights: Floats, contrast: Floats, costs: Costs, listed: pd.DataFrame
+        self,
+        layout: CellLayout,
+        weights: Floats,
+        contrast: Floats,
+        costs: Costs,
+        listed: pd.DataFrame,
     ) -> None:
         workloads, names = _numbered(listed["workload"], layout.workload_names)
         settings, machines = _numbered(listed["hardware"], layout.setting_names)

@@ -9,7 +9,7 @@ from benchpost.arrays import Floats, Ints, Mask, indicators
 from benchpost.engines.posterior import Posterior
 from benchpost.errors import InputError
 from benchpost.model.resolve import Resolved
-from benchpost.questions.plan.layout import Layout
+from benchpost.questions.plan.layout import CellLayout
 from benchpost.questions.plan.scenarios import scenarios
 
 MORE_MACHINES = 2
@@ -19,7 +19,7 @@ def remedies(resolved: Resolved, posterior: Posterior, contrast: Floats) -> dict
     """Return the share gained by twice the `runs` or `workloads`, or by more `hardware`."""
     weights, scales = scenarios(resolved.problem, posterior, 8)
     try:
-        layout = Layout.of(resolved, scales)
+        layout = CellLayout.of(resolved, scales)
     except InputError:
         return {}  # too large to plan for
     labels, larger = resolved.gaps.labels, {}
@@ -30,7 +30,7 @@ def remedies(resolved: Resolved, posterior: Posterior, contrast: Floats) -> dict
     if "hardware" in labels and labels["hardware"].nunique() > 1:
         larger["hardware"] = _more_machines(layout)
 
-    def variance(one: Layout) -> float:
+    def variance(one: CellLayout) -> float:
         corner = one.covariance(one.noise)[:, : len(contrast), : len(contrast)]
         return float(weights @ (corner @ contrast @ contrast))
 
@@ -39,8 +39,8 @@ def remedies(resolved: Resolved, posterior: Posterior, contrast: Floats) -> dict
 
 
 def _with_cells(
-    layout: Layout, cells: Ints, columns: sparse.csr_array, workload: Ints, prior: Floats
-) -> Layout:
+    layout: CellLayout, cells: Ints, columns: sparse.csr_array, workload: Ints, prior: Floats
+) -> CellLayout:
     old = sparse.hstack(
         [layout.columns, sparse.csr_array((len(layout.workload), prior.shape[1]))], "csr"
     )
@@ -58,7 +58,7 @@ def _without(rows: sparse.csr_array, columns: Mask) -> sparse.csr_array:
     return rows @ sparse.diags_array(1.0 * ~columns)
 
 
-def _twice_the_workloads(layout: Layout, resolved: Resolved) -> Layout:
+def _twice_the_workloads(layout: CellLayout, resolved: Resolved) -> CellLayout:
     """Copy every workload. Copies keep their descriptors, and fall into families of their own."""
     families = layout.of_workload & (
         np.arange(len(layout.of_workload)) >= len(resolved.problem.coefficients)
@@ -72,7 +72,7 @@ def _twice_the_workloads(layout: Layout, resolved: Resolved) -> Layout:
     )
 
 
-def _more_machines(layout: Layout) -> Layout:
+def _more_machines(layout: CellLayout) -> CellLayout:
     fullest = np.flatnonzero(layout.setting == np.bincount(layout.setting).argmax())
     cells, machine = (
         np.tile(fullest, MORE_MACHINES),

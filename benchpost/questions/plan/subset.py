@@ -7,14 +7,14 @@ import numpy as np
 from benchpost.amounts import Amount
 from benchpost.arrays import Floats, indicators
 from benchpost.errors import InputError
-from benchpost.questions.plan.layout import Layout
+from benchpost.questions.plan.layout import CellLayout
 
 _MOST_VALUES = 60_000_000
 _POOL = 200
 
 
 def subset(
-    layout: Layout, weights: Floats, contrast: Floats, keep: Amount, seed: int
+    layout: CellLayout, weights: Floats, contrast: Floats, keep: Amount, seed: int
 ) -> dict[str, Any]:
     """Add the best workload for its number of cells, until `keep` of the precision, or that many.
 
@@ -45,7 +45,7 @@ def subset(
     return {"workloads": names, "of": count, "information": whole / now}
 
 
-def _information(layout: Layout) -> Floats:
+def _information(layout: CellLayout) -> Floats:
     """Return what each workload adds to the columns' precision: (scenarios, workloads, ·, ·)."""
     weights, totals, sums = layout.workload_sums(np.arange(len(layout.workload_names)))
     means = sums / totals[..., None]

@@ -15,7 +15,7 @@ from benchpost.model.resolve import Resolved
 from benchpost.options import unused
 from benchpost.questions.describe import describe_gaps
 from benchpost.questions.design import diagnose
-from benchpost.questions.plan.layout import Layout
+from benchpost.questions.plan.layout import CellLayout
 from benchpost.questions.plan.listed import read_candidates
 from benchpost.questions.plan.menus import Costs, ListedMenu, Menu, OpenMenu
 from benchpost.questions.plan.scenarios import scenarios
@@ -26,7 +26,7 @@ _SCENARIOS = 16
 
 
 @dataclass(frozen=True)
-class Request:
+class PlanRequest:
     """`candidates` is the user's table of them, if any. `keep` asks for a subset of workloads."""
 
     goal: Goal
@@ -37,7 +37,7 @@ class Request:
     keep: Amount | None = None
 
 
-def summarise_plan(resolved: Resolved, posterior: Posterior, asked: Request) -> dict[str, Any]:
+def summarise_plan(resolved: Resolved, posterior: Posterior, asked: PlanRequest) -> dict[str, Any]:
     problem, gaps, design, goal = resolved.problem, resolved.gaps, diagnose(resolved), asked.goal
     recorded = {*gaps.labels, *gaps.confounded}
     costs = Costs(
@@ -47,7 +47,7 @@ def summarise_plan(resolved: Resolved, posterior: Posterior, asked: Request) -> 
         )
     )
     weights, scales = scenarios(problem, posterior, _SCENARIOS)
-    layout = Layout.of(resolved, scales)
+    layout = CellLayout.of(resolved, scales)
     listed = (
         None
         if asked.candidates is None
