@@ -1,7 +1,7 @@
 """Fit: a posterior, and all that can be read from it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -13,12 +13,12 @@ from benchpost.api.plots import draw
 from benchpost.engines.fitting import Analysis
 from benchpost.options import checked
 from benchpost.questions.compare import sweeps
+from benchpost.questions.compare.result import Comparison
 from benchpost.questions.compare.summary import summarise
 from benchpost.questions.compare.verdict import Question
 from benchpost.render.comparison import comparison_document
-from benchpost.render.document import Data
 from benchpost.render.paper import paper_document
-from benchpost.render.report import Plots, Report
+from benchpost.render.report import Report
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,7 +38,8 @@ class Fit:
 
     def __init__(self, model: "Model", analysis: Analysis, question: Question) -> None:
         self.model, self._analysis, self._question = model, analysis, question
-        self._summaries: dict[Question, Data] = {}
+        self._summaries: dict[Question, Comparison] = {}
+        self._saved: dict[Question, dict[str, Any]] = {}
 
     @checked
     def report(
@@ -51,8 +52,8 @@ class Fit:
         question = self._asked(interval, equivalence)
         if question not in self._summaries:
             self._summaries[question] = summarise(self._analysis, question)
-        summary = self._summaries[question]
-        return Report("compare", summary, comparison_document, self._plots(), paper_document)
+        summary, saved = self._summaries[question], self._saved.get(question)
+        return Report(summary, comparison_document, self._plots(), paper_document, saved)
 
     @cached_property
     def idata(self) -> Any:
@@ -140,7 +141,7 @@ class Fit:
             self.idata[name] = dataset
         return self.idata
 
-    def _plots(self) -> Plots:
+    def _plots(self) -> dict[str, Callable[[Comparison], "Figure"]]:
         return {
             "posterior": lambda data: draw("posterior.posterior", self._draws, data),
             "gaps": lambda data: draw("design.gap_map", self._analysis.resolved.gaps, data),

@@ -5,54 +5,44 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, Unpack
 
-from benchpost.api.options import PairOptions, Results, read_scores
+from benchpost.api.options import Results, given, read_scores
 from benchpost.api.plots import draw
 from benchpost.errors import InputError
 from benchpost.options import checked
 from benchpost.questions.audit.summary import summarise_audit
 from benchpost.questions.gate.guesses import settled_pair
 from benchpost.questions.gate.margins import Margins
+from benchpost.questions.gate.result import Gate
 from benchpost.questions.gate.settings import gather, read_metrics
 from benchpost.questions.gate.summary import summarise_gate
+from benchpost.reading.read import ReadOptions
 from benchpost.render.audit import audit_document
 from benchpost.render.gate import gate_document
-from benchpost.render.report import Report
+from benchpost.render.report import Report, result_of
 
 Size = float | str
 
 
-class SampleOptions(PairOptions, total=False):
-    config: str | os.PathLike[str] | None
-    bounds: tuple[float, float] | str | None
-    unmatched: str | None
-    interval: float | None
-    seed: int | None
-
-
-class GateOptions(SampleOptions, total=False):
-    margin: Size | None
-    margins: Mapping[str, Size] | None
-    metrics: Mapping[str, Mapping[str, Any]] | None
-    per: str | None
-    inconclusive: str | None
-
-
-class AuditOptions(SampleOptions, total=False):
-    threshold: float | None
-    effect: Size | None
-    margin: Size | None
-    power: float | None
-    hypothesis: str | Sequence[str] | None
-    measure: str | None
-    candidates: Any
-    relevant: Any
-    noise: Any
-    scorer: Callable[[str, list[Any]], float] | None
-    signal_to_noise: float | None
-
-
 @checked
-def gate(data: Results = None, **options: Unpack[GateOptions]) -> Report:
+def gate(
+    data: Results = None,
+    *,
+    margin: Size | None = None,
+    margins: Mapping[str, Size] | None = None,
+    metrics: Mapping[str, Mapping[str, Any]] | None = None,
+    per: str | None = None,
+    inconclusive: str | None = None,
+    baseline: str | None = None,
+    candidate: str | None = None,
+    scale: str | None = None,
+    run_noise: Size | None = None,
+    interval: float | None = None,
+    unmatched: str | None = None,
+    bounds: tuple[float, float] | str | None = None,
+    config: str | os.PathLike[str] | None = None,
+    seed: int | None = None,
+    **options: Unpack[ReadOptions],
+) -> Report:
     """Decide whether the candidate is worse than the baseline by more than a margin.
 
     The report's `verdict` is `pass`, `no-losses`, `regression`, `inconclusive` or
@@ -81,29 +71,74 @@ def gate(data: Results = None, **options: Unpack[GateOptions]) -> Report:
         A TOML file that holds any of these settings.
     seed
         Seeds the percentile bootstrap, which is reported but does not decide.
+    baseline, candidate, scale, run_noise, interval
+        As in `compare`.
     **options
-        `baseline`, `candidate`, `scale`, `interval` and `run_noise` as in `compare`, and the
-        keywords of `read`.
+        The keywords of `read`.
     """
-    common, own = gather(options)
+    common, own = gather(given(locals()))
     for table in own.values() or [{}]:
         Margins.parse((common | table).get("margin"), None)
     found = read_metrics(partial(read_scores, data, held={}), common, own)
-    metrics = [(settled_pair(scores, settings), settings) for scores, settings in found]
+    pairs = [(settled_pair(scores, settings), settings) for scores, settings in found]
     plots = {kind: partial(draw, f"gate.{kind}") for kind in ("gate", "lattice")}
-    return Report("gate", summarise_gate(metrics), gate_document, plots)
+    return Report(summarise_gate(pairs), gate_document, plots)
 
 
-def assert_no_regression(data: Results = None, **options: Unpack[GateOptions]) -> None:
+def assert_no_regression(
+    data: Results = None,
+    *,
+    margin: Size | None = None,
+    margins: Mapping[str, Size] | None = None,
+    metrics: Mapping[str, Mapping[str, Any]] | None = None,
+    per: str | None = None,
+    inconclusive: str | None = None,
+    baseline: str | None = None,
+    candidate: str | None = None,
+    scale: str | None = None,
+    run_noise: Size | None = None,
+    interval: float | None = None,
+    unmatched: str | None = None,
+    bounds: tuple[float, float] | str | None = None,
+    config: str | os.PathLike[str] | None = None,
+    seed: int | None = None,
+    **options: Unpack[ReadOptions],
+) -> None:
     """Run `gate`, and raise an `AssertionError` that holds its report unless it passes."""
     __tracebackhide__ = True
-    report = gate(data, **options)
-    if not report["passed"]:
-        raise AssertionError(f"The gate's verdict is {report['verdict']}.\n\n{report}")
+    report = gate(data, **{**given(locals()), **options})
+    if not report:
+        raise AssertionError(
+            f"The gate's verdict is {result_of(report, Gate).verdict}.\n\n{report}"
+        )
 
 
 @checked
-def audit(data: Results = None, **options: Unpack[AuditOptions]) -> Report:
+def audit(
+    data: Results = None,
+    *,
+    threshold: float | None = None,
+    effect: Size | None = None,
+    margin: Size | None = None,
+    power: float | None = None,
+    hypothesis: str | Sequence[str] | None = None,
+    measure: str | None = None,
+    candidates: Any = None,
+    relevant: Any = None,
+    noise: Any = None,
+    scorer: Callable[[str, list[Any]], float] | None = None,
+    signal_to_noise: float | None = None,
+    baseline: str | None = None,
+    candidate: str | None = None,
+    scale: str | None = None,
+    run_noise: Size | None = None,
+    interval: float | None = None,
+    unmatched: str | None = None,
+    bounds: tuple[float, float] | str | None = None,
+    config: str | os.PathLike[str] | None = None,
+    seed: int | None = None,
+    **options: Unpack[ReadOptions],
+) -> Report:
     """Say what a benchmark of paired items can resolve.
 
     Parameters
@@ -132,15 +167,16 @@ def audit(data: Results = None, **options: Unpack[AuditOptions]) -> Report:
         In place of `noise`, your function `scorer(query, ranking)`. It is fed random rankings.
     signal_to_noise
         The ratio of the real score to the noise run's that passes. The default is 5.
+    baseline, candidate, scale, run_noise, interval, unmatched, bounds, config, seed
+        As in `gate`.
     **options
-        `config`, `bounds`, `unmatched`, `seed` and the other keywords of `gate`.
+        The keywords of `read`.
     """
-    common, own = gather(options)
+    common, own = gather(given(locals()))
     columns = [*common.get("hypothesis", ()), *common.get("hypotheses", ())]
     read = partial(read_scores, data, reserved=columns, held={})
     first, *others = read_metrics(read, common, own, with_default=False)
     if others:
         raise InputError("An audit takes one metric at a time.\nChoose it with --metric.")
-    summary = summarise_audit(*first)
     plots = {kind: partial(draw, f"gate.{kind}") for kind in ("lattice", "power")}
-    return Report("audit", summary, audit_document, plots)
+    return Report(summarise_audit(*first), audit_document, plots)

@@ -12,7 +12,7 @@ from benchpost.engines.fitting import Analysis
 from benchpost.options import checked
 from benchpost.questions.compare.verdict import Question
 from benchpost.store import netcdf
-from benchpost.store.analysis import SCORES, unpack
+from benchpost.store.analysis import SCORES, parse_report, unpack
 
 
 @checked
@@ -31,16 +31,17 @@ class _SavedFit(Fit):
     def __init__(self, groups: netcdf.Groups) -> None:
         self._stored = {name: groups.pop(name) for name in (netcdf.GROUP, SCORES)}
         attrs = self._stored[netcdf.GROUP].attrs
-        report = json.loads(attrs["report"])
-        sign = 1 if report["better"] == "higher" else -1
+        report = parse_report(attrs["report"])
+        sign = 1 if report.better == "higher" else -1
         self.model = Model.from_toml(attrs["model"])
-        self._question = Question(report["interval"], sign, report["equivalence"])
+        self._question = Question(report.interval, sign, report.equivalence)
         self._summaries = {self._question: report}
+        self._saved = {self._question: json.loads(attrs["report"])}
         self.idata = netcdf.as_idata(groups)
 
     @cached_property
     def _analysis(self) -> Analysis:  # type: ignore[override]
-        return unpack(self._stored, self.model)
+        return unpack(self._stored, self.model, self._summaries[self._question])
 
     def _packed(self) -> dict[str, Any]:
         return self._stored

@@ -64,7 +64,7 @@ class Model(Declaration):
     def design(self, data: Results = None, **options: Unpack[PairOptions]) -> Report:
         """Report the inventory, rank and aliasing, without a fit. Keywords are as in `compare`."""
         resolved = _resolve(self, data, options)
-        return Report("design", summarise_design(resolved, diagnose(resolved)), design_document)
+        return Report(summarise_design(resolved, diagnose(resolved)), design_document)
 
     @checked
     def to_pymc(self, data: Results = None, **options: Unpack[PairOptions]) -> "pm.Model":

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from benchpost.errors import listing
 from benchpost.measuring.pair import Pair, pair_methods
-from benchpost.options import flag, unused
+from benchpost.options import KINDS, flag, unused
 from benchpost.reading.formats import Data
 from benchpost.reading.formats.table import Held
 from benchpost.reading.read import ReadOptions, read
@@ -34,6 +34,11 @@ class SamplerOptions(PairOptions, total=False):
 
 def subset(options: Mapping[str, Any], names: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if name in names and value is not None}
+
+
+def given(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the keywords that the caller gave, from a function's `locals()` on entry."""
+    return subset({**arguments, **arguments.get("options", {})}, KINDS.keys() - {"data"})
 
 
 def read_scores(

@@ -12,18 +12,21 @@ from benchpost.amounts import Amount
 from benchpost.api.compare import ModelSource, as_model
 from benchpost.api.fit import Fit
 from benchpost.api.model import Model
-from benchpost.api.options import PairOptions, Results
+from benchpost.api.options import PairOptions, Results, given, subset
 from benchpost.api.plots import draw
 from benchpost.errors import InputError, check_choice, listing
 from benchpost.model.terms import Noise
 from benchpost.options import checked
+from benchpost.questions.compare.result import Comparison
 from benchpost.questions.gate.margins import on_gap_scale
 from benchpost.questions.plan.listed import read_cells
 from benchpost.questions.plan.menus import Costs
+from benchpost.questions.plan.result import Disclosures
 from benchpost.questions.plan.search import Goal
 from benchpost.questions.plan.summary import PlanRequest, summarise_plan
+from benchpost.reading.read import ReadOptions
 from benchpost.render.plan import plan_document
-from benchpost.render.report import Report
+from benchpost.render.report import Report, result_of
 
 
 @checked
@@ -40,9 +43,13 @@ def plan(
     assume: Mapping[str, float] | Sequence[str] | None = None,
     model: ModelSource = None,
     group: str | Sequence[str] = (),
+    baseline: str | None = None,
+    candidate: str | None = None,
+    scale: str | None = None,
+    run_noise: float | str | None = None,
     interval: float | None = None,
     seed: int = 0,
-    **options: Unpack[PairOptions],
+    **options: Unpack[ReadOptions],
 ) -> Report:
     """Say what to measure next: the steps that narrow the algorithm effect most for their cost.
 
@@ -68,9 +75,12 @@ def plan(
         Before any data, each term's scale: `{"workload": 0.2, "hardware": 0.1, "noise": 0.02}`.
     seed
         Orders the workloads that are equally good for a subset.
+    model, group, baseline, candidate, scale, run_noise, interval
+        As in `compare`.
     **options
-        `model`, `group`, `interval` and the keywords that choose the data, as in `compare`.
+        The keywords of `read`.
     """
+    chosen = subset(given(locals()), PairOptions.__annotations__)
     if isinstance(data, list) and len(data) == 1:
         data = data[0]
     if isinstance(data, str | os.PathLike) and os.fspath(data).endswith(".nc"):
@@ -78,17 +88,15 @@ def plan(
 
         data = load(data)
     if isinstance(data, Fit):
-        if late := [*options, *["model"] * bool(model or group), *["assume"] * bool(assume)]:
+        if late := [*chosen, *["model"] * bool(model or group), *["assume"] * bool(assume)]:
             raise InputError(
                 f"This comparison is already fitted.\nLeave out {listing(late)}, or give the data."
             )
         fit = data
     elif assume:
-        fit = _before_data(
-            data, as_model(model, group), cast(dict[str, float], assume), dict(options)
-        )
+        fit = _before_data(data, as_model(model, group), cast(dict[str, float], assume), chosen)
     else:
-        fit = as_model(model, group).fit(data, engine="analytic", **options)
+        fit = as_model(model, group).fit(data, engine="analytic", **chosen)
     analysis, gaps = fit._analysis, fit._analysis.resolved.gaps
     if assume and margin is not None:
         raise InputError("A margin needs a measured gap to set it against.\nGive --width instead.")
@@ -108,20 +116,15 @@ def plan(
     if kept and (kept.size > 1 if kept.relative else kept.size % 1):
         raise InputError(f"keep takes a number of workloads, or a share such as 90%, not {keep!r}.")
     asked = PlanRequest(goal, costs, question.interval, seed, candidates, kept)
-    summary = summarise_plan(analysis.resolved, (analysis.integral or analysis).posterior, asked)
-    summary["disclosures"] = None
-    if assume:
-        found = fit.report().to_dict()
-        summary["disclosures"] = {key: found[key] for key in ("status", "inventory", "design")}
-        summary["disclosures"] |= {
-            key: found["algorithm"][key] for key in ("prior_sd", "contraction")
-        }
-        reach = (summary["now"]["upper"] - summary["now"]["lower"]) / 2
-        summary |= {
-            "chance": None,
-            "now": summary["now"] | {"mean": 0.0, "lower": -reach, "upper": reach},
-        }
-    return Report("plan", summary, plan_document, {"plan": partial(draw, "plan.plan")})
+    posterior = (analysis.integral or analysis).posterior
+    summary = summarise_plan(analysis.resolved, posterior, asked, _earned(fit) if assume else None)
+    return Report(summary, plan_document, {"plan": partial(draw, "plan.plan")})
+
+
+def _earned(fit: Fit) -> Disclosures:
+    found = result_of(fit.report(), Comparison)
+    prior_sd, contraction = found.algorithm.prior_sd, found.algorithm.contraction
+    return Disclosures(found.status, found.inventory, found.design, prior_sd, contraction)
 
 
 def _before_data(

@@ -52,7 +52,7 @@ def rank(
     field = all_methods(scores, options.get("scale"))
     summary = summarise_ranking(field, engine, sampler, interval, run_noise)
     if direct or executor:
-        names = [(pair["baseline"], pair["candidate"]) for pair in summary["pairs"]]
+        names = [(pair["baseline"], pair["candidate"]) for pair in summary.pairs]
         settings: dict[str, Any] = {
             "better": field.better,
             "scale": field.gap_scale,
@@ -60,10 +60,10 @@ def rank(
         }
         fit = partial(_direct, scores, interval=interval, **settings)
         found = executor.map(fit, names) if executor else map(fit, names)
-        for pair, estimate in zip(summary["pairs"], found, strict=True):
+        for pair, estimate in zip(summary.pairs, found, strict=True):
             pair["direct"] = estimate
     plots = {"leaderboard": partial(draw, "ranking.leaderboard")}
-    return Report("rank", summary, ranking_document, plots)
+    return Report(summary, ranking_document, plots)
 
 
 def _direct(scores: Scores, names: tuple[str, str], **settings: Any) -> Any:

@@ -1,12 +1,14 @@
 """Read results, and show what was understood of them."""
 
-from typing import Unpack
+import os
+from collections.abc import Mapping
+from typing import Any
 
-from benchpost.api.options import Results, read_scores
+from benchpost.api.options import Results, given, read_scores
 from benchpost.options import checked
 from benchpost.questions.show import summarise_scores
 from benchpost.reading import scores as core
-from benchpost.reading.read import ReadOptions
+from benchpost.reading.read import Names
 from benchpost.render.overview import overview_document
 from benchpost.render.report import Report
 
@@ -26,7 +28,7 @@ class Scores(core.Scores):
     @checked
     def report(self) -> Report:
         """Return the columns' roles, the levels, the coverage and the rows left out."""
-        return Report("show", summarise_scores(self), overview_document)
+        return Report(summarise_scores(self), overview_document)
 
     def __repr__(self) -> str:
         return repr(self.report())
@@ -36,7 +38,33 @@ class Scores(core.Scores):
 
 
 @checked
-def read(data: Results = None, **options: Unpack[ReadOptions]) -> Scores:
+def read(
+    data: Results = None,
+    *,
+    example: str | None = None,
+    method: Names | None = None,
+    workload: Names | None = None,
+    hardware: Names | None = None,
+    item: Names | None = None,
+    process: Names | None = None,
+    replicate: Names | None = None,
+    score: Names | None = None,
+    gap: str | None = None,
+    se: str | None = None,
+    total: str | None = None,
+    folds: int | None = None,
+    metric: Names | None = None,
+    unit: str | None = None,
+    better: str | None = None,
+    where: Mapping[str, Any] | Names | None = None,
+    missing: Names | None = None,
+    summary: Names | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    plus_minus: str | None = None,
+    wide: str | None = None,
+    qrels: str | os.PathLike[str] | None = None,
+) -> Scores:
     """Read benchmark results.
 
     Parameters
@@ -79,4 +107,4 @@ def read(data: Results = None, **options: Unpack[ReadOptions]) -> Scores:
     qrels
         The relevance judgements that score TREC runs.
     """
-    return Scores(**vars(read_scores(data, options)))
+    return Scores(**vars(read_scores(data, given(locals()))))

@@ -49,6 +49,9 @@ def compare(**flags: Any) -> int:
     Exit code: 0 for any verdict, 2 for bad input, 3 if the verdict is withheld because the
     computation failed its checks.
     """
+    from benchpost.questions.compare.result import Comparison
+    from benchpost.render.report import result_of
+
     saved = flags.pop("save")
 
     def make(data: Any, **given: Any) -> Any:
@@ -58,4 +61,4 @@ def compare(**flags: Any) -> int:
         return fit.report()
 
     report = emit(make, flags, *[saved] * bool(saved))
-    return exits.UNDECIDED if report["verdict"] == "withheld" else exits.OK
+    return exits.UNDECIDED if result_of(report, Comparison).verdict == "withheld" else exits.OK

@@ -63,10 +63,13 @@ def gate(**flags: Any) -> int:
     Exit code: 0 for pass or no-losses, 1 for a regression, 2 for bad input, 3 for inconclusive or
     not-identified.
     """
-    report = emit(benchpost.gate, flags)
-    if report["passed"]:
+    from benchpost.questions.gate.result import Gate
+    from benchpost.render.report import result_of
+
+    found = result_of(emit(benchpost.gate, flags), Gate)
+    if found.passed:
         return exits.OK
-    return exits.REGRESSION if report["verdict"] == "regression" else exits.UNDECIDED
+    return exits.REGRESSION if found.verdict == "regression" else exits.UNDECIDED
 
 
 @click.command(cls=options.Command)

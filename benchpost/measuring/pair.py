@@ -1,7 +1,6 @@
 """Choose the two methods to compare, the direction and the gap's scale."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,6 @@ from benchpost.reading.roles.artefacts import TOO_SHORT
 from benchpost.reading.scores import (
     Scores,
     caveats_of,
-    describe_scores,
     direction_of,
     place,
     places,
@@ -123,17 +121,6 @@ def _on_gap_scale(
     return Pair(
         scores, failures, *names, scores._metric, better, gap_scale, side, values, se, (*caveats,)
     )
-
-
-def describe_pair(pair: Pair) -> dict[str, Any]:
-    """Return what every report on a pair starts with."""
-    return {
-        "baseline": pair.baseline,
-        "candidate": pair.candidate,
-        "better": pair.better,
-        "scale": pair.gap_scale,
-        **describe_scores(pair.scores),
-    }
 
 
 def _name_ready_gaps(

@@ -1,46 +1,56 @@
-"""A design and its data, as the plain data that reports start from."""
+"""A design and its data, as they stand before any fit."""
 
-from dataclasses import asdict
-from typing import Any
-
+from benchpost.caveats import Caveat
 from benchpost.measuring.gaps import Gaps
-from benchpost.measuring.pair import describe_pair
+from benchpost.model.inventory import Latent
 from benchpost.model.resolve import Resolved
 from benchpost.model.terms import slope_term
 from benchpost.questions.design import Design
+from benchpost.questions.result import PairFindings, Record, describe_pair
 
 
-def describe_gaps(gaps: Gaps) -> dict[str, Any]:
+class GapFindings(PairFindings):
+    """`levels` counts each label's levels, and `only` names those that are alone."""
+
+    cells: int
+    items: int | None
+    levels: dict[str, int]
+    only: dict[str, str]
+
+
+class FittedLatent(Latent, Record):
+    contraction: float | None = None
+
+
+class DesignCheck(GapFindings):
+    kind = "design"
+    scope: str
+    equation: str
+    inventory: list[Latent]
+    design: Design
+
+
+def describe_gaps(gaps: Gaps, caveats: list[Caveat]) -> GapFindings:
     levels = {name: labels.unique() for name, labels in gaps.labels.items()}
-    return describe_pair(gaps.pair) | {
-        "cells": len(gaps.values),
-        "items": gaps.measurement.items,
-        "levels": {name: len(found) for name, found in levels.items()},
-        "only": {name: found[0] for name, found in levels.items() if len(found) == 1},
-    }
+    return GapFindings(
+        **vars(describe_pair(gaps.pair, caveats)),
+        cells=len(gaps.values),
+        items=gaps.measurement.items,
+        levels={name: len(found) for name, found in levels.items()},
+        only={name: found[0] for name, found in levels.items() if len(found) == 1},
+    )
 
 
-def describe_design(resolved: Resolved, design: Design) -> dict[str, Any]:
-    numbers = {k: v for k, v in asdict(design).items() if k not in ("scope", "caveats")}
-    terms = [
-        slope_term(one.term, design.reference[one.term])
-        if one.term in design.reference
-        else one.term
-        for one in resolved.inventory
-        if one.prior
-    ]
-    return {
-        "equation": "gap = " + " + ".join(terms),
-        "inventory": [asdict(latent) for latent in resolved.inventory],
-        "design": numbers,
-    }
+def equation(resolved: Resolved, design: Design) -> str:
+    terms, point = [one.term for one in resolved.inventory if one.prior], design.reference
+    return "gap = " + " + ".join(slope_term(t, point[t]) if t in point else t for t in terms)
 
 
-def summarise_design(resolved: Resolved, design: Design) -> dict[str, Any]:
-    """Return what can be said before any fit."""
-    return {
-        **describe_gaps(resolved.gaps),
-        "scope": design.scope,
-        **describe_design(resolved, design),
-        "caveats": [asdict(caveat) for caveat in (*design.caveats, *resolved.caveats)],
-    }
+def summarise_design(resolved: Resolved, design: Design) -> DesignCheck:
+    return DesignCheck(
+        **vars(describe_gaps(resolved.gaps, [*design.caveats, *resolved.caveats])),
+        scope=design.scope,
+        equation=equation(resolved, design),
+        inventory=list(resolved.inventory),
+        design=design,
+    )

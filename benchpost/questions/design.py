@@ -1,6 +1,6 @@
 """The design's diagnostics, and the measurement that would repair it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -22,7 +22,6 @@ class Design:
     `local_estimable` tells whether the gap on the one machine measured is estimable.
     """
 
-    scope: str
     rank: int
     columns: int
     singular_values: list[float]
@@ -32,7 +31,9 @@ class Design:
     latent_rank: int
     latent_columns: int
     reference: dict[str, float]
-    caveats: tuple[Caveat, ...]
+    # A result states these two itself, so they stay out of this part of its JSON.
+    scope: str = field(default="", repr=False)
+    caveats: tuple[Caveat, ...] = field(default=(), repr=False)
 
 
 def diagnose(resolved: Resolved, scales: Floats | None = None) -> Design:

@@ -53,16 +53,3 @@ def reading_caveats(readings: Iterable[Reading]) -> list[Caveat]:
     return [
         Caveat(one.code or f"{one.subject}-assumed", one.message) for one in ordered if one.claim
     ]
-
-
-def describe_readings(readings: Iterable[Reading]) -> list[dict[str, Any]]:
-    return [
-        {
-            "subject": one.subject,
-            "value": one.value,
-            "strength": one.strength,
-            "rivals": [*map(as_flags, one.rivals)],
-            "doubt": one.message if one.rivals else None,
-        }
-        for one in readings
-    ]

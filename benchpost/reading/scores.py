@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ import pandas as pd
 from benchpost.arrays import Ints, Mask, group_rows
 from benchpost.caveats import Caveat
 from benchpost.errors import listing
-from benchpost.reading.readings import Keywords, Reading, describe_readings, reading_caveats
+from benchpost.reading.readings import Keywords, Reading, reading_caveats
 from benchpost.reading.words.columns import Columns, find_column
 from benchpost.reading.words.metric import Metric
 
@@ -49,15 +48,6 @@ class Scores:
 
     def __len__(self) -> int:
         return len(self.frame)
-
-
-def describe_scores(scores: Scores) -> dict[str, Any]:
-    metric = scores._metric
-    return {
-        "metric": {"name": metric.name, "unit": metric.unit, "quantity": metric.quantity},
-        "columns": {role: list(names) for role, names in scores.columns.items()},
-        "readings": describe_readings(scores._readings),
-    }
 
 
 def with_reading(scores: Scores, reading: Reading) -> Scores:

@@ -1,8 +1,10 @@
 """A comparison's verdict in plain words."""
 
 from benchpost.errors import listing
+from benchpost.estimate import Estimate
+from benchpost.questions.compare.result import Comparison
 from benchpost.render.design import REMEDIES
-from benchpost.render.document import Data, Document, Paragraph
+from benchpost.render.document import Document, Paragraph
 from benchpost.render.figures import level
 from benchpost.render.phrases import TONES, Voice, marks
 
@@ -21,30 +23,26 @@ _ASSUMPTIONS = (
 )
 
 
-def leads_locally(data: Data) -> bool:
-    return data["design"]["local_estimable"]
-
-
-def machine(data: Data) -> str:
-    name = data["only"]["hardware"]
+def machine(data: Comparison) -> str:
+    name = data.only["hardware"]
     return name if len(name) <= 30 else "this machine"
 
 
-def answer(data: Data) -> Document:
-    if data["withheld_by"]:
-        faults = " ".join(c["message"] for c in data["caveats"] if c["code"] in data["withheld_by"])
+def answer(data: Comparison) -> Document:
+    if data.withheld_by:
+        faults = " ".join(c.message for c in data.caveats if c.code in data.withheld_by)
         text = (
             f"The computation failed its own checks, so do not rely on the figures below. {faults}"
         )
         return [Paragraph(text, "Verdict withheld.", "bad")]
-    if leads_locally(data):
+    if data.design.local_estimable:
         where = (
-            f"across {'typical ' * (data['likelihood'] == 'student-t')}workloads like these"
-            if "workload" in data["levels"]
+            f"across {'typical ' * (data.likelihood == 'student-t')}workloads like these"
+            if "workload" in data.levels
             else "on this machine"
         )
-        verdict = data["local_verdict"]
-        claim = _claim(data, verdict, data["local"], where)
+        verdict = data.claim_verdict
+        claim = _claim(data, verdict, data.claim, where)
         rest = (
             " Other hardware is unknown: one machine cannot identify the algorithm's own share."
             + marks(data, *REMEDIES)
@@ -52,46 +50,44 @@ def answer(data: Data) -> Document:
         return [
             Paragraph(claim + rest, f"On {machine(data)}: {verdict}.", TONES.get(verdict, "unsure"))
         ]
-    if data["status"] == "not-identified":
+    if data.status == "not-identified":
         return [_not_identified(data)]
-    verdict, weak = data["verdict"], data["status"] == "weak"
-    claim = _claim(data, verdict, data["algorithm"], _population(data))
+    verdict, weak = data.verdict, data.status == "weak"
+    claim = _claim(data, verdict, data.algorithm, _population(data))
     lead = verdict.capitalize() + (
         ", but weakly identified." if weak and verdict != "inconclusive" else "."
     )
     return [Paragraph(claim, lead, "unsure" if weak else TONES.get(verdict, "unsure"))]
 
 
-def _population(data: Data) -> str:
-    varied = [one["term"] for one in data["inventory"] if one["state"] in ("measured", "merged")]
-    names = [{"workload": "workloads"}.get(name, name) for name in data["levels"] if name in varied]
-    if point := data["design"]["reference"]:
+def _population(data: Comparison) -> str:
+    varied = [one.term for one in data.inventory if one.state in ("measured", "merged")]
+    names = [{"workload": "workloads"}.get(name, name) for name in data.levels if name in varied]
+    if point := data.design.reference:
         return "at " + listing(f"{name} = {value:g}" for name, value in point.items())
-    if not names and "item" in data["columns"]:
+    if not names and "item" in data.columns:
         names = ["items"]
-    if names and data["likelihood"] == "student-t":
+    if names and data.likelihood == "student-t":
         names[0] = f"typical {names[0]}"
     where = [f"across {listing(names)} like these"] if names else []
-    return ", ".join(where + ["in the set-up measured"] * (data["scope"] == "unrecorded")) or "here"
+    return ", ".join(where + ["in the set-up measured"] * (data.scope == "unrecorded")) or "here"
 
 
-def _observed(data: Data) -> str:
-    where = "on these cells" if data["cells"] > 1 else "as measured"
-    if abs(data["headline"]["mean"]) <= 1e-9 * (data["headline"]["sd"] or 0):
-        return f"{data['candidate']} is level with {data['baseline']} {where}"
-    return f"{data['candidate']} is {Voice.of(data).gap(data['headline'])} {where}"
+def _observed(data: Comparison) -> str:
+    where = "on these cells" if data.cells > 1 else "as measured"
+    if abs(data.headline.mean) <= 1e-9 * (data.headline.sd or 0):
+        return f"{data.candidate} is level with {data.baseline} {where}"
+    return f"{data.candidate} is {Voice.of(data).gap(data.headline)} {where}"
 
 
-def _claim(data: Data, verdict: str, estimate: Data, where: str) -> str:
-    voice, candidate, baseline = Voice.of(data), data["candidate"], data["baseline"]
-    span = f"({level(data['interval'])} interval: {voice.span(estimate)})" if estimate["sd"] else ""
-    if verdict == "equivalent":
-        text = (
-            f"{candidate} is within {voice.size(data['equivalence'])} of {baseline} {where} {span}."
-        )
+def _claim(data: Comparison, verdict: str, estimate: Estimate, where: str) -> str:
+    voice, candidate, baseline = Voice.of(data), data.candidate, data.baseline
+    span = f"({level(data.interval)} interval: {voice.span(estimate)})" if estimate.sd else ""
+    if verdict == "equivalent" and data.equivalence:
+        text = f"{candidate} is within {voice.size(data.equivalence)} of {baseline} {where} {span}."
     elif verdict != "inconclusive":
         text = f"{candidate} is {voice.gap(estimate)} than {baseline} {where} {span}."
-    elif data["headline_verdict"] in ("better", "worse") and data["cells"] > 1:
+    elif data.headline_verdict in ("better", "worse") and data.cells > 1:
         text = f"{_observed(data)}, but {where} it could be either {span}.{_largest_source(data)}"
     else:
         text = f"{_observed(data)}, and the data cannot say which is better {where} {span}."
@@ -102,18 +98,18 @@ def _claim(data: Data, verdict: str, estimate: Data, where: str) -> str:
     return text + marks(data, *_ASSUMPTIONS)
 
 
-def _largest_source(data: Data) -> str:
-    shares = {name: share["mean"] for name, share in data["variance"].items()}
-    large = [name for name in data["levels"] if shares.get(name, 0) > 0.2]
+def _largest_source(data: Comparison) -> str:
+    shares = {name: share.mean for name, share in data.variance.items()}
+    large = [name for name in data.levels if shares.get(name, 0) > 0.2]
     return f" The gap depends on the {' and the '.join(large)}." if large else ""
 
 
-def _not_identified(data: Data) -> Paragraph:
-    aliased, remedies = data["design"]["aliased_with"], marks(data, *REMEDIES)
-    states = {one["term"]: one["state"] for one in data["inventory"]}
+def _not_identified(data: Comparison) -> Paragraph:
+    aliased, remedies = data.design.aliased_with, marks(data, *REMEDIES)
+    states = {one.term: one.state for one in data.inventory}
     if apart := [name for name in aliased if states.get(name) == "confounded"]:
         why = f"the methods never share {listing(apart)}, so the {apart[0]} may explain any of that"
-    elif data["cells"] == 1 and data["only"] and data["headline"]["sd"] and not data["descriptors"]:
+    elif data.cells == 1 and data.only and data.headline.sd and not data.descriptors:
         return _one_cell(data, remedies)
     else:
         why = (
@@ -123,12 +119,12 @@ def _not_identified(data: Data) -> Paragraph:
     return Paragraph(f"{_observed(data)}, but {why}.{remedies}", "Not identified.", "unsure")
 
 
-def _one_cell(data: Data, remedies: str) -> Paragraph:
-    verdict = data["headline_verdict"]
-    others = listing({"workload": "workloads"}.get(name, name) for name in data["only"])
-    text = _claim(data, verdict, data["headline"], "here") + (
+def _one_cell(data: Comparison, remedies: str) -> Paragraph:
+    verdict = data.headline_verdict
+    others = listing({"workload": "workloads"}.get(name, name) for name in data.only)
+    text = _claim(data, verdict, data.headline, "here") + (
         f" Nothing is known of other {others}: one cell cannot identify the algorithm's own "
         f"share.{remedies}"
     )
-    lead = f"On {' on '.join(data['only'].values())}: {verdict}."
+    lead = f"On {' on '.join(data.only.values())}: {verdict}."
     return Paragraph(text, lead, TONES.get(verdict, "unsure"))

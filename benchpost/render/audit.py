@@ -1,7 +1,9 @@
 """The report on an audit."""
 
 from benchpost.errors import count_of
-from benchpost.render.document import Data, Document, Facts, Grid, Heading, Paragraph, Title
+from benchpost.estimate import Estimate
+from benchpost.questions.audit.result import Audit, Hypothesis, LevelGroup
+from benchpost.render.document import Document, Facts, Grid, Heading, Paragraph, Title
 from benchpost.render.figures import level, percent, significant
 from benchpost.render.gate import tally
 from benchpost.render.phrases import Voice, column_mapping, direction, footnotes, marks
@@ -9,10 +11,10 @@ from benchpost.render.phrases import Voice, column_mapping, direction, footnotes
 Lines = list[tuple[str, str]]
 
 
-def audit_document(data: Data) -> Document:
-    size = count_of(data["n"], ("paired " if data["candidate"] else "") + data["unit"])
-    size += f" in {count_of(data['workloads'], 'workload')}" if data["workloads"] else ""
-    names = " vs ".join(filter(None, [data["candidate"], data["baseline"]]))
+def audit_document(data: Audit) -> Document:
+    size = count_of(data.n, ("paired " if data.candidate else "") + data.unit)
+    size += f" in {count_of(data.workloads, 'workload')}" if data.workloads else ""
+    names = " vs ".join(filter(None, [data.candidate, data.baseline]))
     facts = _pair(data) + _lattice(data) + _threshold(data) + _required(data) + column_mapping(data)
     return [
         Title(f"Audit of {names}", f"{direction(data)} · {size}"),
@@ -24,146 +26,134 @@ def audit_document(data: Data) -> Document:
     ]
 
 
-def _answer(data: Data) -> Paragraph:
-    voice, mde = Voice.of(data), data["mde"] and data["mde"]["t"]
-    threshold, required, faults = data["threshold"], data["required"], []
-    checks = {"leakage": "It leaks.", "signal_to_noise": "It barely beats random rankings."}
-    for name, fault in checks.items():
-        if data["validity"] and data["validity"][name] and not data["validity"][name]["passed"]:
-            faults.append(fault)
-    if threshold and not threshold["baseline_passes"]:
-        faults.append(f"The baseline fails its own gate of {threshold['value']:g}.")
-    if threshold and threshold["narrower_than_mde"]:
+def _answer(data: Audit) -> Paragraph:
+    voice, mde = Voice.of(data), data.mde.t if data.mde else None
+    threshold, required, faults = data.threshold, data.required, []
+    if (valid := data.validity) and valid.leakage and valid.signal_to_noise:
+        faults += ["It leaks."] * (not valid.leakage.passed)
+        faults += ["It barely beats random rankings."] * (not valid.signal_to_noise.passed)
+    if threshold and not threshold.baseline_passes:
+        faults.append(f"The baseline fails its own gate of {threshold.value:g}.")
+    if threshold and threshold.narrower_than_mde:
         faults.append("The gate is narrower than the benchmark can resolve.")
-    elif threshold and threshold["false_alarm"] > 1 - data["interval"]:
+    elif threshold and threshold.false_alarm > 1 - data.interval:
         faults.append(
-            f"An unchanged system would fail {percent(threshold['false_alarm'])} of the time."
+            f"An unchanged system would fail {percent(threshold.false_alarm)} of the time."
         )
-    if required and mde > required["effect"]:
-        needs = (
-            f"about {required['n']:,} {data['unit']}s" if required["n"] else "no realistic sample"
-        )
-        faults.append(f"Detecting {voice.size(required['effect'])} takes {needs}.")
+    if required and mde and mde > required.effect:
+        needs = f"about {required.n:,} {data.unit}s" if required.n else "no realistic sample"
+        faults.append(f"Detecting {voice.size(required.effect)} takes {needs}.")
     if not mde:
         text = "What a comparison can resolve is unknown." + marks(
             data, "one-method", "zero-spread"
         )
     else:
         text = (
-            f"With {count_of(data['n'], data['unit'])}, the smallest change that this benchmark "
-            f"detects {level(data['power'])} of the time is {voice.size(mde, 2)}."
+            f"With {count_of(data.n, data.unit)}, the smallest change that this benchmark "
+            f"detects {level(data.power)} of the time is {voice.size(mde, 2)}."
         )
     if faults:
         return Paragraph(" ".join([text, *faults]), "Not fit for this job.", "bad")
     if required:
-        return Paragraph(text, f"Can resolve {voice.size(required['effect'])}.", "good")
+        return Paragraph(text, f"Can resolve {voice.size(required.effect)}.", "good")
     return Paragraph(text + " To see if that is enough, pass --effect." * bool(mde))
 
 
-def _pair(data: Data) -> Lines:
-    if data["gap"] is None:
-        return [("Mean", significant(data["means"]["baseline"]))]
-    voice, gap, movers, mde = Voice.of(data), data["gap"], data["movers"], data["mde"]
+def _pair(data: Audit) -> Lines:
+    voice, gap, movers, mde, means = Voice.of(data), data.gap, data.movers, data.mde, data.means
+    if not (gap and movers and mde and data.bootstrap) or data.sd is None:
+        return [("Mean", significant(means.baseline or 0))]
     mean, ends = voice.cells(gap)
-    bootstrap = voice.cells(data["bootstrap"] | {"mean": gap["mean"]})[1]
-    lines = []
-    if data["means"]["baseline"] is not None:
-        means = [
-            f"{data[side]} {voice.figures({'mean': m})[0]}" for side, m in data["means"].items()
-        ]
-        lines.append(("Means", " · ".join(means)))
-    interval = level(data["interval"])
+    bootstrap = voice.cells(Estimate(gap.mean, None, **vars(data.bootstrap)))[1]
+    sides = (data.baseline, means.baseline), (data.candidate, means.candidate)
+    parts = [f"{name} {voice.figure(one)}" for name, one in sides if one is not None]
+    lines = [("Means", " · ".join(parts))] * bool(parts)
+    interval = level(data.interval)
     lines.append(("Gap", f"{mean}; {interval} interval {ends}; percentile bootstrap {bootstrap}"))
-    parts = [f"sd of the paired gaps {significant(data['sd'], 4)}"]
-    if data["correlation"] is not None:
-        parts.append(f"correlation {data['correlation']:.3f}")
-    if factor := data["pairing"] and data["pairing"]["items_factor"]:
-        parts.append(f"unpaired, it would take {significant(factor, 2)}× the {data['unit']}s")
+    parts = [f"sd of the paired gaps {significant(data.sd, 4)}"]
+    if data.correlation is not None:
+        parts.append(f"correlation {data.correlation:.3f}")
+    if data.pairing and (factor := data.pairing.items_factor):
+        parts.append(f"unpaired, it would take {significant(factor, 2)}× the {data.unit}s")
     lines.append(("Pairing", " · ".join(parts)))
-    if mde["t"]:
-        sizes = (
-            f"{voice.size(mde['t'], 2)} by t, {voice.size(mde['normal'], 2)} by the normal formula"
-        )
-        lines.append(("MDE", f"{sizes}, at {level(data['power'])} power"))
-    share = f"{movers['lower']:.0%} to {movers['upper']:.0%} of {data['unit']}s like these"
-    lines.append(("Movers", f"{movers['count']:,} of {data['n']:,} ({share}): {tally(movers)}"))
-    largest = [
-        f"{one['name']} {voice.figures({'mean': one['gap']})[0]}" for one in movers["largest"]
-    ]
+    if mde.t and mde.normal:
+        sizes = f"{voice.size(mde.t, 2)} by t, {voice.size(mde.normal, 2)} by the normal formula"
+        lines.append(("MDE", f"{sizes}, at {level(data.power)} power"))
+    share = f"{movers.lower:.0%} to {movers.upper:.0%} of {data.unit}s like these"
+    lines.append(("Movers", f"{movers.count:,} of {data.n:,} ({share}): {tally(movers)}"))
+    largest = [f"{one.name} {voice.figure(one.gap)}" for one in movers.largest]
     return lines + [("Largest", " · ".join(largest))] * bool(largest)
 
 
-def _lattice(data: Data) -> Lines:
-    lattice, threshold = data["lattice"], data["threshold"]
-    if lattice["measure"] is None:
+def _lattice(data: Audit) -> Lines:
+    lattice, threshold = data.lattice, data.threshold
+    top, smallest = lattice.top_step, lattice.smallest_step
+    if top is None or smallest is None:
         return []
-    top, smallest = lattice["top_step"], lattice["smallest_step"]
     move = "falling from first to second" if smallest < top else "changing by one step"
-    text = f"{lattice['measure']}: one {data['unit']} {move} moves the mean by {significant(top)}"
-    if threshold and threshold["width"] > 1e-9 * top:
-        text += f", {significant(top / threshold['width'], 2)}× the gate's width"
+    text = f"{lattice.measure}: one {data.unit} {move} moves the mean by {significant(top)}"
+    if threshold and threshold.width > 1e-9 * top:
+        text += f", {significant(top / threshold.width, 2)}× the gate's width"
     return [
         ("Lattice", text + f"; the smallest step is {significant(smallest, 2)}" * (smallest < top))
     ]
 
 
-def _threshold(data: Data) -> Lines:
-    if not (found := data["threshold"]):
+def _threshold(data: Audit) -> Lines:
+    if not (found := data.threshold):
         return []
     text = (
-        f"{found['value']:g} is {Voice.of(data).size(found['width'], 2)} from the baseline, which "
-        f"{'passes' if found['baseline_passes'] else 'fails'}. On a fresh draw of "
-        f"{data['unit']}s, an unchanged system fails {percent(found['false_alarm'])} of the time."
+        f"{found.value:g} is {Voice.of(data).size(found.width, 2)} from the baseline, which "
+        f"{'passes' if found.baseline_passes else 'fails'}. On a fresh draw of "
+        f"{data.unit}s, an unchanged system fails {percent(found.false_alarm)} of the time."
     )
     return [("Threshold", text)]
 
 
-def _required(data: Data) -> Lines:
-    found, size = data["required"], Voice.of(data).size
-    if not found or not found["n"]:
+def _required(data: Audit) -> Lines:
+    found, size = data.required, Voice.of(data).size
+    if not found or not found.n or found.simulated_power is None:
         return []
-    upper = f"{found['upper']:,}" if found["upper"] else "very many"
-    count = count_of(found["n"], data["unit"])
-    count += f" in {found['workloads']:,} workloads" if found["workloads"] else ""
+    upper = f"{found.upper:,}" if found.upper else "very many"
+    count = count_of(found.n, data.unit)
+    count += f" in {found.workloads:,} workloads" if found.workloads else ""
     text = (
-        f"{count} to detect {size(found['effect'])} ({level(data['interval'])} interval "
-        f"{found['lower']:,} to {upper}). In simulation they detect it "
-        f"{percent(found['simulated_power'])} of the time."
+        f"{count} to detect {size(found.effect)} ({level(data.interval)} interval "
+        f"{found.lower:,} to {upper}). In simulation they detect it "
+        f"{percent(found.simulated_power)} of the time."
     )
-    if found["gate"]:
-        text += f" To pass a harmless change at that margin, the gate needs {found['gate']:,}."
+    if found.gate:
+        text += f" To pass a harmless change at that margin, the gate needs {found.gate:,}."
     budget = "{:,} to {:,}: the same, divided again by the share that move".format(
-        *found["conservative"]
+        *found.conservative
     )
     return [("Required", text), ("Conservative", budget)]
 
 
-def _validity(data: Data) -> Document:
-    if not (found := data["validity"]):
+def _validity(data: Audit) -> Document:
+    if not (found := data.validity):
         return []
-    lines = [
-        ("Floor", f"a random ranking scores {significant(found['floor'])} on {found['measure']}")
-    ]
-    if found["noise"] is None:
+    lines = [("Floor", f"a random ranking scores {significant(found.floor)} on {found.measure}")]
+    leakage, signal = found.leakage, found.signal_to_noise
+    if found.noise is None or not (leakage and signal):
         lines.append(("Checks", "not run: give a run with random rankings, with --noise"))
         return [Heading("Validity"), Facts(lines)]
-    leakage, signal = found["leakage"], found["signal_to_noise"]
     words = {True: "passes", False: "FAILS"}
     lines += [
         (
             "Leakage",
-            f"{words[leakage['passed']]}: the noise run scores {significant(found['noise'])}, "
-            f"{leakage['ratio']:.2f}× the floor; an honest harness gives {leakage['lower']:.2f}× "
-            f"to {leakage['upper']:.2f}×",
+            f"{words[leakage.passed]}: the noise run scores {significant(found.noise)}, "
+            f"{leakage.ratio:.2f}× the floor; an honest harness gives {leakage.lower:.2f}× "
+            f"to {leakage.upper:.2f}×",
         ),
         (
             "Signal-to-noise",
-            f"{words[signal['passed']]}: {data['baseline']} scores {significant(signal['ratio'])}× "
-            f"{'the noise run' if found['noise'] else 'the floor'}; "
-            f"{signal['required']:g}× is required",
+            f"{words[signal.passed]}: {data.baseline} scores {significant(signal.ratio)}× "
+            f"{'the noise run' if found.noise else 'the floor'}; "
+            f"{signal.required:g}× is required",
         ),
     ]
-    if leakage["passed"] and signal["passed"]:
+    if leakage.passed and signal.passed:
         meaning = (
             "the benchmark tells a real system from chance. That does not say that it can gate."
         )
@@ -171,32 +161,31 @@ def _validity(data: Data) -> Document:
     return [Heading("Validity"), Facts(lines)]
 
 
-def _hypotheses(data: Data) -> Document:
-    if not data["hypotheses"]:
+def _hypotheses(data: Audit) -> Document:
+    if not data.hypotheses:
         return []
     rows = [
         [
-            one["column"] + (f": {one['statement']}" if one["statement"] else ""),
-            one["label"],
+            one.column + (f": {one.statement}" if one.statement else ""),
+            one.label,
             _groups(one),
-            *(f"{one[p]:.3f}" if one[p] >= 0.001 else "<0.001" for p in ("p", "p_corrected")),
+            *(f"{p:.3f}" if p >= 0.001 else "<0.001" for p in (one.p, one.p_corrected)),
         ]
-        for one in data["hypotheses"]
+        for one in data.hypotheses
     ]
-    heading = f"What makes {'an item' if data['unit'] == 'item' else 'a workload'} move?"
+    heading = f"What makes {'an item' if data.unit == 'item' else 'a workload'} move?"
     return [
         Heading(heading + marks(data, "too-few-movers", "small-groups")),
         Grid(["column", "hypothesis", "groups", "p", "corrected"], rows, "<<<>>"),
     ]
 
 
-def _groups(hypothesis: Data) -> str:
-    if hypothesis["kind"] == "categorical":
-        parts = [f"{g['name']}: {g['movers']:,} of {g['n']:,} moved" for g in hypothesis["groups"]]
-    else:
-        parts = [
-            f"{g['n']:,} {g['name']}, median {g['median']:.4g}"
-            for g in hypothesis["groups"]
-            if g["n"]
-        ]
-    return " · ".join(parts + [f"{hypothesis['blank']:,} blank"] * bool(hypothesis["blank"]))
+def _groups(hypothesis: Hypothesis) -> str:
+    parts = [
+        f"{g.name}: {g.movers:,} of {g.n:,} moved"
+        if isinstance(g, LevelGroup)
+        else f"{g.n:,} {g.name}, median {g.median:.4g}"
+        for g in hypothesis.groups
+        if g.n
+    ]
+    return " · ".join(parts + [f"{hypothesis.blank:,} blank"] * bool(hypothesis.blank))

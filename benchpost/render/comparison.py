@@ -1,33 +1,37 @@
 """The report on a comparison: the answer, the estimates, the four disclosures and the checks."""
 
+from dataclasses import replace
+
+from benchpost.engines.cross_check import CrossCheck
 from benchpost.errors import count_of
+from benchpost.questions.compare.result import Comparison, FitDiagnostics
 from benchpost.questions.plan.remedies import MORE_MACHINES
-from benchpost.render.answer import answer, leads_locally, machine
+from benchpost.render.answer import answer, machine
 from benchpost.render.design import inventory, prior, rank, reference
-from benchpost.render.document import Data, Document, Facts, Grid
+from benchpost.render.document import Document, Facts, Grid
 from benchpost.render.figures import estimate_figures, level, percent, significant
 from benchpost.render.phrases import Voice, column_mapping, footnotes, layout, pair_title
 
 _NOTABLE_SHIFT = 0.2  # in posterior sds
 
 
-def comparison_document(data: Data) -> Document:
+def comparison_document(data: Comparison) -> Document:
     facts = [
         *_chances(data),
         *_variance(data),
         *_influence(data),
         *_remedies(data),
-        ("1 Inventory", inventory(data)),
-        ("2 Design rank", rank(data)),
+        ("1 Inventory", inventory(data.inventory)),
+        ("2 Design rank", rank(data.design)),
         ("3 Contraction", contraction(data)),
         ("4 Interval", interval(data)),
-        *reference(data),
+        *reference(data.design),
         *_slopes(data),
-        ("Checks", checks(data)),
+        ("Checks", checks(data.diagnostics, data.cross_check)),
         *column_mapping(data),
     ]
     return [
-        pair_title(data, layout(data)),
+        pair_title(data, layout(data.levels, data.cells, data.items)),
         *answer(data),
         estimates(data),
         Facts(facts),
@@ -35,118 +39,109 @@ def comparison_document(data: Data) -> Document:
     ]
 
 
-def estimates(data: Data) -> Grid:
-    voice, identified = Voice.of(data), data["status"] != "not-identified"
-    rows = [
-        ["On these cells" if data["cells"] > 1 else "As measured", *voice.cells(data["headline"])]
-    ]
-    if leads_locally(data):
-        rows.append([f"Across workloads, on {machine(data)}", *voice.cells(data["local"])])
-        if data["local_new"] and "workload" in data["levels"]:
-            rows.append([f"On a new workload, on {machine(data)}", *voice.cells(data["local_new"])])
+def estimates(data: Comparison) -> Grid:
+    voice, identified = Voice.of(data), data.status != "not-identified"
+    rows = [["On these cells" if data.cells > 1 else "As measured", *voice.cells(data.headline)]]
+    if data.design.local_estimable:
+        rows.append([f"Across workloads, on {machine(data)}", *voice.cells(data.claim)])
+        if data.local_new and "workload" in data.levels:
+            rows.append([f"On a new workload, on {machine(data)}", *voice.cells(data.local_new)])
         else:
             rows[-1][0] = f"On {machine(data)}"
     unknown = ["?", "not identified"]
-    rows.append(["Algorithm effect", *(voice.cells(data["algorithm"]) if identified else unknown)])
-    if identified and data["new"] and data["new"]["sd"] > data["algorithm"]["sd"]:
-        new = {("workload",): "workload", ("hardware",): "machine"}.get(
-            tuple(data["levels"]), "set-up"
-        )
-        rows.append([f"On a new {new}", *voice.cells(data["new"])])
-    if data["gaussian"]:
-        rows.append(["Gaussian approximation", *voice.cells(data["gaussian"])])
-    return Grid(["", voice.measure, f"{level(data['interval'])} interval"], rows, "<><")
+    rows.append(["Algorithm effect", *(voice.cells(data.algorithm) if identified else unknown)])
+    if identified and data.new and data.new.sd > data.algorithm.sd:
+        new = {"workload": "workload", "hardware": "machine"}.get(" ".join(data.levels), "set-up")
+        rows.append([f"On a new {new}", *voice.cells(data.new)])
+    if data.gaussian:
+        rows.append(["Gaussian approximation", *voice.cells(data.gaussian)])
+    return Grid(["", voice.measure, f"{level(data.interval)} interval"], rows, "<><")
 
 
-def _chances(data: Data) -> list[tuple[str, str]]:
-    local = leads_locally(data)
-    if data["withheld_by"] or (data["status"] == "not-identified" and not local):
+def _chances(data: Comparison) -> list[tuple[str, str]]:
+    local = data.design.local_estimable
+    if data.withheld_by or (data.status == "not-identified" and not local):
         return []
-    chances = data["local_probability" if local else "probability"]
-    shown = [name for name in chances if name != "equivalent" or data["equivalence"]]
+    chances = (local and data.local_probability) or data.probability
+    shown = [name for name in chances if name != "equivalent" or data.equivalence]
     text = " · ".join(f"{name} {percent(chances[name])}" for name in shown)
     return [("Probability", text + (f" (on {machine(data)})" if local else ""))]
 
 
-def _variance(data: Data) -> list[tuple[str, str]]:
-    merged = {one["merged_with"]: one["term"] for one in data["inventory"] if one["merged_with"]}
+def _variance(data: Comparison) -> list[tuple[str, str]]:
+    merged = {one.merged_with: one.term for one in data.inventory if one.merged_with}
     parts = [
-        f"{name}{' and noise' * (name in merged and 'noise' not in data['variance'])} "
-        + percent(share["mean"])
-        for name, share in data["variance"].items()
+        f"{name}{' and noise' * (name in merged and 'noise' not in data.variance)} "
+        + percent(share.mean)
+        for name, share in data.variance.items()
     ]
     return [("Gap variance", " · ".join(parts))] if len(parts) > 1 else []
 
 
-def _influence(data: Data) -> list[tuple[str, str]]:
-    found = data["local" if leads_locally(data) else "algorithm"]
+def _influence(data: Comparison) -> list[tuple[str, str]]:
+    found = data.claim
     parts = [
-        f"without {one['workload']} {Voice.of(data).cells(moved)[0]}"
-        for one in data["influence"][:3]
-        if abs(one["shift"]) >= _NOTABLE_SHIFT * found["sd"]
-        for moved in [found | {"mean": found["mean"] + one["shift"]}]
+        f"without {one.workload} {Voice.of(data).cells(moved)[0]}"
+        for one in data.influence[:3]
+        if abs(one.shift) >= _NOTABLE_SHIFT * found.sd
+        for moved in [replace(found, mean=found.mean + one.shift)]
     ]
     return [("Influence", " · ".join(parts))] if parts else []
 
 
-def _remedies(data: Data) -> list[tuple[str, str]]:
+def _remedies(data: Comparison) -> list[tuple[str, str]]:
     ways = {
         "hardware": f"{MORE_MACHINES} more machines",
         "workloads": "twice the workloads",
-        "runs": f"twice the {'items' if data['items'] else 'runs'}",
+        "runs": f"twice the {'items' if data.items else 'runs'}",
     }
-    found = sorted(data["remedies"].items(), key=lambda one: -one[1])
+    found = sorted(data.remedies.items(), key=lambda one: -one[1])
     parts = [f"{ways[name]} {share:.0%}" for name, share in found]
     return [("To narrow it", f"{' · '.join(parts)} (see benchpost plan)")] if parts else []
 
 
-def contraction(data: Data) -> str:
-    def entry(latent: Data) -> str:
-        text = f"{latent['term']} {min(round(100 * latent['contraction']), 99)}%"
-        if latent["term"] != "algorithm":
-            return text
-        sd = significant(data["algorithm"]["sd"], 2)
-        return f"{text} (sd {sd}; prior {prior(latent)})"
+def contraction(data: Comparison) -> str:
+    sd = significant(data.algorithm.sd, 2)
+    return " · ".join(
+        f"{one.term} {min(round(100 * one.contraction), 99)}%"
+        + f" (sd {sd}; prior {prior(one)})" * (one.term == "algorithm")
+        for one in data.inventory
+        if one.contraction is not None
+    )
 
-    return " · ".join(entry(one) for one in data["inventory"] if one["contraction"] is not None)
 
-
-def interval(data: Data) -> str:
-    local = leads_locally(data)
-    found = data["local" if local else "algorithm"]
-    mean, lower, upper = estimate_figures(found)
+def interval(data: Comparison) -> str:
+    local = data.design.local_estimable
+    mean, lower, upper = estimate_figures(data.claim)
     text = (
-        f"{'local' if local else 'algorithm'} {mean}, {level(data['interval'])} credible interval "
-        f"{lower} to {upper}, as a {data['scale']}"
+        f"{'local' if local else 'algorithm'} {mean}, {level(data.interval)} credible interval "
+        f"{lower} to {upper}, as a {data.scale}"
     )
-    return text + (
-        "; the prior drives it" if data["status"] == "not-identified" and not local else ""
-    )
+    return text + ("; the prior drives it" if data.status == "not-identified" and not local else "")
 
 
-def _slopes(data: Data) -> list[tuple[str, str]]:
-    slopes = data["descriptors"].items()
+def _slopes(data: Comparison) -> list[tuple[str, str]]:
+    slopes = data.descriptors.items()
     parts = ["{} {} ({} to {})".format(name, *estimate_figures(one)) for name, one in slopes]
     return [("Slopes", " · ".join(parts))] if parts else []
 
 
-def checks(data: Data) -> str:
-    found, check = data["diagnostics"], data["cross_check"]
-    if found["engine"] == "analytic":
-        if found["ess"] is None:
+def checks(found: FitDiagnostics, check: CrossCheck) -> str:
+    if found.engine == "analytic":
+        if found.ess is None:
             return "analytic posterior, exact"
-        error = percent(found["integration_error"] or 0)
+        error = percent(found.integration_error or 0)
         return f"analytic posterior · numerical error {error} of its sd"
     agreement = {
         True: "agrees with the analytic posterior",
         False: "DISAGREES with the analytic posterior",
-        None: f"no cross-check: {check['reason']}",
+        None: f"no cross-check: {check.reason}",
     }
     parts = [
-        f"R-hat {found['rhat']:.3f}" if found["rhat"] else "R-hat undefined",
-        f"ESS {found['ess']:,.0f}",
-        f"MCSE {significant(found['mcse'] or 0, 1)}",
-        count_of(found["divergences"], "divergence"),
-        agreement[check["passed"]],
+        f"R-hat {found.rhat:.3f}" if found.rhat else "R-hat undefined",
+        f"ESS {found.ess:,.0f}",
+        f"MCSE {significant(found.mcse or 0, 1)}",
+        count_of(found.divergences or 0, "divergence"),
+        agreement[check.passed],
     ]
-    return " · ".join(parts + ["from a second, longer run"] * (found["attempts"] > 1))
+    return " · ".join(parts + ["from a second, longer run"] * (found.attempts > 1))

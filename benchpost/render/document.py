@@ -2,9 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
-
-Data = dict[str, Any]
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,8 @@
 
 import math
 
+from benchpost.estimate import FullEstimate
+
 
 def significant(value: float, digits: int = 3, trim: bool = False) -> str:
     """`trim` drops trailing zeros, for a round number that the user chose."""
@@ -21,9 +23,9 @@ def alike(values: list[float], spread: float) -> list[str]:
     return [_fixed(value, max(decimals, 1 - _magnitude(size))) for value in values]
 
 
-def estimate_figures(estimate: dict[str, float]) -> list[str]:
+def estimate_figures(estimate: FullEstimate) -> list[str]:
     """Write an estimate's mean and ends to the precision of its sd."""
-    return alike([estimate[key] for key in ("mean", "lower", "upper")], estimate["sd"])
+    return alike([estimate.mean, estimate.lower, estimate.upper], estimate.sd)
 
 
 def percent(share: float) -> str:

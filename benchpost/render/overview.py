@@ -1,47 +1,42 @@
 """The report on a table: what was understood of it."""
 
 from benchpost.errors import count_of, listing
+from benchpost.questions.show import Overview
 from benchpost.reading.words.metric import metric_label
-from benchpost.render.document import Data, Document, Facts, Grid, Heading, Title
+from benchpost.render.document import Document, Facts, Grid, Heading, Title
 from benchpost.render.phrases import footnotes
 
 _MOST_ROWS, _MOST_COLUMNS = 20, 6
 
 
-def overview_document(data: Data) -> Document:
-    metric = data["metric"]
-    way = f"{data['better']} is better" if data["better"] else "direction unknown: pass --better"
-    kind = "ratios" if data["scale"] == "log-ratio" else "differences"
-    facts = [
-        ("Metric", f"{metric_label(metric['name'], metric['unit'])} · {way} · compared as {kind}")
-    ]
+def overview_document(data: Overview) -> Document:
+    metric = data.metric
+    way = f"{data.better} is better" if data.better else "direction unknown: pass --better"
+    kind = "ratios" if data.scale == "log-ratio" else "differences"
+    facts = [("Metric", f"{metric_label(metric.name, metric.unit)} · {way} · compared as {kind}")]
     facts += [
-        (role.title(), f"{found['count']:,}: {listing(found['names'], 5, found['count'])}")
-        for role, found in data["levels"].items()
+        (role.title(), f"{found.count:,}: {listing(found.names, 5, found.count)}")
+        for role, found in data.levels.items()
     ]
-    mapping = (f"{role} = {' + '.join(names)}" for role, names in data["columns"].items())
+    mapping = (f"{role} = {' + '.join(names)}" for role, names in data.columns.items())
     facts.append(("Columns", " · ".join(mapping)))
-    facts += [("Unused", listing(data["unused"], 12))] * bool(data["unused"])
-    size = count_of(data["rows"], "row") + f", {data['failed']:,} left out" * bool(data["failed"])
-    return [Title(data["source"], size), Facts(facts), *_coverage(data), *footnotes(data)]
+    facts += [("Unused", listing(data.unused, 12))] * bool(data.unused)
+    size = count_of(data.rows, "row") + f", {data.failed:,} left out" * bool(data.failed)
+    return [Title(data.source, size), Facts(facts), *_coverage(data), *footnotes(data)]
 
 
-def _coverage(data: Data) -> Document:
-    if not data["coverage"]:
+def _coverage(data: Overview) -> Document:
+    if not data.coverage:
         return []
-    counted = "workloads" if "workload" in data["levels"] else "rows"
-    cells = {
-        (one.get("method", "all"), one.get("hardware", counted)): f"{one[counted]:,}"
-        + "*" * bool(one["failed"])
-        for one in data["coverage"]
-    }
+    counted = "workloads" if "workload" in data.levels else "rows"
+    cells = {}
+    for one in data.coverage:
+        count = one.rows if one.workloads is None else one.workloads
+        cells[one.method or "all", one.hardware or counted] = f"{count:,}" + "*" * bool(one.failed)
     methods, machines = (list(dict.fromkeys(key[side] for key in cells)) for side in (0, 1))
     if len(machines) > max(len(methods), 4):
-        methods, machines, cells = (
-            machines,
-            methods,
-            {key[::-1]: text for key, text in cells.items()},
-        )
+        methods, machines = machines, methods
+        cells = {(column, row): text for (row, column), text in cells.items()}
     columns = machines[:_MOST_COLUMNS]
     rows = [
         [row, *(cells.get((row, column), "-") for column in columns)]
@@ -49,7 +44,7 @@ def _coverage(data: Data) -> Document:
     ]
     cut = len(methods) > _MOST_ROWS or len(machines) > _MOST_COLUMNS
     heading = f"{counted.title()} measured" + " (in part; the JSON has all)" * cut
-    heading += "; * marks failed runs" * bool(data["failed"])
+    heading += "; * marks failed runs" * bool(data.failed)
     key: Document = []
     if sum(len(name) + 3 for name in columns) > 65:
         numbers = [f"({n})" for n in range(1, len(columns) + 1)]

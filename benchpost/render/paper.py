@@ -3,18 +3,21 @@
 from dataclasses import replace
 
 from benchpost.errors import count_of, listing
-from benchpost.render.answer import answer, leads_locally
+from benchpost.model.inventory import Latent
+from benchpost.questions.compare.result import Comparison
+from benchpost.render.answer import answer
 from benchpost.render.comparison import estimates
 from benchpost.render.design import prior
-from benchpost.render.document import Data, Document, Paragraph
+from benchpost.render.document import Document, Paragraph
 from benchpost.render.figures import estimate_figures, level, significant
 from benchpost.render.phrases import Voice, direction, footnotes, layout
 
 
-def paper_document(data: Data) -> Document:
-    names = (data["candidate"], data["baseline"])
+def paper_document(data: Comparison) -> Document:
+    names = (data.candidate, data.baseline)
     measure = "Ratio of {} to {}" if Voice.of(data).log else "{} minus {}"
-    caption = f"{measure.format(*names)}: {direction(data)}; {layout(data)}."
+    size = layout(data.levels, data.cells, data.items)
+    caption = f"{measure.format(*names)}: {direction(data)}; {size}."
     methods = [_model(data), _inventory(data), _rank(data), _contraction(data), _interval(data)]
     return [
         replace(estimates(data), caption=caption),
@@ -24,90 +27,88 @@ def paper_document(data: Data) -> Document:
     ]
 
 
-def _model(data: Data) -> str:
-    text = f"We modelled the {data['scale']} of the scores on each cell as {data['equation']}."
-    if data["likelihood"] != "normal":
-        text += f" The likelihood is {data['likelihood'].replace('student', 'Student')}."
-    if point := data["design"]["reference"]:
+def _model(data: Comparison) -> str:
+    text = f"We modelled the {data.scale} of the scores on each cell as {data.equation}."
+    if data.likelihood != "normal":
+        text += f" The likelihood is {data.likelihood.replace('student', 'Student')}."
+    if point := data.design.reference:
         where = listing((f"{name} = {value:g}" for name, value in point.items()), 20)
         text += f" The algorithm effect is stated at {where}."
     return text
 
 
-def _inventory(data: Data) -> str:
-    def entry(latent: Data) -> str:
-        parts = [count_of(latent["levels"], "level")] * (latent["levels"] > 1)
-        if latent["merged_with"]:
-            parts.append(f"merged with {latent['merged_with']}")
-        elif latent["state"] != "measured":
-            parts.append(latent["state"].replace("-", " "))
-        if latent["prior"] and not default(latent):
+def _inventory(data: Comparison) -> str:
+    def entry(latent: Latent) -> str:
+        parts = [count_of(latent.levels, "level")] * (latent.levels > 1)
+        if latent.merged_with:
+            parts.append(f"merged with {latent.merged_with}")
+        elif latent.state != "measured":
+            parts.append(latent.state.replace("-", " "))
+        if latent.prior and not default(latent):
             parts.append(prior(latent))
-        return f"{latent['term']} ({'; '.join(parts)})" if parts else latent["term"]
+        return f"{latent.term} ({'; '.join(parts)})" if parts else latent.term
 
-    def default(latent: Data) -> bool:
-        return latent["from_data"] and latent["term"] in data["scales"]
+    def default(latent: Latent) -> bool:
+        return latent.from_data and latent.term in data.scales
 
-    text = f"(1) The latent terms are {listing(map(entry, data['inventory']), 50)}."
-    if shared := next(filter(default, data["inventory"]), None):
+    text = f"(1) The latent terms are {listing(map(entry, data.inventory), 50)}."
+    if shared := next(filter(default, data.inventory), None):
         text += f" Where no prior is named, each level's effect is {prior(shared)}."
     return text
 
 
-def _rank(data: Data) -> str:
-    design = data["design"]
-    text = (
-        f"(2) The design's non-exchangeable part has rank {design['rank']} of {design['columns']}"
-    )
-    if design["columns"] > 1 and design["condition_number"]:
-        text += f" and condition number {significant(design['condition_number'])}"
-    if design["aliased_with"]:
-        text += f", and the algorithm effect is aliased with {listing(design['aliased_with'])}."
+def _rank(data: Comparison) -> str:
+    design = data.design
+    text = f"(2) The design's non-exchangeable part has rank {design.rank} of {design.columns}"
+    if design.columns > 1 and design.condition_number:
+        text += f" and condition number {significant(design.condition_number)}"
+    if design.aliased_with:
+        text += f", and the algorithm effect is aliased with {listing(design.aliased_with)}."
     else:
         text += ", and the algorithm effect is estimable."
-    if design["latent_columns"] > design["columns"]:
+    if design.latent_columns > design.columns:
         text += (
-            f" With every effect the rank is {design['latent_rank']:,} of "
-            f"{design['latent_columns']:,}, so the result rests on the measured levels being a "
+            f" With every effect the rank is {design.latent_rank:,} of "
+            f"{design.latent_columns:,}, so the result rests on the measured levels being a "
             "random sample."
         )
     return text
 
 
-def _contraction(data: Data) -> str:
-    found = data["algorithm"]
-    before = f" from a prior sd of {significant(found['prior_sd'], 2)}" if found["prior_sd"] else ""
-    share = min(round(100 * found["contraction"]), 99)
+def _contraction(data: Comparison) -> str:
+    found = data.algorithm
+    before = f" from a prior sd of {significant(found.prior_sd, 2)}" if found.prior_sd else ""
+    share = min(round(100 * found.contraction), 99)
     return (
         f"(3) The algorithm effect contracts by {share}%,{before} to a posterior sd of "
-        f"{significant(found['sd'], 2)}."
+        f"{significant(found.sd, 2)}."
     )
 
 
-def _interval(data: Data) -> str:
-    local = leads_locally(data)
-    mean, lower, upper = estimate_figures(data["local" if local else "algorithm"])
-    driven = ", and reflects the prior" * (data["status"] == "not-identified" and not local)
+def _interval(data: Comparison) -> str:
+    local = data.design.local_estimable
+    mean, lower, upper = estimate_figures(data.claim)
+    driven = ", and reflects the prior" * (data.status == "not-identified" and not local)
     return (
         f"(4) {'On the one machine measured, the' if local else 'Its'} posterior mean is {mean} as "
-        f"a {data['scale']}, with a {level(data['interval'])} equal-tailed credible interval of "
+        f"a {data.scale}, with a {level(data.interval)} equal-tailed credible interval of "
         f"{lower} to {upper}{driven}."
     )
 
 
-def _computation(data: Data) -> str:
-    found, passed = data["diagnostics"], data["cross_check"]["passed"]
-    if found["engine"] == "analytic":
-        scales = ", integrating numerically over the scales" * bool(data["scales"])
+def _computation(data: Comparison) -> str:
+    found, passed = data.diagnostics, data.cross_check.passed
+    if found.engine == "analytic":
+        scales = ", integrating numerically over the scales" * bool(data.scales)
         return f"We computed the posterior in closed form with benchpost{scales}."
     check = {
         True: " The draws agree with the analytic posterior.",
         False: " The draws disagree with the analytic posterior.",
         None: "",
     }
-    rhat = f"at most {found['rhat']:.3f}" if found["rhat"] else "undefined"
+    rhat = f"at most {found.rhat:.3f}" if found.rhat else "undefined"
     return (
-        f"We drew {found['draws']:,} samples with benchpost, using PyMC and nutpie's NUTS (R-hat "
-        f"{rhat}, effective sample size {found['ess']:,.0f}, "
-        f"{count_of(found['divergences'], 'divergence')}).{check[passed]}"
+        f"We drew {found.draws:,} samples with benchpost, using PyMC and nutpie's NUTS (R-hat "
+        f"{rhat}, effective sample size {found.ess:,.0f}, "
+        f"{count_of(found.divergences or 0, 'divergence')}).{check[passed]}"
     )

@@ -3,9 +3,12 @@
 import math
 from dataclasses import dataclass
 
+from benchpost.caveats import Caveat
 from benchpost.errors import count_of
+from benchpost.estimate import Estimate
+from benchpost.questions.result import Findings, PairFindings
 from benchpost.reading.words.metric import metric_label, unit_in_name
-from benchpost.render.document import Data, Document, Notes, Paragraph, Title
+from benchpost.render.document import Document, Notes, Paragraph, Title
 from benchpost.render.figures import alike, significant
 
 TONES = {"better": "good", "worse": "bad", "equivalent": "good"}
@@ -23,14 +26,14 @@ class Voice:
     unit: str
 
     @classmethod
-    def of(cls, data: Data) -> "Voice":
-        metric, log = data["metric"], data["scale"] == "log-ratio"
-        quantity, words = metric["quantity"], ("lower", "higher")
-        unnamed = log and quantity is None and metric["name"].lower() in _UNNAMED
-        if (quantity, data["better"]) in (("time", "lower"), ("rate", "higher")) or unnamed:
-            rate = quantity == "rate" or (unnamed and data["better"] == "higher")
+    def of(cls, data: Findings) -> "Voice":
+        metric, log = data.metric, data.scale == "log-ratio"
+        quantity, words = metric.quantity, ("lower", "higher")
+        unnamed = log and quantity is None and metric.name.lower() in _UNNAMED
+        if (quantity, data.better) in (("time", "lower"), ("rate", "higher")) or unnamed:
+            rate = quantity == "rate" or (unnamed and data.better == "higher")
             words = ("slower", "faster") if rate else ("faster", "slower")
-        unit = metric["unit"] or unit_in_name(metric["name"])
+        unit = metric.unit or unit_in_name(metric.name)
         unit = "points" if unit == "%" else unit
         return cls(log, *words, f" {unit}" if unit and not log else "")
 
@@ -38,28 +41,27 @@ class Voice:
     def measure(self) -> str:
         return "ratio" if self.log else "difference"
 
-    def figures(self, estimate: Data) -> list[str]:
-        """Return the mean, and the interval's ends if it has them, as ratios or differences."""
-        return self._write(
-            [estimate[k] for k in ("mean", "lower", "upper") if estimate.get(k) is not None]
-        )
+    def figure(self, gap: float) -> str:
+        return self._write([gap])[0]
 
-    def cells(self, estimate: Data) -> list[str]:
-        mean, *ends = self.figures(estimate)
-        if estimate.get("sd") == 0 and estimate["lower"] == estimate["upper"]:
+    def cells(self, estimate: Estimate) -> list[str]:
+        """Return the mean and the interval, as ratios or differences."""
+        mean, *ends = self._write(_values(estimate))
+        if estimate.sd == 0 and estimate.lower == estimate.upper:
             return [mean, "exact"]
         return [mean, " to ".join(ends) or "none: noise not measured"]
 
-    def gap(self, estimate: Data) -> str:
+    def gap(self, estimate: Estimate) -> str:
         """Return `1.15× slower` or `0.031 lower`."""
         return self._words(estimate)[0]
 
-    def span(self, estimate: Data) -> str:
+    def span(self, estimate: Estimate) -> str:
         """Return `1.06× to 1.25× slower` or `1.2× faster to 1.1× slower`."""
         _, lower, upper = self._words(estimate)
-        if estimate["lower"] <= 0 <= estimate["upper"]:
+        _, low, high = _values(estimate)
+        if low <= 0 <= high:
             return f"{lower} to {upper}"
-        near, far = (lower, upper) if estimate["lower"] > 0 else (upper, lower)
+        near, far = (lower, upper) if low > 0 else (upper, lower)
         return f"{near.split()[0]} to {far}"
 
     def size(self, gap: float, digits: int = 3) -> str:
@@ -68,8 +70,8 @@ class Voice:
             return f"{significant(100 * math.expm1(min(gap, 600)), digits, trim=digits > 2)}%"
         return significant(gap, digits, trim=digits > 2) + self.unit
 
-    def _words(self, estimate: Data) -> list[str]:
-        values = [estimate[key] for key in ("mean", "lower", "upper") if estimate[key] is not None]
+    def _words(self, estimate: Estimate) -> list[str]:
+        values = _values(estimate)
         width = max(values) - min(values)
         texts = self._write([abs(value) for value in values], width)
         for at, end in enumerate(values[1:], start=1):
@@ -92,57 +94,55 @@ class Voice:
         return alike(ratios, width * ratios[0])
 
 
-def direction(data: Data) -> str:
-    metric = data["metric"]
-    return f"{metric_label(metric['name'], metric['unit'])}, {data['better']} is better"
+def _values(estimate: Estimate) -> list[float]:
+    return [x for x in (estimate.mean, estimate.lower, estimate.upper) if x is not None]
 
 
-def pair_title(data: Data, size: str) -> Title:
-    return Title(f"{data['candidate']} vs {data['baseline']}", f"{direction(data)} · {size}")
+def direction(data: Findings) -> str:
+    metric = data.metric
+    return f"{metric_label(metric.name, metric.unit)}, {data.better} is better"
 
 
-def layout(data: Data) -> str:
-    counts = [count_of(count, name) for name, count in data["levels"].items()]
-    parts = [" × ".join(counts)]
-    if math.prod(data["levels"].values()) != data["cells"]:
-        parts.append(count_of(data["cells"], "cell"))
-    if data["items"]:
-        parts.append(count_of(data["items"], "paired item"))
+def pair_title(data: PairFindings, size: str) -> Title:
+    return Title(f"{data.candidate} vs {data.baseline}", f"{direction(data)} · {size}")
+
+
+def layout(levels: dict[str, int], cells: int, items: int | None = None) -> str:
+    parts = [" × ".join(count_of(count, name) for name, count in levels.items())]
+    parts += [count_of(cells, "cell")] * (math.prod(levels.values()) != cells)
+    parts += [count_of(items, "paired item")] if items else []
     return ", ".join(filter(None, parts)) or "1 cell"
 
 
-def column_mapping(data: Data) -> list[tuple[str, str]]:
+def column_mapping(data: Findings) -> list[tuple[str, str]]:
     """Return the line that shows any column whose role was not its name."""
     renamed = [
-        f"{role} = {' + '.join(names)}"
-        for role, names in data["columns"].items()
-        if names != [role]
+        f"{role} = {' + '.join(names)}" for role, names in data.columns.items() if names != [role]
     ]
     return [("Columns", " · ".join(renamed))] if renamed else []
 
 
-def with_doubts(document: Document, data: Data) -> Document:
+def with_doubts(document: Document, data: Findings) -> Document:
     """Put the guesses that could change the answer before it."""
     doubts = [Paragraph(text, "Check this first.", "unsure") for text in _doubts(data)]
     at = int(isinstance(document[0], Title))
     return [*document[:at], *doubts, *document[at:]]
 
 
-def _doubts(data: Data) -> list[str]:
-    # Fits that an earlier release saved have no readings.
-    return [one["doubt"] for one in data.get("readings", ()) if one["doubt"]]
+def _doubts(data: Findings) -> list[str]:
+    return [one.doubt for one in data.readings if one.doubt]
 
 
-def _noted(data: Data) -> list[Data]:
+def _noted(data: Findings) -> list[Caveat]:
     first = _doubts(data)
-    return [caveat for caveat in data["caveats"] if caveat["message"] not in first]
+    return [caveat for caveat in data.caveats if caveat.message not in first]
 
 
-def footnotes(data: Data) -> Document:
-    return [Notes([caveat["message"] for caveat in noted])] if (noted := _noted(data)) else []
+def footnotes(data: Findings) -> Document:
+    return [Notes([caveat.message for caveat in noted])] if (noted := _noted(data)) else []
 
 
-def marks(data: Data, *starts: str) -> str:
+def marks(data: Findings, *starts: str) -> str:
     """Return ` [1][3]` for the caveats whose codes begin with any of `starts`."""
-    found = [n for n, c in enumerate(_noted(data), start=1) if c["code"].startswith(starts)]
+    found = [n for n, c in enumerate(_noted(data), start=1) if c.code.startswith(starts)]
     return " " + "".join(f"[{number}]" for number in found) if found else ""

@@ -3,8 +3,10 @@
 from collections import Counter
 
 from benchpost.errors import count_of, listing
+from benchpost.questions.plan.result import Plan
+from benchpost.questions.plan.search import Step
 from benchpost.render.design import inventory, rank
-from benchpost.render.document import Data, Document, Facts, Grid, Heading, Paragraph
+from benchpost.render.document import Document, Facts, Grid, Heading, Paragraph
 from benchpost.render.figures import level, percent, significant
 from benchpost.render.phrases import Voice, footnotes, layout, marks, pair_title
 
@@ -18,154 +20,133 @@ KINDS = {
 _MOST_STEPS = 8
 
 
-def plan_document(data: Data) -> Document:
-    document: Document = [pair_title(data, layout(data)), *_disclosures(data), _answer(data)]
-    if data["subset"]:
+def plan_document(data: Plan) -> Document:
+    document: Document = [
+        pair_title(data, layout(data.levels, data.cells, data.items)),
+        *_disclosures(data),
+        _answer(data),
+    ]
+    if data.subset:
         return [
             *document,
-            Facts([("Keep", listing(data["subset"]["workloads"], 12))]),
+            Facts([("Keep", listing(data.subset.workloads, 12))]),
             *footnotes(data),
         ]
-    if steps := data["steps"]:
+    if steps := data.steps:
         rows = [[str(n), *_row(data, step)] for n, step in enumerate(steps, start=1)]
         if len(rows) > _MOST_STEPS:
             rows = [*rows[: _MOST_STEPS - 2], ["...", "", "", ""], rows[-1]]
-        rows.insert(0, ["", "now", "", significant(data["now"]["sd"])])
+        rows.insert(0, ["", "now", "", significant(data.now.sd)])
         document.append(Grid(["step", "measure", "cost", "sd after"], rows, "><>>"))
-    if not data["aliased_with"] and data["options"][1:]:
-        rows = [_row(data, option) for option in data["options"][:5]]
+    if not data.aliased_with and data.options[1:]:
+        rows = [_row(data, option) for option in data.options[:5]]
         document += [
             Heading("Choices for the first step"),
             Grid(["measure", "cost", "sd after"], rows, "<>>"),
         ]
-    runs = round(data["runs_per_step"])
-    facts = [
-        (
-            "A step",
-            f"both methods on one cell, {count_of(runs, 'item' if data['items'] else 'run')} "
-            "each, unless it names one",
-        )
-    ]
+    runs = count_of(round(data.runs_per_step), "item" if data.items else "run")
+    facts = [("A step", f"both methods on one cell, {runs} each, unless it names one")]
     return [*document, Facts(facts), *footnotes(data)]
 
 
-def _disclosures(data: Data) -> Document:
-    if not (found := data["disclosures"]):
+def _disclosures(data: Plan) -> Document:
+    if not (found := data.disclosures):
         return []
-    design, reach = found["design"], (data["now"]["upper"] - data["now"]["lower"]) / 2
-    subject = "algorithm" if data["estimand"] == "algorithm" else "the gap on this machine"
+    design, reach = found.design, (data.now.upper - data.now.lower) / 2
+    subject = "algorithm" if data.estimand == "algorithm" else "the gap on this machine"
+    before = f", from a prior sd of {significant(found.prior_sd, 2)}" if found.prior_sd else ""
+    within = f"±{Voice.of(data).size(reach, 2)}, at {level(data.interval)}"
     facts = [
-        ("1 Inventory", inventory(found)),
-        ("2 Design rank", rank(found)),
-        (
-            "3 Contraction",
-            f"algorithm {percent(found['contraction'])}, from a prior sd of "
-            f"{significant(found['prior_sd'], 2)}",
-        ),
-        (
-            "4 Interval",
-            f"{subject} to within ±{Voice.of(data).size(reach, 2)}, at {level(data['interval'])}",
-        ),
+        ("1 Inventory", inventory(found.inventory)),
+        ("2 Design rank", rank(design)),
+        ("3 Contraction", f"algorithm {percent(found.contraction)}{before}"),
+        ("4 Interval", f"{subject} to within {within}"),
     ]
-    lead = (
-        "Would not identify the algorithm."
-        if design["aliased_with"]
-        else "Would identify the algorithm."
-    )
-    return [
-        Paragraph(
-            "At the assumed scales, these cells earn:",
-            lead,
-            "unsure" if design["aliased_with"] else "good",
-        ),
-        Facts(facts),
-    ]
+    would, tone = ("Would not", "unsure") if design.aliased_with else ("Would", "good")
+    text = "At the assumed scales, these cells earn:"
+    return [Paragraph(text, f"{would} identify the algorithm.", tone), Facts(facts)]
 
 
-def _name(data: Data, step: Data) -> str:
+def _name(data: Plan, step: Step) -> str:
     parts = []
-    for role, noun in (("workload", "workload"), ("hardware", "machine")):
-        if number := step[f"new_{role}"]:
+    for role, noun, name, number in (
+        ("workload", "workload", step.workload, step.new_workload),
+        ("hardware", "machine", step.hardware, step.new_hardware),
+    ):
+        if number:
             parts.append(f"new {noun} {number}")
-        elif step[role] and (role in data["levels"] or step["method"] or step[role] != "all"):
-            parts.append(step[role])
+        elif name and (role in data.levels or step.method or name != "all"):
+            parts.append(name)
     where = " on ".join(parts) or "the same cell"
-    if step["descriptors"] and step["kind"] != "runs":
-        where += (
-            " ("
-            + ", ".join(f"{name} = {value:.4g}" for name, value in step["descriptors"].items())
-            + ")"
-        )
-    if step["kind"] == "runs" and data["items"]:
-        more = count_of(round(data["runs_per_step"]), "new item")
+    if step.descriptors and step.kind != "runs":
+        point = ", ".join(f"{name} = {value:.4g}" for name, value in step.descriptors.items())
+        where += f" ({point})"
+    if step.kind == "runs" and data.items:
+        more = count_of(round(data.runs_per_step), "new item")
         return more + f" of {where}" * bool(parts)
-    if step["method"]:
-        return f"{step['method']} alone: {where}"
-    return where + " again" * (step["kind"] == "runs")
+    if step.method:
+        return f"{step.method} alone: {where}"
+    return where + " again" * (step.kind == "runs")
 
 
-def _row(data: Data, step: Data) -> list[str]:
-    return [_name(data, step), significant(step["cost"], trim=True), significant(step["sd_after"])]
+def _row(data: Plan, step: Step) -> list[str]:
+    return [_name(data, step), significant(step.cost, trim=True), significant(step.sd_after)]
 
 
-def _tally(data: Data) -> str:
-    counts, names = Counter(step["kind"] for step in data["steps"]), dict(KINDS)
-    if data["items"]:
-        counts["runs"], names["runs"] = counts["runs"] * round(data["runs_per_step"]), "new item"
+def _tally(data: Plan) -> str:
+    counts, names = Counter(step.kind for step in data.steps), dict(KINDS)
+    if data.items:
+        counts["runs"], names["runs"] = counts["runs"] * round(data.runs_per_step), "new item"
     return listing(count_of(counts[kind], name) for kind, name in names.items() if counts[kind])
 
 
-def _answer(data: Data) -> Paragraph:
-    steps, goal = data["steps"], data["goal"]
-    if kept := data["subset"]:
+def _answer(data: Plan) -> Paragraph:
+    steps, goal = data.steps, data.goal
+    if kept := data.subset:
         text = (
-            f"They keep {percent(kept['information'])} of the information: the sd would be "
-            f"{significant(kept['sd'])} in place of {significant(data['now']['sd'])}."
+            f"They keep {percent(kept.information)} of the information: the sd would be "
+            f"{significant(kept.sd)} in place of {significant(data.now.sd)}."
         )
-        return Paragraph(
-            text, f"Keep {len(kept['workloads']):,} of {kept['of']:,} workloads.", "good"
-        )
-    if data["aliased_with"] and data["steps_to_identify"] is None:
+        return Paragraph(text, f"Keep {len(kept.workloads):,} of {kept.of:,} workloads.", "good")
+    if data.aliased_with and data.steps_to_identify is None:
         text = (
-            f"The algorithm is aliased with {listing(data['aliased_with'])}, and no measurement "
+            f"The algorithm is aliased with {listing(data.aliased_with)}, and no measurement "
             "on offer separates them."
         )
         return Paragraph(text, "Not identified.", "bad")
-    if data["aliased_with"] and data["reached"] is None:
-        first = steps[: data["steps_to_identify"]]
+    if data.aliased_with and data.reached is None:
+        first = steps[: data.steps_to_identify]
         text = (
             "To identify the algorithm, measure "
             f"{listing((_name(data, step) for step in first), 4)}."
         )
         return Paragraph(text + marks(data, "plan-again"), "Not identified yet.", "unsure")
-    if data["reached"] is False and (assumed := marks(data, "run-noise-assumed")):
+    if data.reached is False and (assumed := marks(data, "run-noise-assumed")):
         text = (
             "The assumed noise between runs is too large for the target. Measure it, "
             "and plan again."
         )
         return Paragraph(text + assumed, "Run more processes.", "unsure")
     if not steps:
-        if data["reached"]:
+        if data.reached:
             return Paragraph("The data at hand meet the target.", "Nothing more is needed.", "good")
         return Paragraph(
             "Nothing on offer, within the budget, narrows the interval.", "No way forward.", "bad"
         )
-    narrower = percent(1 - data["sd_after"] / data["now"]["sd"])
+    narrower = percent(1 - data.sd_after / data.now.sd)
     text = (
-        f"{_tally(data)}, at a cost of {significant(data['cost'], trim=True)}, would narrow the "
+        f"{_tally(data)}, at a cost of {significant(data.cost, trim=True)}, would narrow the "
         f"interval by {narrower}"
     )
-    question = "whether the gap is beyond the margin" if goal["edge"] else "which method is better"
-    if goal["width"] and data["width_after"]:
-        text += f", to a width of {Voice.of(data).size(data['width_after'], 2)}"
-    if data["chance"] is not None:
-        text += f", with a chance of {percent(data['chance'])} that it shows {question}"
-    text += "." + " Reruns alone could never reach the target." * (
-        data["reruns"]["enough"] is False
-    )
+    question = "whether the gap is beyond the margin" if goal.edge else "which method is better"
+    if goal.width and data.width_after:
+        text += f", to a width of {Voice.of(data).size(data.width_after, 2)}"
+    if data.chance is not None:
+        text += f", with a chance of {percent(data.chance)} that it shows {question}"
+    text += "." + " Reruns alone could never reach the target." * (data.reruns.enough is False)
     lead = {True: "Within reach.", False: "Out of reach.", None: f"Next: {_name(data, steps[0])}."}
     return Paragraph(
         text + marks(data, "costs-", "one-"),
-        lead[data["reached"]],
-        {True: "good", False: "bad", None: "unsure"}[data["reached"]],
+        lead[data.reached],
+        {True: "good", False: "bad", None: "unsure"}[data.reached],
     )

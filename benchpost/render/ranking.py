@@ -1,48 +1,49 @@
 """The report on a ranking."""
 
 from benchpost.errors import count_of, listing
+from benchpost.questions.rank.summary import Ranking
 from benchpost.render.comparison import checks
-from benchpost.render.document import Data, Document, Facts, Grid, Heading, Paragraph, Title
+from benchpost.render.document import Document, Facts, Grid, Heading, Paragraph, Title
 from benchpost.render.figures import level, percent
 from benchpost.render.phrases import Voice, column_mapping, direction, footnotes, layout, marks
 
 _MOST_GROUPS = 26
 
 
-def ranking_document(data: Data) -> Document:
+def ranking_document(data: Ranking) -> Document:
     document: Document = [
         Title(
-            f"{len(data['methods'])} methods",
-            f"{direction(data)} · {layout(data | {'items': None})}",
+            f"{len(data.methods)} methods",
+            f"{direction(data)} · {layout(data.levels, data.cells)}",
         ),
         _answer(data),
     ]
-    linked = [names for names in data["components"] if names[1:]]
+    linked = [names for names in data.components if names[1:]]
     for number in range(len(linked)):
         document += [Heading(f"Part {number + 1}")] * bool(linked[1:]) + [_table(data, number)]
-    decided = sum(pair["verdict"] == "better" for pair in data["pairs"])
+    decided = sum(pair["verdict"] == "better" for pair in data.pairs)
     facts = [
         (
             "Pairs",
-            f"{decided:,} of {count_of(len(data['pairs']), 'pair')} told apart. All intervals and "
-            f"ranks hold together with {level(data['interval'])} probability.",
+            f"{decided:,} of {count_of(len(data.pairs), 'pair')} told apart. All intervals and "
+            f"ranks hold together with {level(data.interval)} probability.",
         )
     ]
-    if len(data["groups"]) <= _MOST_GROUPS:
+    if len(data.groups) <= _MOST_GROUPS:
         facts.append(("Groups", "methods that share a letter cannot be told apart"))
-    if alone := [names[0] for names in data["components"] if not names[1:]]:
+    if alone := [names[0] for names in data.components if not names[1:]]:
         facts.append(("Not ranked", listing(alone, 10) + marks(data, "disconnected")))
-    facts += [("Checks", checks(data)), *column_mapping(data)]
+    facts += [("Checks", checks(data.diagnostics, data.cross_check)), *column_mapping(data)]
     return [*document, Facts(facts), *footnotes(data)]
 
 
-def _answer(data: Data) -> Paragraph:
-    if data["withheld_by"]:
+def _answer(data: Ranking) -> Paragraph:
+    if data.withheld_by:
         text = "The computation failed its own checks, so do not rely on the figures below."
-        return Paragraph(text + marks(data, *data["withheld_by"]), "Verdict withheld.", "bad")
-    first = [one for one in data["methods"] if one["component"] == 0]
+        return Paragraph(text + marks(data, *data.withheld_by), "Verdict withheld.", "bad")
+    first = [one for one in data.methods if one["component"] == 0]
     leader, rivals = first[0]["name"], [one["name"] for one in first[1:] if one["rank_lower"] == 1]
-    among = " of the largest part" * bool(data["components"][1:])
+    among = " of the largest part" * bool(data.components[1:])
     pointers = marks(data, "disconnected", "one-", "direction-", "setting-")
     if not rivals:
         text = f"It beats every other method{among}."
@@ -54,18 +55,18 @@ def _answer(data: Data) -> Paragraph:
     return Paragraph(text + pointers, "No clear winner.", "unsure")
 
 
-def _table(data: Data, component: int) -> Grid:
+def _table(data: Ranking, component: int) -> Grid:
     voice, rows = Voice.of(data), []
     blind = bool(marks(data, "one-noise"))
-    for one in (one for one in data["methods"] if one["component"] == component):
+    for one in (one for one in data.methods if one["component"] == component):
         ranks = " to ".join(dict.fromkeys([str(one["rank_lower"]), str(one["rank_upper"])]))
         letters = [
-            chr(ord("a") + at) for at, group in enumerate(data["groups"]) if one["name"] in group
+            chr(ord("a") + at) for at, group in enumerate(data.groups) if one["name"] in group
         ]
         gap = voice.cells(one["gap"]) if one["gap"] else ["", ""]
         figures = [gap[0], "", "?"] if blind else [*gap, percent(one["p_best"])]
         rows.append(
-            [one["name"], ranks, *figures, "".join(letters) * (len(data["groups"]) <= _MOST_GROUPS)]
+            [one["name"], ranks, *figures, "".join(letters) * (len(data.groups) <= _MOST_GROUPS)]
         )
-    header = ["", "rank", "vs leader", f"{level(data['interval'])} interval", "P(best)", "group"]
+    header = ["", "rank", "vs leader", f"{level(data.interval)} interval", "P(best)", "group"]
     return Grid(header, rows, "<<><><")

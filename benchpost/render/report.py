@@ -6,14 +6,16 @@ import json
 import math
 import os
 from collections.abc import Callable, Mapping
+from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from benchpost.errors import InputError, check_choice
 from benchpost.options import checked
-from benchpost.render.document import Data, Document
+from benchpost.questions.result import Findings
+from benchpost.render.document import Document
 from benchpost.render.html import to_html, to_page
 from benchpost.render.latex import to_latex
 from benchpost.render.markdown import to_markdown
@@ -25,9 +27,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 SCHEMA = 1
-
-Renderer = Callable[[Data], Document]
-Plots = Mapping[str, Callable[[Data], Any]]
+_R = TypeVar("_R", bound=Findings)
+# The order of keys, where it is not that of the fields.
+_PLACES = dict.fromkeys(["source", "name", "baseline", "candidate"], -1) | {"caveats": 1}
 
 
 class Report:
@@ -35,13 +37,14 @@ class Report:
 
     def __init__(
         self,
-        kind: str,
-        data: Data,
-        lay_out: Renderer,
-        plots: Plots | None = None,
-        for_paper: Renderer | None = None,
+        result: _R,
+        lay_out: Callable[[_R], Document],
+        plots: Mapping[str, Callable[[_R], Any]] | None = None,
+        for_paper: Callable[[_R], Document] | None = None,
+        saved: dict[str, Any] | None = None,
     ) -> None:
-        self._data: Data = plain({"schema": SCHEMA, "report": kind, **data})
+        self._result: Any = _plain(result, typed=True)
+        self._data = saved or {"schema": SCHEMA, "report": result.kind, **_plain(result)}
         self._lay_out, self._plots, self._for_paper = lay_out, plots or {}, for_paper or lay_out
 
     def to_dict(self) -> dict[str, Any]:
@@ -58,14 +61,14 @@ class Report:
 
     def to_latex(self) -> str:
         """Return LaTeX to `\\input`. For a comparison, a table and a methods paragraph."""
-        return to_latex(with_doubts(self._for_paper(self._data), self._data))
+        return to_latex(with_doubts(self._for_paper(self._result), self._result))
 
     def to_html(self) -> str:
         """Return one self-contained page, with the plots that apply."""
         images = {}
         for kind, plot in self._plots.items():
             with contextlib.suppress(InputError):
-                images[f"{kind} plot"] = plot(self._data)._repr_png_()
+                images[f"{kind} plot"] = plot(self._result)._repr_png_()
         return to_page(document_of(self), images)
 
     @checked
@@ -77,7 +80,7 @@ class Report:
         """
         kind = kind or next(iter(self._plots), "")
         check_choice("plot", kind, list(self._plots))
-        return self._plots[kind](self._data)
+        return self._plots[kind](self._result)
 
     @checked
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -115,16 +118,31 @@ def writer_for(path: str | os.PathLike[str]) -> str:
     return _WRITERS[suffix]
 
 
+def result_of(report: Report, kind: type[_R]) -> _R:
+    assert isinstance(report._result, kind)
+    return report._result
+
+
 def document_of(report: Report) -> Document:
-    return with_doubts(report._lay_out(report._data), report._data)
+    return with_doubts(report._lay_out(report._result), report._result)
 
 
-def plain(value: Any) -> Any:
-    """Return `value` in JSON's types, with None for what is not a finite number."""
+def _plain(value: Any, typed: bool = False) -> Any:
+    """Return `value` in JSON's types, with None for what is not a finite number.
+
+    Dataclasses stay if `typed`. A field is left out if its `repr` is, or is `optional` and None.
+    """
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
+    if is_dataclass(value) and not isinstance(value, type):
+        parts = {
+            one.name: _plain(getattr(value, one.name), typed)
+            for one in sorted(fields(value), key=lambda one: _PLACES.get(one.name, 0))
+            if one.repr and not ("optional" in one.metadata and getattr(value, one.name) is None)
+        }
+        return replace(value, **parts) if typed else parts
     if isinstance(value, dict):
-        return {str(key): plain(entry) for key, entry in value.items()}
+        return {str(key): _plain(entry, typed) for key, entry in value.items()}
     if isinstance(value, list | tuple):
-        return [plain(entry) for entry in value]
+        return [_plain(entry, typed) for entry in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,17 +1,19 @@
 """An analysis as arrays and JSON. It keeps the priors as they were resolved, not their rules."""
 
 import json
-from dataclasses import asdict, replace
+from dataclasses import asdict, astuple, replace
+from functools import reduce
 from importlib.metadata import version
+from operator import getitem
 from typing import Any
 
 import numpy as np
 import xarray as xr
+from pydantic import TypeAdapter, ValidationError
 
 from benchpost._version import __version__
 from benchpost.caveats import Caveat
 from benchpost.engines.analytic import integrate
-from benchpost.engines.cross_check import Agreement, CrossCheck
 from benchpost.engines.fitting import Analysis
 from benchpost.engines.posterior import Posterior
 from benchpost.engines.sampler import Sampler
@@ -23,6 +25,7 @@ from benchpost.model.inventory import Latent
 from benchpost.model.priors import Prior
 from benchpost.model.problem import Coefficient, Factor, Problem
 from benchpost.model.resolve import gaps_for, resolve
+from benchpost.questions.compare.result import Comparison
 from benchpost.store.netcdf import FORMAT, GROUP, Groups
 from benchpost.store.scores import pack_scores, unpack_scores
 
@@ -86,13 +89,27 @@ def _parsed(fields: dict[str, Any]) -> dict[str, Any]:
     return {key: kinds.get(type(value), lambda same: same)(value) for key, value in fields.items()}
 
 
-def unpack(groups: Groups, declaration: Declaration) -> Analysis:
+def parse_report(text: str) -> Comparison:
+    # The first release recorded no readings.
+    report, adapter = {"readings": [], **json.loads(text)}, TypeAdapter(Comparison)
+    try:
+        return adapter.validate_python(report)
+    except ValidationError as error:
+        # A null where a number must be stands for one that was not finite.
+        for fault in error.errors():
+            if fault["type"] == "float_type" and fault["input"] is None:
+                *path, key = fault["loc"]
+                reduce(getitem, path, report)[key] = np.inf
+    return adapter.validate_python(report)
+
+
+def unpack(groups: Groups, declaration: Declaration, report: Comparison) -> Analysis:
     stored = groups[GROUP]
-    report, priors, run = (json.loads(stored.attrs[name]) for name in ("report", "priors", "run"))
+    priors, run = (json.loads(stored.attrs[name]) for name in ("priors", "run"))
     arrays = {name: values.to_numpy() for name, values in stored.items()}
     scores = unpack_scores(groups[SCORES])
-    scores = replace(scores, _metric=replace(scores._metric, better=report["better"]))
-    pair = pair_methods(scores, report["baseline"], report["candidate"], report["scale"])
+    scores = replace(scores, _metric=replace(scores._metric, better=report.better))
+    pair = pair_methods(scores, report.baseline, report.candidate, report.scale)
     resolved = resolve(declaration, gaps_for(declaration, pair, run["run_noise"]))
     gaps = arrays["gaps"]
     if gaps.shape != resolved.gaps.values.shape or not np.allclose(
@@ -103,32 +120,17 @@ def unpack(groups: Groups, declaration: Declaration) -> Analysis:
             "used.\nFit the data again."
         )
     problem = replace(_problem(arrays, priors), likelihood=resolved.problem.likelihood)
-    inventory = [
-        {k: v for k, v in one.items() if k != "contraction"} for one in report["inventory"]
-    ]
-    resolved = replace(
-        resolved,
-        problem=problem,
-        inventory=tuple(Latent(**one) for one in inventory),
-        caveats=tuple(Caveat(**one) for one in run["caveats"]),
-    )
-    stats = {"diverging": np.array(report["diagnostics"]["divergences"] or 0)}
+    inventory = tuple(Latent(*astuple(one)[:-1]) for one in report.inventory)  # less contraction
+    caveats = tuple(Caveat(**one) for one in run["caveats"])
+    resolved = replace(resolved, problem=problem, inventory=inventory, caveats=caveats)
+    stats = {"diverging": np.array(report.diagnostics.divergences or 0)}
     variables = {name: arrays[f"variable_{at}"] for at, name in enumerate(run["variables"])}
     weights, scales, means = (arrays[name] for name in ("weights", "scales", "means"))
-    engine, roots = report["diagnostics"]["engine"], arrays.get("roots")
+    engine, roots = report.diagnostics.engine, arrays.get("roots")
     posterior = Posterior(engine, weights, scales, means, roots, run["batches"], stats, variables)
-    check = report["cross_check"]
-    quantities = [
-        one | {"errors": np.inf} if one["errors"] is None else one for one in check["quantities"]
-    ]
-    return Analysis(
-        resolved,
-        Sampler(**run["sampler"]),
-        posterior,
-        integrate(problem) if run["closed_form"] else None,
-        CrossCheck(check["passed"], check["reason"], tuple(Agreement(**one) for one in quantities)),
-        report["diagnostics"]["attempts"],
-    )
+    integral = integrate(problem) if run["closed_form"] else None
+    sampler, attempts = Sampler(**run["sampler"]), report.diagnostics.attempts
+    return Analysis(resolved, sampler, posterior, integral, report.cross_check, attempts)
 
 
 def _problem(arrays: dict[str, Any], priors: dict[str, Any]) -> Problem:

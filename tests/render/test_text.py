@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import benchpost as bp
+from benchpost.estimate import Estimate
 from benchpost.render.figures import alike, percent, significant
 from benchpost.render.phrases import Voice
 from tests.support import analytic, grid, prose
@@ -62,4 +63,4 @@ def test_a_probability_is_never_rounded_to_certainty():
 
 def test_an_end_just_across_zero_is_not_worded_as_zero():
     voice = Voice(log=False, down="lower", up="higher", unit="")
-    assert voice.span({"mean": 1.15, "lower": -0.04, "upper": 2.28}) == "0.04 lower to 2.3 higher"
+    assert voice.span(Estimate(1.15, None, -0.04, 2.28)) == "0.04 lower to 2.3 higher"

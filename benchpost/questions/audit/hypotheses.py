@@ -12,6 +12,7 @@ from benchpost.arrays import Floats, Ints, group_means, indicators
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, count_of, listing
 from benchpost.measuring.pair import Pair
+from benchpost.questions.audit.result import Association, Hypothesis, LevelGroup, MedianGroup
 from benchpost.questions.gate.items import Sample
 from benchpost.questions.gate.matching import Match
 from benchpost.reading.scores import column_of, source_name
@@ -40,13 +41,13 @@ def test_hypotheses(
     ignored: Sequence[str],
     seed: int,
     caveats: list[Caveat],
-) -> list[dict[str, Any]]:
+) -> list[Hypothesis]:
     """Test the `stated` columns and those `asked` for, or else every other one of the items."""
     in_roles = {name for names in pair.scores.columns.values() for name in names}
     unused = [name for name in pair.scores._others if name not in {*in_roles, *ignored}]
     wanted = list(dict.fromkeys([*stated, *(asked or ())]))
     explored = [] if asked is not None else [name for name in unused if name not in wanted]
-    results = []
+    tests = {}
     for name in wanted + explored[:_MOST_EXPLORED]:
         try:
             found = _property(pair, sample, name)
@@ -54,12 +55,19 @@ def test_hypotheses(
             if name in wanted:
                 raise
             continue
-        label = "stated" if name in stated else "exploratory"
-        outcome = _test(found, sample, np.random.default_rng(seed))
-        results.append({"column": name, "label": label, "statement": stated.get(name), **outcome})
+        tests[name] = _test(found, sample, np.random.default_rng(seed))
     # Exploring later must not weaken what was stated beforehand, nor borrow its standing.
-    _holm(results)
-    _holm([one for one in results if one["label"] == "stated"])
+    corrected = _holm(tests) | _holm({name: tests[name] for name in stated})
+    results = [
+        Hypothesis(
+            **vars(test),
+            column=name,
+            label="stated" if name in stated else "exploratory",
+            statement=stated.get(name),
+            p_corrected=corrected[name],
+        )
+        for name, test in tests.items()
+    ]
     caveats += _too_few(results, sample)
     return results
 
@@ -89,19 +97,19 @@ def _property(pair: Pair, sample: Sample, name: str) -> _Property:
     raise InputError(f"{source_name(pair.scores)}: {name} {fault}.\nTest another column.")
 
 
-def _test(found: _Property, sample: Sample, rng: np.random.Generator) -> dict[str, Any]:
+def _test(found: _Property, sample: Sample, rng: np.random.Generator) -> Association:
     known = np.isfinite(found.values)
     values, moved = found.values[known], (sample.gap[known] != 0).astype(float)
-    groups: list[dict[str, Any]]
+    groups: list[LevelGroup | MedianGroup]
     if found.levels:
         groups = [
-            {"name": found.levels[int(code)], "n": len(part), "movers": int(part.sum())}
+            LevelGroup(found.levels[int(code)], len(part), int(part.sum()))
             for code in np.unique(values)
             for part in [moved[values == code]]
         ]
     else:
         groups = [
-            {"name": name, "n": len(part), "median": np.median(part) if len(part) else None}
+            MedianGroup(name, len(part), float(np.median(part)) if len(part) else None)
             for name, part in (("moved", values[moved > 0]), ("unmoved", values[moved == 0]))
         ]
     strata = np.zeros(len(values), dtype=int)
@@ -115,12 +123,8 @@ def _test(found: _Property, sample: Sample, rng: np.random.Generator) -> dict[st
         if found.levels
         else sparse.csr_array(pd.Series(values).rank(pct=True).to_numpy()[:, None])
     )
-    return {
-        "kind": "categorical" if found.levels else "numeric",
-        "groups": groups,
-        "blank": int((~known).sum()),
-        "p": _permutation_p(features, moved, strata, rng),
-    }
+    kind, blank = "categorical" if found.levels else "numeric", int((~known).sum())
+    return Association(kind, groups, blank, _permutation_p(features, moved, strata, rng))
 
 
 def _permutation_p(
@@ -148,13 +152,13 @@ def _permutation_p(
     return float((1 + (statistics >= observed - 1e-9).sum()) / (1 + len(statistics)))
 
 
-def _holm(family: list[dict[str, Any]]) -> None:
-    running = 0.0
-    for done, one in enumerate(sorted(family, key=lambda one: one["p"])):
-        one["p_corrected"] = running = min(max(running, one["p"] * (len(family) - done)), 1.0)
+def _holm(family: dict[str, Association]) -> dict[str, float]:
+    names = sorted(family, key=lambda name: family[name].p)
+    scaled = [min(family[name].p * (len(names) - done), 1.0) for done, name in enumerate(names)]
+    return dict(zip(names, np.maximum.accumulate(scaled), strict=True))
 
 
-def _too_few(results: list[dict[str, Any]], sample: Sample) -> list[Caveat]:
+def _too_few(results: list[Hypothesis], sample: Sample) -> list[Caveat]:
     caveats, moved = [], int(np.count_nonzero(sample.gap))
     fewer, verb = min((moved, "moved"), (len(sample.gap) - moved, "stayed the same"))
     if results and fewer < FEWEST_MOVERS:
@@ -164,10 +168,10 @@ def _too_few(results: list[dict[str, Any]], sample: Sample) -> list[Caveat]:
         )
         caveats.append(Caveat("too-few-movers", message))
     small = [
-        f"{one['column']} = {group['name']}"
+        f"{one.column} = {group.name}"
         for one in results
-        for group in one["groups"]
-        if one["kind"] == "categorical" and group["n"] < 5
+        for group in one.groups
+        if one.kind == "categorical" and group.n < 5
     ]
     if small:
         message = f"Fewer than five {sample.unit}s have {listing(small, 3)}. Add more of those."

@@ -1,12 +1,11 @@
 """The steps by which one item can move a discrete metric's mean."""
 
-from typing import Any
-
 import numpy as np
 
 from benchpost.arrays import Floats
 from benchpost.errors import InputError
 from benchpost.questions.audit.measures import Measure
+from benchpost.questions.audit.result import Lattice
 from benchpost.reading.repeats import resolution
 
 # With more steps than this, rounded scores of any metric would look like a lattice.
@@ -15,7 +14,7 @@ _MOST_DETECTED_STEPS = 20
 
 def describe_lattice(
     scores: Floats, top: float, items: int, measure: Measure | None, declared: bool
-) -> dict[str, Any]:
+) -> Lattice:
     """`top` is the best possible score. An undeclared `measure` is the metric's name's hint."""
     values = np.unique(scores) / top
     slack = min(resolution(scores) / top, 0.01) * 0.51 + 1e-7
@@ -28,14 +27,13 @@ def describe_lattice(
         declared = declared and not continuous
     for guess in guesses:
         if steps := _steps(guess, values, slack):
-            largest, smallest = (step * top / items for step in steps)
-            return {"measure": str(guess), "top_step": largest, "smallest_step": smallest}
+            return Lattice(str(guess), *(step * top / items for step in steps))
     if declared:
         raise InputError(
             f"The scores are not values that {measure} can take.\nCorrect --measure, or give "
             "single runs' scores in place of their averages."
         )
-    return {"measure": None, "top_step": None, "smallest_step": None}
+    return Lattice()
 
 
 def _steps(measure: Measure, values: Floats, slack: float) -> tuple[float, float] | None:

@@ -14,6 +14,7 @@ from benchpost.caveats import Caveat
 from benchpost.errors import InputError, check_number, listing, quote
 from benchpost.questions.audit.floors import Pools
 from benchpost.questions.audit.measures import Measure
+from benchpost.questions.audit.result import Leakage, SignalToNoise, Validity
 from benchpost.questions.audit.run import Run
 from benchpost.questions.gate.matching import label_names
 from benchpost.reading.read import read
@@ -42,7 +43,7 @@ def check_validity(
     settings: Mapping[str, Any],
     rng: np.random.Generator,
     caveats: list[Caveat],
-) -> dict[str, Any] | None:
+) -> Validity | None:
     """`real` is the baseline's run, and `top` the best possible score."""
     given = {name: settings.get(name, name if name in scores._others else None) for name in COLUMNS}
     asked = any(name in settings for name in (*COLUMNS, "scorer"))
@@ -62,14 +63,13 @@ def check_validity(
     if measure.kind == "ndcg" and "grades" in scores._others:
         caveats += _graded_caveats(real)
     floor, mean = top * float(pools.floors.mean()), float(real.values.mean())
-    found: dict[str, Any] = {"measure": str(measure), "floor": floor, "real": mean}
-    found["floor_range"] = [top * pools.floors.min(), top * pools.floors.max()]
+    floors = str(measure), floor, mean, [top * pools.floors.min(), top * pools.floors.max()]
     if "scorer" in settings:
         noise = _feed(settings["scorer"], real, given["candidates"], pools.candidates, rng)
     elif given["noise"] is not None:
         noise = _logged(scores, real, given["noise"], settings)
     else:
-        return found | dict.fromkeys(["noise", "leakage", "signal_to_noise"])
+        return Validity(*floors)
 
     lower, upper = top * pools.null_range(noise.rounds, rng)
     # Logged scores are rounded, and the null may sit exactly on an attainable value.
@@ -83,16 +83,8 @@ def check_validity(
             "that it ran, and that --candidates counts the units that the scorer ranks."
         )
         caveats.append(Caveat("noise-below-floor", message))
-    return found | {
-        "noise": noise.mean,
-        "leakage": {
-            "ratio": noise.mean / floor,
-            "lower": lower / floor,
-            "upper": upper / floor,
-            "passed": not leaks,
-        },
-        "signal_to_noise": {"ratio": ratio, "required": least, "passed": ratio >= least},
-    }
+    leakage = Leakage(noise.mean / floor, lower / floor, upper / floor, not leaks)
+    return Validity(*floors, noise.mean, leakage, SignalToNoise(ratio, least, ratio >= least))
 
 
 def _pools(measure: Measure, real: Run, candidates: Any, relevant: Any) -> Pools:

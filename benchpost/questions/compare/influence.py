@@ -1,6 +1,5 @@
 """Which workloads pull the answer most, and whether the verdict hangs on one of them."""
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from benchpost.engines.fitting import Analysis
 from benchpost.errors import listing
 from benchpost.estimate import Estimate
 from benchpost.model.problem import Problem
+from benchpost.questions.compare.result import Influence, JudgedEstimate
 from benchpost.questions.compare.verdict import Question
 
 _NAMED = 3
@@ -22,7 +22,7 @@ _FEWEST_WORKLOADS = 3
 
 def influence(
     analysis: Analysis, scales: Floats, contrast: Floats, question: Question, caveats: list[Caveat]
-) -> list[dict[str, Any]]:
+) -> list[Influence]:
     """Return the workloads whose absence would `shift` the estimate most."""
     problem, labels = analysis.resolved.problem, analysis.resolved.gaps.labels
     factor = next((k for k, f in enumerate(problem.factors) if f.name == "workload"), None)
@@ -36,20 +36,15 @@ def influence(
     names = labels["workload"].to_numpy()[group_rows([codes], len(codes))[1]]
     shifts, surprises = _at_fixed_scales(problem, factor, scales, contrast)
     whole = Estimate.of(analysis.integral.posterior.combination(contrast), question.interval)
-    found: dict[int, dict[str, Any]] = {
-        int(at): {"workload": names[at], "shift": shifts[at], "without": None}
-        for at in np.argsort(-np.abs(shifts), kind="stable")[:_NAMED]
-    }
+    largest = np.argsort(-np.abs(shifts), kind="stable")[:_NAMED]
+    found = {int(at): Influence(names[at], shifts[at], None) for at in largest}
     for at in sorted({int(shifts.argmin()), int(shifts.argmax()), int(np.abs(surprises).argmax())}):
         if _may_turn(whole, question, shifts[at], (surprises[at] ** 2 + 2) / count):
             rest = integrate(problem.subset(np.flatnonzero(codes != at))).posterior
             without = Estimate.of(rest.combination(contrast), question.interval)
-            found[at] = {
-                "workload": names[at],
-                "shift": without.mean - whole.mean,
-                "without": asdict(without) | {"verdict": question.verdict(without)},
-            }
-    ranked = sorted(found.values(), key=lambda one: -abs(one["shift"]))
+            judged = JudgedEstimate(**vars(without), verdict=question.verdict(without))
+            found[at] = Influence(names[at], without.mean - whole.mean, judged)
+    ranked = sorted(found.values(), key=lambda one: -abs(one.shift))
     caveats += _turning(ranked, question.verdict(whole)) + _outlying(names, surprises)
     return ranked
 
@@ -78,12 +73,11 @@ def _may_turn(whole: Estimate, question: Question, shift: float, share: float) -
     return bool(np.abs(np.subtract.outer(ends, edges)).min() < slack)
 
 
-def _turning(ranked: list[dict[str, Any]], verdict: str) -> list[Caveat]:
-    turning = [one for one in ranked if one["without"] and one["without"]["verdict"] != verdict]
-    if not turning:
+def _turning(ranked: list[Influence], verdict: str) -> list[Caveat]:
+    refits = [(one.workload, one.without.verdict) for one in ranked if one.without]
+    if not (other := next((found for _, found in refits if found != verdict), None)):
         return []
-    other = turning[0]["without"]["verdict"]
-    names = [one["workload"] for one in turning if one["without"]["verdict"] == other]
+    names = [name for name, found in refits if found == other]
     message = (
         f"Without {' or without '.join(names)}, the verdict turns from {verdict} to {other}. Check "
         "that measurement, and add workloads."

@@ -1,7 +1,4 @@
-"""Everything that a comparison's report says, as plain data."""
-
-from dataclasses import asdict
-from typing import Any
+"""Everything that a comparison's report says."""
 
 import numpy as np
 
@@ -12,12 +9,13 @@ from benchpost.engines.cross_check import disagreement
 from benchpost.engines.diagnostics import diagnose_engine, failures
 from benchpost.engines.fitting import Analysis
 from benchpost.engines.posterior import Mixture
-from benchpost.estimate import Estimate
+from benchpost.estimate import Estimate, FullEstimate
 from benchpost.model.declaration import Declaration, likelihood_of
 from benchpost.model.likelihoods import PassFail
 from benchpost.model.priors import Prior, prior_sd
 from benchpost.model.resolve import resolve
 from benchpost.model.terms import Likelihood
+from benchpost.questions.compare import result
 from benchpost.questions.compare.contraction import (
     effect_contractions,
     median_scales,
@@ -27,21 +25,21 @@ from benchpost.questions.compare.estimates import headline, new_gap, variance_sh
 from benchpost.questions.compare.influence import influence
 from benchpost.questions.compare.sensitivity import Outcome, conflicts, sensitivity
 from benchpost.questions.compare.verdict import Question
-from benchpost.questions.describe import describe_design, describe_gaps
+from benchpost.questions.describe import FittedLatent, describe_gaps, equation
 from benchpost.questions.design import Design, diagnose
 from benchpost.questions.plan.remedies import remedies
 
 MIN_CONTRACTION = 0.5
 
 
-def summarise(analysis: Analysis, question: Question) -> dict[str, Any]:
+def summarise(analysis: Analysis, question: Question) -> result.Comparison:
     resolved, posterior = analysis.resolved, analysis.posterior
     problem = resolved.problem
     scales = median_scales(problem, posterior)
     design = diagnose(resolved, scales)
     contractions = effect_contractions(problem, posterior)
 
-    # The claim is what the report leads with: on one machine, the gap on that machine.
+    # On one machine, the claim is about the gap on that machine.
     contrast = problem.local if design.local_estimable else np.eye(len(problem.coefficients))[0]
     diagnostics = diagnose_engine(problem, posterior, posterior.combination(contrast))
     faults = disagreement(analysis.check) + failures(diagnostics)
@@ -50,82 +48,83 @@ def summarise(analysis: Analysis, question: Question) -> dict[str, Any]:
     doubts = _doubts(design, contractions["algorithm"], outcomes)
     caveats = [*faults, *design.caveats, *doubts, *conflicts(analysis)]
     pulling = influence(analysis, scales, contrast, question, caveats) if claimed else []
-    caveats += resolved.caveats
 
-    summary: dict[str, Any] = describe_gaps(resolved.gaps) | {
-        "interval": question.interval,
-        "equivalence": question.equivalence,
-        "status": "not-identified" if design.aliased_with else "weak" if doubts else "identified",
-        "scope": design.scope,
-    }
-    summary |= _answers(analysis, design, question, withheld=bool(faults))
+    def estimate(mixture: Mixture) -> FullEstimate:
+        return FullEstimate.of(mixture, question.interval)
+
+    def gap(mixture: Mixture) -> FullEstimate:
+        if mixture.sds is None and isinstance(problem.likelihood, PassFail):
+            mixture = Mixture(mixture.weights, problem.likelihood.bounded(mixture.means))
+        return estimate(mixture).within(limit)
+
+    def judge(found: Estimate, identified: bool) -> str:
+        return "withheld" if faults else question.verdict(found) if identified else "not-identified"
+
+    limit = resolved.gaps.outcomes.top if resolved.gaps.outcomes else np.inf
+    observed = headline(resolved, question.interval).within(limit)
+    algorithm, new = posterior.coefficient(0), new_gap(problem, posterior)
+    local = posterior.combination(problem.local) if design.scope == "this-hardware" else None
+    local_new = new_gap(problem, posterior, local=True) if design.local_estimable else None
+    effect, here = gap(algorithm), gap(local) if local else None
+    verdict = judge(effect, not design.aliased_with)
+    local_verdict = judge(here, design.local_estimable) if here else None
+    unsettled = "inconclusive" in (verdict, local_verdict) or bool(doubts)
     prior = problem.coefficients[0].prior
     assert isinstance(prior, Prior)
-    summary["algorithm"] |= {"prior_sd": prior_sd(prior), "contraction": contractions["algorithm"]}
-    summary |= _latents(analysis, question.interval) | describe_design(resolved, design)
-    for latent in summary["inventory"]:
-        latent["contraction"] = contractions.get(latent["term"])
-    unsettled = "inconclusive" in (summary["verdict"], summary["local_verdict"]) or bool(doubts)
-    return summary | {
-        "remedies": remedies(resolved, posterior, contrast) if claimed and unsettled else {},
-        "likelihood": likelihood_of(resolved.declaration).family,
-        "gaussian": _gaussian(analysis, contrast, question) if claimed else None,
-        "influence": pulling,
-        "sensitivity": {
-            name: asdict(outcome.estimate) | {"verdict": outcome.verdict}
-            for name, outcome in outcomes.items()
-        },
-        "diagnostics": asdict(diagnostics)
-        | {"seed": analysis.sampler.seed, "attempts": analysis.attempts},
-        "cross_check": asdict(analysis.check),
-        "withheld_by": [caveat.code for caveat in faults],
-        "caveats": [asdict(caveat) for caveat in caveats],
-    }
-
-
-def _answers(
-    analysis: Analysis, design: Design, question: Question, withheld: bool
-) -> dict[str, Any]:
-    problem, posterior = analysis.resolved.problem, analysis.posterior
-
-    def estimate(mixture: Mixture | None) -> dict[str, Any] | None:
-        if mixture and mixture.sds is None and isinstance(problem.likelihood, PassFail):
-            mixture = Mixture(mixture.weights, problem.likelihood.bounded(mixture.means))
-        return None if mixture is None else bounded(Estimate.of(mixture, question.interval))
-
-    def bounded(found: Estimate) -> dict[str, Any]:
-        outcomes = analysis.resolved.gaps.outcomes
-        return asdict(found.within(outcomes.top) if outcomes else found)
-
-    def verdict(found: dict[str, Any] | None, identified: bool) -> str | None:
-        if found is None:
-            return None
-        if withheld:
-            return "withheld"
-        return question.verdict(Estimate(**found)) if identified else "not-identified"
-
-    algorithm, one_machine = posterior.coefficient(0), design.scope == "this-hardware"
-    local = posterior.combination(problem.local) if one_machine else None
-    estimates = {
-        "headline": bounded(headline(analysis.resolved, question.interval)),
-        "algorithm": estimate(algorithm),
-        "new": estimate(new_gap(problem, posterior)),
-        "local": estimate(local),
-        "local_new": estimate(
-            new_gap(problem, posterior, local=True) if design.local_estimable else None
+    return result.Comparison(
+        **vars(describe_gaps(resolved.gaps, [*caveats, *resolved.caveats])),
+        interval=question.interval,
+        equivalence=question.equivalence,
+        status="not-identified" if design.aliased_with else "weak" if doubts else "identified",
+        scope=design.scope,
+        verdict=verdict,
+        local_verdict=local_verdict,
+        headline_verdict=judge(observed, not resolved.gaps.confounded),
+        probability=question.probability(algorithm),
+        local_probability=question.probability(local) if local else None,
+        headline=observed,
+        algorithm=result.AlgorithmEstimate(
+            **vars(effect), prior_sd=prior_sd(prior), contraction=contractions["algorithm"]
         ),
-    }
-    return {
-        "verdict": verdict(estimates["algorithm"], not design.aliased_with),
-        "local_verdict": verdict(estimates["local"], design.local_estimable),
-        "headline_verdict": verdict(estimates["headline"], not analysis.resolved.gaps.confounded),
-        "probability": question.probability(algorithm),
-        "local_probability": local and question.probability(local),
-        **estimates,
-    }
+        new=gap(new) if new else None,
+        local=here,
+        local_new=gap(local_new) if local_new else None,
+        descriptors={
+            c.name: estimate(posterior.coefficient(j))
+            for j, c in enumerate(problem.coefficients)
+            if c.kind == "descriptor"
+        },
+        scales={
+            problem.factors[k].name: result.ScaleEstimate(
+                **vars(estimate(posterior.scale(k))),
+                contraction=scale_contraction(problem, posterior, k),
+            )
+            for k in problem.unknown
+        },
+        variance={name: estimate(one) for name, one in variance_shares(problem, posterior).items()},
+        equation=equation(resolved, design),
+        inventory=[
+            FittedLatent(**vars(one), contraction=contractions.get(one.term))
+            for one in resolved.inventory
+        ],
+        design=design,
+        remedies=remedies(resolved, posterior, contrast) if claimed and unsettled else {},
+        likelihood=likelihood_of(resolved.declaration).family,
+        gaussian=_gaussian(analysis, contrast, question) if claimed else None,
+        influence=pulling,
+        sensitivity={
+            name: result.JudgedEstimate(**vars(one.estimate), verdict=one.verdict)
+            for name, one in outcomes.items()
+        },
+        diagnostics=result.FitDiagnostics(
+            **vars(diagnostics), seed=analysis.sampler.seed, attempts=analysis.attempts
+        ),
+        cross_check=analysis.check,
+        withheld_by=[caveat.code for caveat in faults],
+    )
 
 
-def _gaussian(analysis: Analysis, contrast: Floats, question: Question) -> dict[str, Any] | None:
+def _gaussian(analysis: Analysis, contrast: Floats, question: Question) -> FullEstimate | None:
     """Return what the same terms say with a normal likelihood, if the model has another."""
     resolved = analysis.resolved
     if resolved.problem.likelihood is None or resolved.problem.non_normal:
@@ -134,29 +133,7 @@ def _gaussian(analysis: Analysis, contrast: Floats, question: Question) -> dict[
     problem = resolve(Declaration(*terms), resolved.gaps).problem
     # Without measured noise, a single cell has one more coefficient.
     contrast = np.pad(contrast, (0, len(problem.coefficients) - len(contrast)))
-    return asdict(
-        Estimate.of(integrate(problem).posterior.combination(contrast), question.interval)
-    )
-
-
-def _latents(analysis: Analysis, interval: float) -> dict[str, Any]:
-    problem, posterior = analysis.resolved.problem, analysis.posterior
-    return {
-        "descriptors": {
-            c.name: asdict(Estimate.of(posterior.coefficient(j), interval))
-            for j, c in enumerate(problem.coefficients)
-            if c.kind == "descriptor"
-        },
-        "scales": {
-            problem.factors[k].name: asdict(Estimate.of(posterior.scale(k), interval))
-            | {"contraction": scale_contraction(problem, posterior, k)}
-            for k in problem.unknown
-        },
-        "variance": {
-            name: asdict(Estimate.of(share, interval))
-            for name, share in variance_shares(problem, posterior).items()
-        },
-    }
+    return FullEstimate.of(integrate(problem).posterior.combination(contrast), question.interval)
 
 
 def _doubts(design: Design, contraction: float, outcomes: dict[str, Outcome]) -> list[Caveat]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchpost.arrays import Floats, Ints
+from benchpost.questions.gate.result import Ends
 
 RESAMPLES = 10_000
 _MOST_EXACT = 2_000
@@ -62,9 +63,7 @@ def resampled_means(values: Floats, cluster: Ints | None, rng: np.random.Generat
     return np.concatenate(means)
 
 
-def percentile_interval(
-    values: Floats, cluster: Ints | None, interval: float, seed: int
-) -> dict[str, float]:
+def percentile_interval(values: Floats, cluster: Ints | None, interval: float, seed: int) -> Ends:
     means = resampled_means(values, cluster, np.random.default_rng(seed))
     lower, upper = np.quantile(means, [(1 - interval) / 2, (1 + interval) / 2])
-    return {"lower": float(lower), "upper": float(upper)}
+    return Ends(float(lower), float(upper))

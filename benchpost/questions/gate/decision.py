@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 from benchpost.questions.gate.evidence import Evidence, ItemEvidence
+from benchpost.questions.gate.result import Decision, Needed
 from benchpost.questions.gate.samples import POWER, student_mde, units_to_clear
 
 # Worst first. Several verdicts together give the earliest of them.
@@ -37,23 +37,16 @@ class Rule:
         corrected = evidence.ends(1 - (1 - self.interval) / self.tests)
         return "regression" if max(self.sign * e for e in corrected) < -margin else "inconclusive"
 
-    def decide(self, evidence: Evidence, margin: float) -> dict[str, Any]:
+    def decide(self, evidence: Evidence, margin: float, stated: str) -> Decision:
         verdict, gap = self.verdict(evidence, margin), evidence.estimate(self.interval)
-        lower, upper = evidence.ends(self.interval)
-        mde = student_mde(evidence.total_sd, evidence.dof, self.interval, POWER)
+        mde, width = student_mde(gap.sd, evidence.dof, self.interval, POWER), gap.upper - gap.lower
+        # Gaps without spread would claim to detect anything.
+        mde = mde if mde >= 1e-9 * width else width / 2
         unsettled = verdict == "inconclusive" and not evidence.void
-        return {
-            "verdict": verdict,
-            "margin": margin,
-            "n": evidence.n,
-            "unit": evidence.unit,
-            "gap": asdict(gap),
-            # Gaps without spread would claim to detect anything.
-            "mde": mde if mde >= 1e-9 * (upper - lower) else (upper - lower) / 2,
-            "needed": self._needed(evidence, margin) if unsettled else None,
-        }
+        needed = self._needed(evidence, margin) if unsettled else None
+        return Decision(stated, verdict, margin, evidence.n, evidence.unit, gap, mde, needed)
 
-    def _needed(self, evidence: Evidence, margin: float) -> dict[str, Any]:
+    def _needed(self, evidence: Evidence, margin: float) -> Needed:
         """Return the sample that would settle it, if the gap stays where it is."""
         passing = self.sign * evidence.mean > -margin
         interval = self.interval if passing else 1 - (1 - self.interval) / self.tests
@@ -63,8 +56,7 @@ class Rule:
         if isinstance(evidence, ItemEvidence) and evidence.clusters > 1:
             unit, has = "workload", evidence.clusters
             n = n and math.ceil(n * has / evidence.n)
-        outcome = "pass" if passing else "regression"
-        return {"n": n, "more": n and n - has, "unit": unit, "outcome": outcome}
+        return Needed(n, n and n - has, unit, "pass" if passing else "regression")
 
 
 def worst(verdicts: Iterable[str]) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from benchpost.arrays import Floats, Ints
-from benchpost.estimate import Estimate
+from benchpost.estimate import FullEstimate
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,8 @@ class Evidence:
         reach = quantile * self.sd / np.sqrt(growth)
         return self.mean - reach, self.mean + reach
 
-    def estimate(self, interval: float) -> Estimate:
-        return Estimate(self.mean, self.total_sd, *map(float, self.ends(interval)))
+    def estimate(self, interval: float) -> FullEstimate:
+        return FullEstimate(self.mean, self.total_sd, *map(float, self.ends(interval)))
 
     @property
     def total_sd(self) -> float:

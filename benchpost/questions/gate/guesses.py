@@ -41,7 +41,7 @@ def _pair(scores: Scores, settings: Settings) -> Pair:
 
 
 def _verdict(pair: Pair, settings: Settings) -> str:
-    verdict = summarise_gate([(pair, settings)])["verdict"]
+    verdict = summarise_gate([(pair, settings)]).verdict
     return "pass" if verdict == "no-losses" else verdict
 
 

@@ -1,7 +1,6 @@
 """Paired items: one gap for each query or question."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ from benchpost.measuring.pair import Pair
 from benchpost.questions.gate.bounds import Bounds
 from benchpost.questions.gate.evidence import ItemEvidence, standard_error
 from benchpost.questions.gate.matching import Match, refusal
+from benchpost.questions.gate.result import GapCount, Tally
 from benchpost.reading.scores import source_name
 
 _MOST_STEPS = 50
@@ -45,11 +45,11 @@ class Sample:
         worst = self.bounds[self.sign < 0] if self.bounds else 0 if self.sign > 0 else np.nan
         return bool((self.levels[side] == worst).all())
 
-    def tally(self) -> dict[str, Any]:
+    def tally(self) -> Tally:
         losses, ties, wins = np.bincount(np.sign(self.gap).astype(int) * self.sign + 1, minlength=3)
-        return {"wins": int(wins), "ties": int(ties), "losses": int(losses), "steps": self._steps()}
+        return Tally(int(wins), int(ties), int(losses), self._steps())
 
-    def _steps(self) -> list[dict[str, Any]]:
+    def _steps(self) -> list[GapCount]:
         """Return how many items have each gap. Many different gaps are binned, ties apart."""
         size = float(np.abs(self.gap).max()) or 1.0
         steps, counts = np.unique((self.gap / size).round(6), return_counts=True)
@@ -57,9 +57,7 @@ class Sample:
             half = _MOST_STEPS // 2
             bins = np.sign(self.gap) * (np.ceil(np.abs(self.gap) / size * half) - 0.5) / half
             steps, counts = np.unique(bins, return_counts=True)
-        return [
-            {"gap": step * size + 0.0, "count": n} for step, n in zip(steps, counts, strict=True)
-        ]
+        return [GapCount(step * size + 0.0, n) for step, n in zip(steps, counts, strict=True)]
 
     def by_workload(self) -> dict[str, "Sample"]:
         if self.cluster is None:

@@ -1,8 +1,8 @@
-"""Everything that a gate's report says, as plain data."""
+"""Everything that a gate's report says."""
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,33 +10,28 @@ import numpy as np
 from benchpost.amounts import Amount
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, listing
-from benchpost.measuring.pair import Pair, describe_pair
+from benchpost.measuring.pair import Pair
 from benchpost.options import unused
 from benchpost.questions.gate.bootstrap import percentile_interval
 from benchpost.questions.gate.decision import VERDICTS, Rule, worst
 from benchpost.questions.gate.evidence import Evidence
 from benchpost.questions.gate.margins import Margins, on_gap_scale
+from benchpost.questions.gate.result import Decision, Gate, MetricGate, Needed, WorkloadDecision
 from benchpost.questions.gate.suite import Part, Suite, gather_evidence
+from benchpost.questions.result import describe_pair
 
-Data = dict[str, Any]
 
-
-def summarise_gate(metrics: Sequence[tuple[Pair, Mapping[str, Any]]]) -> Data:
+def summarise_gate(metrics: Sequence[tuple[Pair, Mapping[str, Any]]]) -> Gate:
     """Gate each metric's pair under its settings. The worst metric's keys are at the top."""
     suites = [gather_evidence(pair, settings) for pair, settings in metrics]
     tests = sum(len(_deciding(suite)) for suite in suites)
     each = [_summarise(suite, one, tests) for suite, (_, one) in zip(suites, metrics, strict=True)]
-    summary = min(each, key=lambda one: VERDICTS.index(one["verdict"])) | {"tests": tests}
+    top, several = min(each, key=lambda one: VERDICTS.index(one.verdict)), each if each[1:] else []
     lenient = metrics[0][1].get("inconclusive") == "pass"
-    summary["passed"] = summary["verdict"] in ("pass", "no-losses", *["inconclusive"] * lenient)
-    summary["metrics"] = each if each[1:] else []
-    if each[1:]:
-        summary["caveats"] = [
-            caveat | {"message": f"{one['metric']['name']}: {caveat['message']}"}
-            for one in each
-            for caveat in one["caveats"]
-        ]
-    return summary
+    passed = top.verdict in ("pass", "no-losses", *["inconclusive"] * lenient)
+    named = [Caveat(c.code, f"{m.metric.name}: {c.message}") for m in several for c in m.caveats]
+    top = replace(top, caveats=named or top.caveats)
+    return Gate(**vars(top), tests=tests, passed=passed, metrics=several)
 
 
 def _deciding(suite: Suite) -> list[Part]:
@@ -45,34 +40,36 @@ def _deciding(suite: Suite) -> list[Part]:
     return [Part("overall", None, suite.overall), *(p for p in suite.parts if not p.evidence)]
 
 
-def _summarise(suite: Suite, settings: Mapping[str, Any], tests: int) -> Data:
+def _summarise(suite: Suite, settings: Mapping[str, Any], tests: int) -> MetricGate:
     pair, sample = suite.pair, suite.sample
     margins = Margins.parse(settings.get("margin"), settings.get("margins"))
     _check_per(suite, margins)
     interval = settings.get("interval", 0.95)
     sign = 1 if pair.better == "higher" else -1
 
-    def decide(part: Part, tests: int) -> Data:
-        drops = margins.of(part.workload)
-        if part.evidence is None:
-            empty = dict.fromkeys(["margin", "gap", "mde", "needed"])
-            found = {"name": part.name, "stated_margin": str(drops[0])}
-            return found | empty | {"verdict": "regression", "n": 0, "unit": "run"}
-        sizes = {str(drop): on_gap_scale(drop, pair, part.evidence.baseline) for drop in drops}
+    def decide(part: Part, tests: int) -> WorkloadDecision:
+        drops, evidence = margins.of(part.workload), part.evidence
+        if evidence is None:
+            return WorkloadDecision(
+                str(drops[0]), "regression", None, 0, "run", None, None, None, part.name
+            )
+        sizes = {str(drop): on_gap_scale(drop, pair, evidence.baseline) for drop in drops}
         stated = min(sizes, key=sizes.__getitem__)
-        decided = Rule(interval, sign, tests, suite.identified).decide(part.evidence, sizes[stated])
-        return {"name": part.name, "stated_margin": stated} | decided
+        rule = Rule(interval, sign, tests, suite.identified)
+        return WorkloadDecision(
+            **vars(rule.decide(evidence, sizes[stated], stated)), name=part.name
+        )
 
     overall = decide(Part("overall", None, suite.overall), tests)
     workloads = [decide(part, max(tests, len(suite.parts))) for part in suite.parts]
-    workloads.sort(key=lambda one: (VERDICTS.index(one["verdict"]), _headroom(one, sign)))
+    workloads.sort(key=lambda one: (VERDICTS.index(one.verdict), _headroom(one, sign)))
     separately = suite.per == "workload" and bool(workloads)
-    deciding = workloads if separately else [overall, *(w for w in workloads if not w["gap"])]
-    verdict = worst(one["verdict"] for one in deciding)
+    deciding = workloads if separately else [overall, *(w for w in workloads if not w.gap)]
+    verdict = worst(one.verdict for one in deciding)
     if separately and workloads[1:]:
         # A mean gap beyond the mean margin shows that some workload is beyond its own.
-        weights = [one["n"] if sample else 1 for one in workloads if one["gap"]]
-        allowed = np.average([one["margin"] for one in workloads if one["gap"]], weights=weights)
+        weights = [one.n if sample else 1 for one in workloads if one.gap]
+        allowed = np.average([w.margin for w in workloads if w.margin is not None], weights=weights)
         whole = Rule(interval, sign, tests, suite.identified).verdict(suite.overall, float(allowed))
         verdict = whole if whole == "regression" else verdict
     caveats = [
@@ -84,23 +81,23 @@ def _summarise(suite: Suite, settings: Mapping[str, Any], tests: int) -> Data:
     # More runs do not undo a drift.
     steady = all(caveat.code != "drift" for caveat in caveats)
     seed = settings.get("seed", 0)
-    return {
-        **describe_pair(pair),
-        **{
-            key: value
-            for key, value in (deciding[0] if len(deciding) == 1 else overall).items()
-            if key != "name"
-        },
-        "verdict": verdict,
-        "needed": _most_needed(deciding) if verdict == "inconclusive" and steady else None,
-        "interval": interval,
-        "per": "workload" if separately else "overall",
-        "workloads": workloads,
-        "bounds": sample and sample.bounds,
-        "movers": sample and sample.tally(),
-        "bootstrap": sample and percentile_interval(sample.gap, sample.cluster, interval, seed),
-        "caveats": [asdict(caveat) for caveat in caveats],
-    }
+    needed = _most_needed(deciding) if verdict == "inconclusive" and steady else None
+    one = deciding[0] if len(deciding) == 1 else overall
+    top = Decision(
+        one.stated_margin, verdict, one.margin, one.n, one.unit, one.gap, one.mde, needed
+    )
+    return MetricGate(
+        **vars(describe_pair(pair, caveats)),
+        **vars(top),
+        interval=interval,
+        per="workload" if separately else "overall",
+        workloads=workloads,
+        bounds=sample.bounds if sample else None,
+        movers=sample.tally() if sample else None,
+        bootstrap=percentile_interval(sample.gap, sample.cluster, interval, seed)
+        if sample
+        else None,
+    )
 
 
 def _check_per(suite: Suite, margins: Margins) -> None:
@@ -128,25 +125,25 @@ def _unused(suite: Suite, margins: Margins, settings: Mapping[str, Any]) -> list
     return caveats
 
 
-def _headroom(decided: Data, sign: int) -> float:
-    if decided["gap"] is None:
+def _headroom(decided: Decision, sign: int) -> float:
+    if decided.gap is None or decided.margin is None:
         return -math.inf
-    return (sign * decided["gap"]["mean"] + decided["margin"]) / (decided["margin"] or 1.0)
+    return (sign * decided.gap.mean + decided.margin) / (decided.margin or 1.0)
 
 
-def _most_needed(deciding: list[Data]) -> Data | None:
-    needs = [one["needed"] for one in deciding if one["needed"]]
+def _most_needed(deciding: list[WorkloadDecision]) -> Needed | None:
+    needs = [one.needed for one in deciding if one.needed]
     # One regression settles the gate, while a pass needs every workload.
-    if blocking := [
-        needed for needed in needs if needed["outcome"] == "regression" and needed["more"]
-    ]:
-        return min(blocking, key=lambda needed: needed["more"])
-    return max(needs, key=lambda needed: needed["more"] or 0, default=None)
+    if blocking := [one for one in needs if one.outcome == "regression" and one.more]:
+        return min(blocking, key=lambda one: one.more or 0)
+    return max(needs, key=lambda one: one.more or 0, default=None)
 
 
-def _doubts(verdict: str, deciding: list[Data], others: list[Data]) -> list[Caveat]:
+def _doubts(
+    verdict: str, deciding: list[WorkloadDecision], others: list[WorkloadDecision]
+) -> list[Caveat]:
     caveats = []
-    blunt = [one["name"] for one in deciding if one["gap"] and one["margin"] < one["mde"]]
+    blunt = [one.name for one in deciding if (one.margin or 0) < (one.mde or 0)]
     if blunt and verdict != "not-identified":
         where = f" on {listing(blunt, 3)}" if len(deciding) > 1 else ""
         message = (
@@ -160,7 +157,7 @@ def _doubts(verdict: str, deciding: list[Data], others: list[Data]) -> list[Cave
             "the margin: a loss on something that was not measured is not ruled out."
         )
         caveats.append(Caveat("no-losses", message))
-    hidden = [one["name"] for one in others if one["verdict"] == "regression"]
+    hidden = [one.name for one in others if one.verdict == "regression"]
     if hidden and verdict != "regression":
         message = (
             f"The overall mean hides a regression on {listing(hidden, 3)}. To block on that, pass "

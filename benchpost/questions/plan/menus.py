@@ -9,6 +9,7 @@ import pandas as pd
 from benchpost.arrays import Floats, Ints, group_means
 from benchpost.questions.plan.knowledge import Knowledge
 from benchpost.questions.plan.layout import CellLayout
+from benchpost.questions.result import Record
 
 MAX_NEW_MACHINES = 60
 # Exchangeable levels are alike, so a few of them show what all the rest would gain.
@@ -21,6 +22,19 @@ class Costs:
 
     workload: float = 0.0
     hardware: float = 0.0
+
+
+class Offer(Record):
+    """Both methods on a cell, unless it names a `method`. The `new_` fields number new levels."""
+
+    method: str | None
+    workload: str | None
+    hardware: str | None
+    kind: str
+    new_workload: int | None
+    new_hardware: int | None
+    descriptors: dict[str, float]
+    cost: float
 
 
 class Menu:
@@ -89,23 +103,18 @@ class Menu:
         names = np.array(["cell", "workload", "hardware", "workload-and-hardware", "runs"])
         return names[np.where(self.measured, 4, self._fresh[0] + 2 * self._fresh[1])]
 
-    def describe(self, offer: int) -> dict[str, Any]:
-        workload, setting, layout = self.workloads[offer], self.settings[offer], self.layout
-        row, numbers = self.knowledge.rows[offer], {}
-        for key, at, names, known in (
-            ("new_workload", workload, self.workload_names, layout.workload_names),
-            ("new_hardware", setting, self.setting_names, layout.setting_names),
-        ):
-            numbers[key] = at - len(known) + 1 if at >= len(known) and names[at] is None else None
-        return {
-            "method": None,
-            "workload": self.workload_names[workload],
-            "hardware": self.setting_names[setting],
-            "kind": self.kinds()[offer],
-            **numbers,
-            "descriptors": {name: row[j] + at for name, (j, at) in layout.descriptors.items()},
-            "cost": self.full_prices()[offer],
-        }
+    def describe(self, offer: int) -> Offer:
+        def level(at: int, names: list[str | None], known: int) -> tuple[str | None, int | None]:
+            return names[at], at - known + 1 if at >= known and names[at] is None else None
+
+        layout, row = self.layout, self.knowledge.rows[offer]
+        workload, new_w = level(
+            self.workloads[offer], self.workload_names, len(layout.workload_names)
+        )
+        hardware, new_h = level(self.settings[offer], self.setting_names, len(layout.setting_names))
+        descriptors = {name: row[j] + at for name, (j, at) in layout.descriptors.items()}
+        kind, cost = self.kinds()[offer], self.full_prices()[offer]
+        return Offer(None, workload, hardware, kind, new_w, new_h, descriptors, cost)
 
     def take(self, offer: int) -> None:
         self.knowledge.measure(offer)

@@ -1,24 +1,26 @@
 """Choose measurements one at a time, each the best buy given those before it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy import special
 
 from benchpost.arrays import Floats, Mask
-from benchpost.estimate import Estimate
+from benchpost.estimate import FullEstimate
 from benchpost.model.estimability import RowSpace
 from benchpost.model.repairs import Repair
 from benchpost.questions.gate.samples import POWER
-from benchpost.questions.plan.menus import Menu
+from benchpost.questions.plan.menus import Menu, Offer
 
 MAX_STEPS = 1000
 _STEPS_WITHOUT_GOAL = 5
 _MOST_OPTIONS = 10
 
-Step = dict[str, Any]
+
+class Step(Offer):
+    sd_after: float
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Goal:
 class Outlook:
     """Turns the scenarios' variances into what the fit's interval would become."""
 
-    now: Estimate
+    now: FullEstimate
     weights: Floats
     before: Floats
 
@@ -48,10 +50,10 @@ class Outlook:
         )
 
     def sd(self, variances: Floats | float) -> float:
-        return float(self.now.sd or 0) * self.narrowing(variances)
+        return self.now.sd * self.narrowing(variances)
 
     def width(self, variances: Floats) -> float:
-        return float(np.subtract(self.now.upper, self.now.lower)) * self.narrowing(variances)  # type: ignore[arg-type]
+        return (self.now.upper - self.now.lower) * self.narrowing(variances)
 
     def chance(self, variances: Floats, edge: float) -> float:
         """Return the chance that the new interval lies clear of `edge`.
@@ -79,7 +81,7 @@ def options(menu: Menu, outlook: Outlook, each_kind: bool) -> list[Step]:
         order = order[np.sort(np.unique(menu.kinds()[order], return_index=True)[1])]
     now = outlook.weights @ outlook.before
     return [
-        menu.describe(at) | {"sd_after": outlook.sd(now - gains[at])}
+        Step(**vars(menu.describe(at)), sd_after=outlook.sd(now - gains[at]))
         for at in order[:_MOST_OPTIONS]
     ]
 
@@ -94,16 +96,16 @@ def search(
     steps: list[Step] = []
 
     def take(allowed: Mask) -> int | None:
-        spent = sum(step["cost"] for step in steps)
+        spent = sum(step.cost for step in steps)
         allowed = allowed & (menu.full_prices() < (goal.budget or np.inf) - spent + 1e-9)
         value = np.where(allowed, menu.knowledge.gains() / menu.full_prices(share), -1)
         if not allowed.any():
             return None
         # Rounding keeps the first of equal offers first on every machine.
         best = int(np.argmax((value / (value.max() or 1)).round(9)))
-        steps.append(menu.describe(best))
+        offer = menu.describe(best)
         menu.take(best)
-        steps[-1]["sd_after"] = outlook.sd(menu.knowledge.variances)
+        steps.append(Step(**vars(offer), sd_after=outlook.sd(menu.knowledge.variances)))
         return best
 
     identifying = len(steps) if _repair(menu, repairs, take, steps) else None
@@ -134,12 +136,8 @@ def _repair(
             if (best := take(varied if varied.any() else allowed)) is None:
                 return False
             used.append(int(others[best]))
-            steps[-1] |= {
-                "method": method,
-                repair.term: level,
-                f"new_{repair.term}": None,
-                "cost": 0.5,
-            }
+            named: dict[str, Any] = {repair.term: level, f"new_{repair.term}": None}
+            steps[-1] = replace(steps[-1], method=method, cost=0.5, **named)
     lacking = {repair.term for repair in repairs if not repair.runs} - {"descriptors"}
     while lacking:
         covers = sum(
@@ -147,9 +145,7 @@ def _repair(
         )
         if not np.any(covers) or take(np.asarray(covers == np.max(covers))) is None:
             return False
-        lacking = {
-            term for term in lacking if term.replace("noise", "runs") not in steps[-1]["kind"]
-        }
+        lacking = {term for term in lacking if term.replace("noise", "runs") not in steps[-1].kind}
     kept = [0, *(j for j, _ in menu.layout.descriptors.values())]
     rows, algorithm = menu.layout.columns[:, kept].toarray(), np.eye(len(kept))[0]
     while (space := RowSpace.of(rows)).aliases(algorithm):

@@ -1,24 +1,31 @@
 """The few workloads that keep most of a suite's information."""
 
-from typing import Any
-
 import numpy as np
 
 from benchpost.amounts import Amount
 from benchpost.arrays import Floats, indicators
 from benchpost.errors import InputError
 from benchpost.questions.plan.layout import CellLayout
+from benchpost.questions.result import Record
 
 _MOST_VALUES = 60_000_000
 _POOL = 200
 
 
+class Subset(Record):
+    workloads: list[str]
+    of: int
+    information: float
+    sd: float
+
+
 def subset(
-    layout: CellLayout, weights: Floats, contrast: Floats, keep: Amount, seed: int
-) -> dict[str, Any]:
+    layout: CellLayout, weights: Floats, contrast: Floats, keep: Amount, seed: int, sd: float
+) -> Subset:
     """Add the best workload for its number of cells, until `keep` of the precision, or that many.
 
     Workloads that the model cannot tell apart come in random order, so they stay a fair sample.
+    `sd` is the whole suite's.
     """
     count, width = len(layout.workload_names), layout.columns.shape[1]
     if len(weights) * len(layout.workload) * width**2 > _MOST_VALUES:
@@ -42,7 +49,7 @@ def subset(
         precision, now = precision + grams[:, pool[best]], after[best]
         chosen.append(left.pop(best))
     names = [layout.workload_names[at] for at in chosen]
-    return {"workloads": names, "of": count, "information": whole / now}
+    return Subset(names, count, whole / now, sd / np.sqrt(whole / now))
 
 
 def _information(layout: CellLayout) -> Floats:

@@ -1,6 +1,6 @@
-"""Everything that a plan's report says, as plain data."""
+"""Everything that a plan's report says."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from benchpost.amounts import Amount
 from benchpost.caveats import Caveat
 from benchpost.engines.posterior import Posterior
 from benchpost.errors import InputError
-from benchpost.estimate import Estimate
+from benchpost.estimate import FullEstimate
 from benchpost.model.repairs import repairs
 from benchpost.model.resolve import Resolved
 from benchpost.options import unused
@@ -18,6 +18,7 @@ from benchpost.questions.design import diagnose
 from benchpost.questions.plan.layout import CellLayout
 from benchpost.questions.plan.listed import read_candidates
 from benchpost.questions.plan.menus import Costs, ListedMenu, Menu, OpenMenu
+from benchpost.questions.plan.result import Disclosures, Plan, Reruns
 from benchpost.questions.plan.scenarios import scenarios
 from benchpost.questions.plan.search import Goal, Outlook, options, search
 from benchpost.questions.plan.subset import subset
@@ -37,7 +38,10 @@ class PlanRequest:
     keep: Amount | None = None
 
 
-def summarise_plan(resolved: Resolved, posterior: Posterior, asked: PlanRequest) -> dict[str, Any]:
+def summarise_plan(
+    resolved: Resolved, posterior: Posterior, asked: PlanRequest, disclosures: Disclosures | None
+) -> Plan:
+    """`disclosures` are given if the cells are not measured yet."""
     problem, gaps, design, goal = resolved.problem, resolved.gaps, diagnose(resolved), asked.goal
     recorded = {*gaps.labels, *gaps.confounded}
     costs = Costs(
@@ -77,7 +81,7 @@ def summarise_plan(resolved: Resolved, posterior: Posterior, asked: PlanRequest)
 
     first = menu()
     outlook = Outlook(
-        Estimate.of(posterior.combination(contrast), asked.interval),
+        FullEstimate.of(posterior.combination(contrast), asked.interval),
         weights,
         first.knowledge.variances,
     )
@@ -87,18 +91,10 @@ def summarise_plan(resolved: Resolved, posterior: Posterior, asked: PlanRequest)
     for share in shares:
         chosen = first if share == 1 else menu()
         steps, identifying = search(chosen, outlook, goal, needs, share)
-        after, cost = chosen.knowledge.variances, sum(step["cost"] for step in steps)
+        after, cost = chosen.knowledge.variances, sum(step.cost for step in steps)
         reached = identifying is not None and outlook.meets(goal, after) if goal.is_target else None
-        tried.append(
-            (
-                (not reached, cost if reached else outlook.sd(after)),
-                steps,
-                identifying,
-                after,
-                cost,
-                reached,
-            )
-        )
+        merit = not reached, cost if reached else outlook.sd(after)
+        tried.append((merit, steps, identifying, after, cost, reached))
     _, steps, identifying, after, cost, reached = min(tried, key=lambda one: one[0])
     notes += [
         unused(f"--{role}-cost", f"the data record no {role}")
@@ -111,34 +107,34 @@ def summarise_plan(resolved: Resolved, posterior: Posterior, asked: PlanRequest)
     floor = layout.covariance(np.full(len(layout.noise), 1e-10 * problem.spread**2))
     floor = floor[:, : len(contrast), : len(contrast)] @ contrast @ contrast
     judged = all(need.term == "descriptors" for need in needs)
-    kept = asked.keep and subset(layout, weights, contrast, asked.keep, asked.seed)
-    return {
-        **describe_gaps(gaps),
-        "interval": asked.interval,
-        "estimand": "local" if local else "algorithm",
-        "now": asdict(outlook.now),
-        "goal": asdict(goal),
-        "costs": asdict(costs),
-        "runs_per_step": np.median(gaps.measurement.repeats),
-        "options": ranked,
-        "steps": steps,
-        "cost": cost,
-        "aliased_with": [] if local else design.aliased_with,
-        "steps_to_identify": identifying if needs else None,
-        "sd_after": outlook.sd(after),
-        "width_after": outlook.width(after) if judged else None,
-        "reached": reached if judged else None,
-        "chance": outlook.chance(after, goal.edge or 0.0) if judged else None,
-        "reruns": {
-            "sd": outlook.sd(floor),
-            "enough": outlook.meets(goal, floor) if goal.is_target and judged else None,
-        },
-        "subset": kept and kept | {"sd": outlook.sd(outlook.before) / np.sqrt(kept["information"])},
-        "caveats": [
-            asdict(caveat)
-            for caveat in notes + _caveats(resolved, judged, local, costs, bool(kept))
-        ],
-    }
+    now, sd = outlook.now, outlook.sd(outlook.before)
+    kept = subset(layout, weights, contrast, asked.keep, asked.seed, sd) if asked.keep else None
+    if disclosures:
+        # Stand-in gaps give the interval's width, but say nothing of where it lies.
+        reach = (now.upper - now.lower) / 2
+        now = FullEstimate(0.0, now.sd, -reach, reach)
+    enough = outlook.meets(goal, floor) if goal.is_target and judged else None
+    return Plan(
+        **vars(describe_gaps(gaps, notes + _caveats(resolved, judged, local, costs, bool(kept)))),
+        interval=asked.interval,
+        estimand="local" if local else "algorithm",
+        now=now,
+        goal=goal,
+        costs=costs,
+        runs_per_step=float(np.median(gaps.measurement.repeats)),
+        options=ranked,
+        steps=steps,
+        cost=cost,
+        aliased_with=[] if local else design.aliased_with,
+        steps_to_identify=identifying if needs else None,
+        sd_after=outlook.sd(after),
+        width_after=outlook.width(after) if judged else None,
+        reached=reached if judged else None,
+        chance=outlook.chance(after, goal.edge or 0.0) if judged and not disclosures else None,
+        reruns=Reruns(outlook.sd(floor), enough),
+        subset=kept,
+        disclosures=disclosures,
+    )
 
 
 def _caveats(

@@ -1,6 +1,5 @@
 """Everything that a ranking's report says, as plain data."""
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -16,17 +15,33 @@ from benchpost.errors import InputError, count_of, listing
 from benchpost.estimate import Estimate
 from benchpost.measuring.board import Board, board_of
 from benchpost.measuring.pair import Pair
+from benchpost.questions.compare.result import FitDiagnostics
 from benchpost.questions.rank.joint import JointProblem, joint_problem
 from benchpost.questions.rank.pairs import Pairs, tied_groups
-from benchpost.reading.scores import describe_scores, source_name
+from benchpost.questions.result import Findings, describe_scores
+from benchpost.reading.scores import source_name
 
-Data = dict[str, Any]
 MAX_METHODS = 300
+
+
+class Ranking(Findings):
+    kind = "rank"
+    interval: float
+    cells: int
+    levels: dict[str, int]
+    methods: list[dict[str, Any]]
+    components: list[list[str]]
+    groups: list[list[str]]
+    pairs: list[dict[str, Any]]
+    scales: dict[str, Estimate]
+    diagnostics: FitDiagnostics
+    cross_check: CrossCheck
+    withheld_by: list[str]
 
 
 def summarise_ranking(
     field: Pair, engine: str, sampler: Sampler, interval: float, run_noise: float | str | None
-) -> Data:
+) -> Ranking:
     names, caveats = field.scores.methods, list(field.caveats)
     if len(names) > MAX_METHODS:
         raise InputError(
@@ -44,7 +59,7 @@ def summarise_ranking(
         joint_problem(board, field.gap_scale == "log-ratio"),
         1 if field.better == "higher" else -1,
     )
-    posterior, checks, faults = _fit(problem, board.components[0], engine, sampler)
+    posterior, diagnostics, check, faults = _fit(problem, board.components[0], engine, sampler)
     pairs = Pairs.of(board, posterior, interval, sampler.seed)
     doubts = _doubts(board, names)
     blind = bool(faults) or any(caveat.code == "one-noise" for caveat in doubts)
@@ -61,9 +76,9 @@ def summarise_ranking(
     passes = field.gap_scale == "difference" and np.isin(field.values, (0, 1)).all()
     limit = 1.0 if passes else np.inf
 
-    def gap(i: int, j: int) -> Data:
+    def gap(i: int, j: int) -> Estimate:
         mean, reach = pairs.mean[i, j], pairs.reach[i, j]
-        return asdict(Estimate(mean, pairs.sd[i, j], mean - reach, mean + reach).within(limit))
+        return Estimate(mean, pairs.sd[i, j], mean - reach, mean + reach).within(limit)
 
     methods = []
     for number, order in enumerate(orders):
@@ -81,31 +96,30 @@ def summarise_ranking(
             }
             for m, won in zip(order, wins, strict=True)
         ]
-    return {
-        "better": field.better,
-        "scale": field.gap_scale,
-        **describe_scores(field.scores),
-        "interval": interval,
-        "cells": len(board.labels),
-        "levels": _levels(field, board),
-        "methods": methods,
-        "components": [[names[m] for m in order] for order in orders],
-        "groups": [[names[m] for m in group] for group in groups],
-        "pairs": [
+    caveats = [*faults, *doubts, *caveats]
+    return Ranking(
+        **vars(describe_scores(field.scores, field.better, field.gap_scale, caveats)),
+        interval=interval,
+        cells=len(board.labels),
+        levels=_levels(field, board),
+        methods=methods,
+        components=[[names[m] for m in order] for order in orders],
+        groups=[[names[m] for m in group] for group in groups],
+        pairs=[
             {"baseline": names[i], "candidate": names[j], "gap": gap(i, j)}
             | {"verdict": "withheld" if faults else "better" if beats[i, j] else "inconclusive"}
             for order in orders
             for at, j in enumerate(order)
             for i in order[at + 1 :]
         ],
-        "scales": {
-            problem.factors[k].name: asdict(Estimate.of(posterior.scale(k), interval))
+        scales={
+            problem.factors[k].name: Estimate.of(posterior.scale(k), interval)
             for k in problem.unknown
         },
-        **checks,
-        "withheld_by": [caveat.code for caveat in faults],
-        "caveats": [asdict(caveat) for caveat in (*faults, *doubts, *caveats)],
-    }
+        diagnostics=diagnostics,
+        cross_check=check,
+        withheld_by=[caveat.code for caveat in faults],
+    )
 
 
 def _levels(field: Pair, board: Board) -> dict[str, int]:
@@ -117,7 +131,7 @@ def _levels(field: Pair, board: Board) -> dict[str, int]:
 
 def _fit(
     problem: JointProblem, largest: Ints, engine: str, sampler: Sampler
-) -> tuple[Posterior, Data, list[Caveat]]:
+) -> tuple[Posterior, FitDiagnostics, CrossCheck, list[Caveat]]:
     exact = posterior = integrate(problem, _contrast(problem, *largest[:2])).posterior
     order = largest[np.argsort((exact.weights @ exact.means)[largest])]
     contrasts = {
@@ -138,8 +152,8 @@ def _fit(
         faults = disagreement(check) + failures(found)
         if not faults or engine == "analytic":
             break
-    diagnostics = asdict(found) | {"seed": sampler.seed, "attempts": attempts}
-    return posterior, {"diagnostics": diagnostics, "cross_check": asdict(check)}, faults
+    diagnostics = FitDiagnostics(**vars(found), seed=sampler.seed, attempts=attempts)
+    return posterior, diagnostics, check, faults
 
 
 def _contrast(problem: JointProblem, first: int, second: int) -> Floats:

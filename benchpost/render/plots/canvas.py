@@ -8,7 +8,8 @@ import numpy as np
 from matplotlib import figure, ticker
 from matplotlib.axes import Axes
 
-from benchpost.render.document import Data
+from benchpost.questions.audit.result import Audit
+from benchpost.questions.result import Findings, PairFindings
 from benchpost.text import visible
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
@@ -49,8 +50,8 @@ def label(name: str, most: int = 36) -> str:
     return text.replace("$", r"\$")
 
 
-def pair_name(data: Data) -> str:
-    return f"{data['candidate']} vs {data['baseline']}"
+def pair_name(data: PairFindings | Audit) -> str:
+    return f"{data.candidate} vs {data.baseline}"
 
 
 def legend(drawn: Figure) -> None:
@@ -77,12 +78,12 @@ class _RoundRatios(ticker.Locator):
         return np.log(ratios[(low <= ratios) & (ratios <= high)])
 
 
-def gap_axis(axis: Any, data: Data, titled: bool = True) -> None:
+def gap_axis(axis: Any, data: Findings, titled: bool = True) -> None:
     """Show log-ratios as ratios, and say which way is better."""
-    log = data["scale"] == "log-ratio"
+    log = data.scale == "log-ratio"
     if log:
         axis.set_major_locator(_RoundRatios())
         axis.set_major_formatter(ticker.FuncFormatter(lambda gap, _: f"{np.exp(gap):.5g}×"))
     if titled:
         kind = "ratio of" if log else "difference in"
-        axis.set_label_text(f"{kind} {label(data['metric']['name'])} ({data['better']} is better)")
+        axis.set_label_text(f"{kind} {label(data.metric.name)} ({data.better} is better)")

@@ -9,7 +9,7 @@ from matplotlib.patches import Patch
 
 from benchpost.arrays import group_means, group_rows
 from benchpost.measuring.gaps import Gaps
-from benchpost.render.document import Data
+from benchpost.questions.compare.result import Comparison
 from benchpost.render.plots.canvas import (
     BLUE,
     MOST_LABELS,
@@ -26,7 +26,7 @@ from benchpost.render.plots.canvas import (
 _MISSING = "#555555"
 
 
-def gap_map(gaps: Gaps, data: Data) -> Figure:
+def gap_map(gaps: Gaps, data: Comparison) -> Figure:
     """Draw each cell's measured gap, with workloads in order of their mean."""
     axes_of = []
     for role in ("workload", "hardware"):
@@ -40,7 +40,7 @@ def gap_map(gaps: Gaps, data: Data) -> Figure:
     height = 2.2 + 0.16 * min(len(workloads), MOST_LABELS)
     drawn, axes = canvas(f"{pair_name(data)}: the gap on each cell", height)
     reach = float(np.quantile(np.abs(gaps.values), 0.98 if len(gaps.values) > 100 else 1)) or 1.0
-    colours = mpl.colormaps["RdBu" if data["better"] == "higher" else "RdBu_r"]
+    colours = mpl.colormaps["RdBu" if data.better == "higher" else "RdBu_r"]
     image = axes.imshow(
         table[order],
         cmap=colours.with_extremes(bad=_MISSING),
@@ -66,10 +66,10 @@ def gap_map(gaps: Gaps, data: Data) -> Figure:
     return drawn
 
 
-def _contraction(axes: Axes, table: pd.DataFrame, x: str, data: Data) -> None:
-    local = data["design"]["local_estimable"]
+def _contraction(axes: Axes, table: pd.DataFrame, x: str, data: Comparison) -> None:
+    local = data.design.local_estimable
     shares = 100 * table["local_contraction" if local else "contraction"]
-    full = table["rank"] == data["design"]["rank"]
+    full = table["rank"] == data.design.rank
     axes.plot(table[x], shares, color=BLUE)
     axes.plot(
         table[x][full],
@@ -77,7 +77,7 @@ def _contraction(axes: Axes, table: pd.DataFrame, x: str, data: Data) -> None:
         "o",
         color=BLUE,
         markersize=5,
-        label=f"rank {data['design']['rank']}",
+        label=f"rank {data.design.rank}",
     )
     if not full.all():
         axes.plot(table[x][~full], shares[~full], "s", color=ORANGE, label="lower rank")
@@ -85,7 +85,7 @@ def _contraction(axes: Axes, table: pd.DataFrame, x: str, data: Data) -> None:
     axes.set(ylim=(0, 103), ylabel=f"contraction of\n{subject} (%)")
 
 
-def by_workloads(table: pd.DataFrame, data: Data) -> Figure:
+def by_workloads(table: pd.DataFrame, data: Comparison) -> Figure:
     drawn, axes = canvas(f"{pair_name(data)}: contraction as workloads are added")
     _contraction(axes, table, "workloads", data)
     axes.set_xlabel("workloads, in the table's order, taking the fitted scales as known")
@@ -98,7 +98,7 @@ def by_workloads(table: pd.DataFrame, data: Data) -> Figure:
     return drawn
 
 
-def by_conditioning(table: pd.DataFrame, data: Data) -> Figure:
+def by_conditioning(table: pd.DataFrame, data: Comparison) -> Figure:
     drawn, axes = canvas(f"{pair_name(data)}: contraction as descriptors are drawn together")
     conditioned = bool(np.isfinite(table["condition_number"]).all())
     _contraction(axes, table, "condition_number" if conditioned else "spread", data)

@@ -5,8 +5,12 @@ from matplotlib import ticker
 from scipy import special
 
 from benchpost.errors import InputError
+from benchpost.questions.audit.result import Audit
+from benchpost.questions.gate.result import (
+    Decision,
+    Gate,
+)
 from benchpost.questions.gate.samples import student_power
-from benchpost.render.document import Data
 from benchpost.render.figures import level
 from benchpost.render.phrases import Voice
 from benchpost.render.plots.canvas import (
@@ -27,42 +31,40 @@ from benchpost.render.plots.canvas import (
 _MOST_ROWS = 20
 
 
-def gate(data: Data) -> Figure:
+def gate(data: Gate) -> Figure:
     """Draw the intervals that decide, nearest to a regression first."""
-    separately = data["per"] == "workload"
-    rows = [one for one in data["workloads"] if one["gap"]] if separately else []
-    count, rows = len(rows), rows[:_MOST_ROWS] or [data | {"name": "overall"}]
-    title = f"{pair_name(data)}: {data['verdict'].replace('-', ' ')}"
+    separately = data.per == "workload"
+    named: list[tuple[str, Decision]] = [
+        (w.name, w) for w in data.workloads if w.gap and separately
+    ]
+    count, rows = len(named), named[:_MOST_ROWS] or [("overall", data)]
+    title = f"{pair_name(data)}: {data.verdict.replace('-', ' ')}"
     title += f" (the worst {_MOST_ROWS} of {count:,} workloads)" * (count > _MOST_ROWS)
     drawn, axes = canvas(title, 1.9 + 0.26 * len(rows))
-    at, worse = np.arange(len(rows)), -1 if data["better"] == "higher" else 1
-    mean, lower, upper = (
-        np.array([one["gap"][key] for one in rows]) for key in ("mean", "lower", "upper")
-    )
-    margin, mde = (np.array([one[key] for one in rows]) for key in ("margin", "mde"))
+    at, worse = np.arange(len(rows)), -1 if data.better == "higher" else 1
+    figures = [(g.mean, g.lower, g.upper, d.margin, d.mde) for _, d in rows if (g := d.gap)]
+    mean, lower, upper, margin, mde = np.array(figures).reshape(-1, 5).T
     axes.barh(at, 2 * mde, 0.6, -mde, color=GREY, alpha=0.2, label="too small to detect (MDE)")
     axes.vlines(worse * margin, at - 0.5, at + 0.5, color=RED, linewidth=2, label="margin")
-    axes.hlines(
-        at, lower, upper, color=BLUE, linewidth=2, label=f"{level(data['interval'])} interval"
-    )
+    axes.hlines(at, lower, upper, color=BLUE, linewidth=2, label=f"{level(data.interval)} interval")
     axes.plot(mean, at, "o", color=BLUE)
     axes.axvline(0, color=GREY, linewidth=0.8)
     axes.use_sticky_edges = False
-    name_rows(axes, [one["name"] for one in rows])
+    name_rows(axes, [name for name, _ in rows])
     gap_axis(axes.xaxis, data)
     legend(drawn)
     return drawn
 
 
-def lattice(data: Data) -> Figure:
+def lattice(data: Gate | Audit) -> Figure:
     """Draw how many items moved by each amount."""
-    if not data["movers"]:
+    if not data.movers:
         raise InputError("This plot needs two methods' scores on the same items.")
-    steps, unit = data["movers"]["steps"], data["unit"]
-    gap, count = (np.array([one[key] for one in steps]) for key in ("gap", "count"))
-    moved = data["movers"]["wins"] + data["movers"]["losses"]
-    drawn, axes = canvas(f"{pair_name(data)}: {moved:,} of {data['n']:,} {unit}s moved")
-    better = gap * (1 if data["better"] == "higher" else -1)
+    steps, unit = data.movers.steps, data.unit
+    gap, count = np.array([one.gap for one in steps]), np.array([one.count for one in steps])
+    moved = data.movers.wins + data.movers.losses
+    drawn, axes = canvas(f"{pair_name(data)}: {moved:,} of {data.n:,} {unit}s moved")
+    better = gap * (1 if data.better == "higher" else -1)
     for name, part, colour, marker in (
         ("worse", better < 0, RED, "v"),
         ("tied", better == 0, GREY, "o"),
@@ -70,8 +72,8 @@ def lattice(data: Data) -> Figure:
     ):
         axes.vlines(gap[part], 0, count[part], color=colour)
         axes.plot(gap[part], count[part], marker, color=colour, label=name)
-    if measure := data.get("lattice", {}).get("measure"):
-        step = data["lattice"]["top_step"] * data["n"]
+    if isinstance(data, Audit) and (measure := data.lattice.measure) and data.lattice.top_step:
+        step = data.lattice.top_step * data.n
         for side in (-step, step):
             name = f"{label(measure)}'s top step" * (side > 0)
             axes.axvline(side, color=GREY, linewidth=0.8, linestyle=":", label=name)
@@ -86,26 +88,26 @@ def lattice(data: Data) -> Figure:
     return drawn
 
 
-def power(data: Data) -> Figure:
+def power(data: Audit) -> Figure:
     """Draw the chance of detecting the effect asked about, or the MDE, and half and twice that."""
-    if not data["mde"] or not data["mde"]["t"]:
+    if not (data.gap and data.mde and data.mde.t):
         raise InputError("This plot needs two methods whose scores differ on some items.")
-    effect = data["required"]["effect"] if data["required"] else data["mde"]["t"]
-    n, units, sd = data["n"], data["workloads"] or data["n"], data["gap"]["sd"]
-    reach = special.ndtri((1 + data["interval"]) / 2) + special.ndtri(data["power"])
+    effect = data.required.effect if data.required else data.mde.t
+    n, units, sd = data.n, data.workloads or data.n, data.gap.sd
+    reach = special.ndtri((1 + data.interval) / 2) + special.ndtri(data.power)
     growth = np.geomspace(3 / units, max(8 * (reach * sd / effect) ** 2, 4), 200)
     drawn, axes = canvas(f"{pair_name(data)}: the chance of detecting a change")
     for factor, colour, style in ((2, SKY, "--"), (1, BLUE, "-"), (0.5, ORANGE, "-.")):
         chance = student_power(
-            factor * effect, sd / np.sqrt(growth), units * growth - 1, data["interval"]
+            factor * effect, sd / np.sqrt(growth), units * growth - 1, data.interval
         )
         size = label(Voice.of(data).size(factor * effect, 2))
         axes.plot(
             n * growth, 100 * chance, color=colour, linestyle=style, label=f"a change of {size}"
         )
-    axes.axhline(100 * data["power"], color=GREY, linewidth=0.8)
+    axes.axhline(100 * data.power, color=GREY, linewidth=0.8)
     axes.axvline(n, color=GREY, linestyle=":", label=f"now: {n:,}")
-    axes.set(xscale="log", xlabel=f"{data['unit']}s", ylabel="power (%)", ylim=(0, 102))
+    axes.set(xscale="log", xlabel=f"{data.unit}s", ylabel="power (%)", ylim=(0, 102))
     axes.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,.0f}"))
     legend(drawn)
     return drawn

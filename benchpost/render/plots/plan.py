@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchpost.render.document import Data
+from benchpost.questions.plan.result import Plan
 from benchpost.render.plan import KINDS
 from benchpost.render.plots.canvas import (
     BLUE,
@@ -18,16 +18,16 @@ from benchpost.render.plots.canvas import (
 )
 
 
-def plan(data: Data) -> Figure:
-    steps, now = data["steps"], data["now"]
+def plan(data: Plan) -> Figure:
+    steps, now = data.steps, data.now
     drawn, axes = canvas(f"{pair_name(data)}: what each step buys")
-    cost = np.cumsum([0, *(step["cost"] for step in steps)])
-    sd = np.array([now["sd"], *(step["sd_after"] for step in steps)])
+    cost = np.cumsum([0, *(step.cost for step in steps)])
+    sd = np.array([now.sd, *(step.sd_after for step in steps)])
     axes.plot(cost, sd, color=GREY, linewidth=1)
     for (kind, name), colour, marker in zip(
         KINDS.items(), (ORANGE, BLUE, RED, GREEN, SKY), "so*^v", strict=True
     ):
-        if at := [n for n, step in enumerate(steps, start=1) if step["kind"] == kind]:
+        if at := [n for n, step in enumerate(steps, start=1) if step.kind == kind]:
             axes.plot(
                 cost[at],
                 sd[at],
@@ -36,15 +36,13 @@ def plan(data: Data) -> Figure:
                 markersize=6 if len(steps) < 60 else 3,
                 label=name,
             )
-    axes.axhline(
-        data["reruns"]["sd"], color=GREY, linestyle=":", label="the best that reruns can do"
-    )
-    if width := data["goal"]["width"]:
-        axes.axhline(now["sd"] * width / (now["upper"] - now["lower"]), color=RED, label="target")
+    axes.axhline(data.reruns.sd, color=GREY, linestyle=":", label="the best that reruns can do")
+    if width := data.goal.width:
+        axes.axhline(now.sd * width / (now.upper - now.lower), color=RED, label="target")
     axes.set(
         xlabel="cost, in cells",
-        ylabel=f"expected sd, as a {data['scale']}",
-        ylim=(0, 1.08 * now["sd"]),
+        ylabel=f"expected sd, as a {data.scale}",
+        ylim=(0, 1.08 * now.sd),
     )
     legend(drawn)
     return drawn

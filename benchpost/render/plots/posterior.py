@@ -7,7 +7,7 @@ from benchpost.engines.diagnostics import array_stats
 from benchpost.errors import InputError
 from benchpost.model.priors import Prior, density
 from benchpost.questions.compare.draws import Draws
-from benchpost.render.document import Data
+from benchpost.questions.compare.result import Comparison
 from benchpost.render.figures import level
 from benchpost.render.plots.canvas import (
     BLUE,
@@ -25,17 +25,17 @@ from benchpost.render.plots.canvas import (
 _MOST_LEVELS = 24
 
 
-def posterior(draws: Draws, data: Data) -> Figure:
+def posterior(draws: Draws, data: Comparison) -> Figure:
     """Draw what the report leads with: on one machine, the gap on that machine."""
     problem, integral = draws.problem, draws.analysis.integral
-    local = data["design"]["local_estimable"]
+    local = data.design.local_estimable
     contrast = problem.local if local else np.eye(len(problem.coefficients))[0]
-    found, values = data["local" if local else "algorithm"], draws.posterior.means @ contrast
+    found, values = data.claim, draws.posterior.means @ contrast
     subject = "gap on this machine" if local else "algorithm effect"
-    verdict = data["local_verdict" if local else "verdict"].replace("-", " ")
+    verdict = data.claim_verdict.replace("-", " ")
     drawn, axes = canvas(f"{pair_name(data)}: {subject} ({verdict})")
-    reach = found["upper"] - found["lower"]
-    low, high = found["lower"] - 0.6 * reach, found["upper"] + 0.6 * reach
+    reach = found.upper - found.lower
+    low, high = found.lower - 0.6 * reach, found.upper + 0.6 * reach
     if low - 3 * reach < 0 < high + 3 * reach:
         low, high = min(low, -0.1 * reach), max(high, 0.1 * reach)
     grid = np.linspace(low, high, 300)
@@ -51,12 +51,12 @@ def posterior(draws: Draws, data: Data) -> Figure:
     before = stats.gaussian_kde(draws.prior.means @ contrast) if local else density(prior)
     axes.plot(grid, np.exp(before.logpdf(grid)), color=ORANGE, linestyle="--", label="prior")
     floor = -0.04 * axes.get_ylim()[1]
-    ends = [found["lower"], found["upper"]]
+    ends = [found.lower, found.upper]
     axes.plot(
-        ends, [floor] * 2, color="black", linewidth=3, label=f"{level(data['interval'])} interval"
+        ends, [floor] * 2, color="black", linewidth=3, label=f"{level(data.interval)} interval"
     )
     axes.axvline(0, color=GREY, linewidth=0.8)
-    if size := data["equivalence"]:
+    if size := data.equivalence:
         axes.axvspan(-size, size, color=GREY, alpha=0.15, linewidth=0, label="equivalent")
     axes.set(xlim=(low, high), yticks=[])
     axes.spines["left"].set_visible(False)
@@ -65,7 +65,7 @@ def posterior(draws: Draws, data: Data) -> Figure:
     return drawn
 
 
-def effects(draws: Draws, data: Data) -> Figure:
+def effects(draws: Draws, data: Comparison) -> Figure:
     """Draw each level's departure from the algorithm effect. Of many, the extremes are shown."""
     if not draws.named_factors:
         raise InputError(
@@ -73,7 +73,7 @@ def effects(draws: Draws, data: Data) -> Figure:
         )
     sizes = [min(draws.problem.factors[k].levels, _MOST_LEVELS) + 1 for k in draws.named_factors]
     drawn, panels = canvas(
-        f"{pair_name(data)}: effects, with {level(data['interval'])} intervals",
+        f"{pair_name(data)}: effects, with {level(data.interval)} intervals",
         0.9 + 0.19 * sum(sizes) + 0.3 * len(sizes),
         nrows=len(sizes),
         sharex=True,
@@ -89,7 +89,7 @@ def effects(draws: Draws, data: Data) -> Figure:
             order = np.r_[order[:half], order[-half:]]
             axes.axhline(half - 0.5, color=GREY, linewidth=0.6, linestyle=":")
         rows, shown = np.arange(len(order)), values[order]
-        axes.hlines(rows, *array_stats().eti(shown, data["interval"], axis=-1).T, color=BLUE)
+        axes.hlines(rows, *array_stats().eti(shown, data.interval, axis=-1).T, color=BLUE)
         axes.plot(shown.mean(axis=1), rows, "o", color=BLUE, markersize=4)
         axes.axvline(0, color=GREY, linewidth=0.8)
         axes.set_title(title, loc="left", fontsize=10, parse_math=False)
@@ -99,20 +99,18 @@ def effects(draws: Draws, data: Data) -> Figure:
     return drawn
 
 
-def variance(data: Data) -> Figure:
-    shares = data["variance"]
+def variance(data: Comparison) -> Figure:
+    shares = data.variance
     if not shares:
         raise InputError("One cell has no variance to break down.\nMeasure more workloads.")
     drawn, axes = canvas(f"{pair_name(data)}: why the gap varies", 1.2 + 0.4 * len(shares))
-    mean, lower, upper = (
-        100 * np.array([one[key] for one in shares.values()]) for key in ("mean", "lower", "upper")
-    )
+    mean, lower, upper = 100 * np.array([(s.mean, s.lower, s.upper) for s in shares.values()]).T
     rows = np.arange(len(shares))
     axes.barh(rows, mean, color=SKY, height=0.6)
     axes.hlines(rows, lower, upper, color="black")
     name_rows(axes, list(shares))
     axes.set(
         xlim=(0, 100),
-        xlabel=f"% of the variance among gaps, with {level(data['interval'])} intervals",
+        xlabel=f"% of the variance among gaps, with {level(data.interval)} intervals",
     )
     return drawn

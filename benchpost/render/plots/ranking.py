@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib import ticker
 
-from benchpost.render.document import Data
+from benchpost.questions.rank.summary import Ranking
 from benchpost.render.figures import level
 from benchpost.render.plots.canvas import (
     BLUE,
@@ -18,20 +18,20 @@ from benchpost.render.plots.canvas import (
 )
 
 
-def leaderboard(data: Data) -> Figure:
+def leaderboard(data: Ranking) -> Figure:
     """Draw the largest part's methods: each one's gap to the leader, and its possible ranks."""
-    every = [one for one in data["methods"] if one["component"] == 0]
+    every = [one for one in data.methods if one["component"] == 0]
     methods, title = (
         every[:MOST_LABELS],
-        f"Leaderboard, with simultaneous {level(data['interval'])} intervals",
+        f"Leaderboard, with simultaneous {level(data.interval)} intervals",
     )
-    if len(methods) < len(data["methods"]):
-        title += f": {len(methods)} of {len(data['methods'])} methods"
+    if len(methods) < len(data.methods):
+        title += f": {len(methods)} of {len(data.methods)} methods"
     drawn, (gaps, ranks) = canvas(
         title, 1.6 + 0.22 * len(methods), ncols=2, sharey=True, width_ratios=[3, 1]
     )
     mean, lower, upper = (
-        np.array([one["gap"][key] if one["gap"] else 0 for one in methods])
+        np.array([getattr(one["gap"], key) if one["gap"] else 0 for one in methods])
         for key in ("mean", "lower", "upper")
     )
     best, worst = (np.array([one[key] for one in methods]) for key in ("rank_lower", "rank_upper"))

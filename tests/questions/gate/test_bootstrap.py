@@ -12,9 +12,9 @@ def test_the_interval_matches_scipys_on_skewed_values(n):
     ours = percentile_interval(values, None, 0.95, seed=0)
     # Each end has a Monte Carlo error of about 0.04 standard errors, on both sides.
     tolerance = 0.2 * theirs.standard_error
-    assert list(ours.values()) == pytest.approx(list(theirs.confidence_interval), abs=tolerance)
+    assert [ours.lower, ours.upper] == pytest.approx(list(theirs.confidence_interval), abs=tolerance)
 
 
 def test_whole_workloads_are_resampled():
     ends = percentile_interval(np.repeat([0.0, 1], 50), np.repeat([0, 1], 50), 0.95, seed=0)
-    assert ends == {"lower": 0, "upper": 1}
+    assert (ends.lower, ends.upper) == (0, 1)

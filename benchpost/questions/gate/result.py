@@ -1,0 +1,67 @@
+"""What a gate finds."""
+
+from benchpost.estimate import FullEstimate
+from benchpost.questions.result import PairFindings, Record
+
+
+class Ends(Record):
+    lower: float
+    upper: float
+
+
+class GapCount(Record):
+    gap: float
+    count: int
+
+
+class Tally(Record):
+    wins: int
+    ties: int
+    losses: int
+    steps: list[GapCount]
+
+
+class Needed(Record):
+    """The sample that would give `outcome`. `n` and `more` are None if no realistic one would."""
+
+    n: int | None
+    more: int | None
+    unit: str
+    outcome: str
+
+
+class Decision(Record):
+    """`margin`, `gap` and `mde` are None where the candidate crashed."""
+
+    stated_margin: str
+    verdict: str
+    margin: float | None
+    n: int
+    unit: str
+    gap: FullEstimate | None
+    mde: float | None
+    needed: Needed | None
+
+
+class WorkloadDecision(Decision):
+    name: str
+
+
+class MetricGate(Decision, PairFindings):
+    """`bounds`, `movers` and `bootstrap` are those of paired items."""
+
+    interval: float
+    per: str
+    workloads: list[WorkloadDecision]
+    bounds: tuple[float, float] | None
+    movers: Tally | None
+    bootstrap: Ends | None
+
+
+class Gate(MetricGate):
+    """The worst metric's gate. `metrics` has each one's, if there are several."""
+
+    kind = "gate"
+    tests: int
+    passed: bool
+    metrics: list[MetricGate]
