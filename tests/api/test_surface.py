@@ -11,6 +11,7 @@ import pytest
 
 import benchpost as bp
 from benchpost.cli.program import benchpost as program
+from benchpost.reading.read import ReadOptions
 from tests.docs.reference import members
 from tests.support import analytic, grid
 
@@ -87,3 +88,11 @@ def test_analytic_work_loads_neither_pymc_nor_matplotlib(call):
         "set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+
+
+def test_only_the_options_for_reading_are_left_out_of_a_signature():
+    reading = ReadOptions.__annotations__.keys()
+    assert inspect.signature(bp.read).parameters.keys() == {"data", *reading}
+    for function in (bp.gate, bp.audit, bp.plan):
+        assert typing.get_args(function.__annotations__["options"]) == (ReadOptions,)
+    assert keywords(bp.assert_no_regression) == keywords(bp.gate)

@@ -93,3 +93,17 @@ def test_a_failed_save_keeps_the_old_file(write, monkeypatch):
     monkeypatch.setattr(type(path), "write_bytes", fill_the_disk)
     result = run("compare", "--example", "sorting", "--engine", "analytic", "--save", path)
     assert (result.code, path.read_text(), list(path.parent.iterdir())) == (2, "old", [path])
+
+
+def test_a_report_with_nulls_for_numbers_that_were_not_finite_opens(write):
+    path = write(FIXTURE.read_bytes(), "fit.nc")
+    with h5py.File(path, "r+") as file:
+        stored = json.loads(file["benchpost"].attrs["report"])
+        stored["diagnostics"]["rhat"] = stored["cross_check"]["quantities"][0]["errors"] = None
+        stored["cross_check"]["passed"] = False
+        stored["inventory"][1]["contraction"] = stored["scales"]["cell"]["contraction"] = None
+        file["benchpost"].attrs["report"] = json.dumps(stored)
+    fit = bp.load(path)
+    assert fit.report().to_dict() == stored
+    assert "R-hat undefined" in str(fit)
+    assert "inf standard errors apart" in str(fit.report(interval=0.5))

@@ -12,7 +12,9 @@ def test_the_interval_matches_scipys_on_skewed_values(n):
     ours = percentile_interval(values, None, 0.95, seed=0)
     # Each end has a Monte Carlo error of about 0.04 standard errors, on both sides.
     tolerance = 0.2 * theirs.standard_error
-    assert [ours.lower, ours.upper] == pytest.approx(list(theirs.confidence_interval), abs=tolerance)
+    assert [ours.lower, ours.upper] == pytest.approx(
+        list(theirs.confidence_interval), abs=tolerance
+    )
 
 
 def test_whole_workloads_are_resampled():
