@@ -101,16 +101,9 @@ def plan(
     if assume and margin is not None:
         raise InputError("A margin needs a measured gap to set it against.\nGive --width instead.")
     question = fit._asked(interval)
-    drop = (
-        None
-        if margin is None
-        else on_gap_scale(Amount.parse("margin", margin), gaps.pair, gaps.baseline_level)
-    )
-    goal = Goal(
-        budget,
-        gaps.size_of("width", width),
-        drop and -question.sign * drop,
-    )
+    stated = None if margin is None else Amount.parse("margin", margin)
+    drop = on_gap_scale(stated, gaps.pair, gaps.baseline_level) if stated else None
+    goal = Goal(budget, gaps.size_of("width", width), drop and -question.sign * drop)
     costs = Costs(float(workload_cost), float(hardware_cost))
     kept = None if keep is None else Amount.parse("number to keep", keep)
     if kept and (kept.size > 1 if kept.relative else kept.size % 1):
@@ -132,13 +125,9 @@ def _before_data(
 ) -> Fit:
     """Fit stand-in gaps. With every scale known, only the posterior's mean needs real ones."""
     terms = [copy.copy(term) for term in model.terms if not isinstance(term, Noise)]
+    scaled = [term.name for term in terms if hasattr(term, "scale")]
     for name in scales:
-        check_choice(
-            "term",
-            name,
-            [*(term.name for term in terms if hasattr(term, "scale")), "noise"],
-            "--assume",
-        )
+        check_choice("term", name, [*scaled, "noise"], "--assume")
     for term in terms:
         if term.name in scales or (term.name == "cell" and vars(term)["scale"] is None):
             vars(term)["scale"] = float(scales.get(term.name, 0))
@@ -149,9 +138,8 @@ def _before_data(
         )
     # The default priors are sized from the gaps, so these are as large as the scales make likely.
     size = float(np.hypot.reduce([*scales.values(), 0.0]))
-    frame = frame.assign(gap=size, se=scales.get("noise") or frame["se"]).drop(
-        columns="method", errors="ignore"
-    )
+    frame = frame.assign(gap=size, se=scales.get("noise") or frame["se"])
+    frame = frame.drop(columns="method", errors="ignore")
     settings: dict[str, Any] = {"better": "higher", "gap": "gap"} | options
     fit = Model(*terms).fit(frame, engine="analytic", **settings)
     problem = fit._analysis.resolved.problem

@@ -7,15 +7,14 @@ import click
 import benchpost
 from benchpost.cli import exits, options
 from benchpost.cli.emit import emit
-from benchpost.cli.options import flag
+from benchpost.cli.options import choice, flag, repeated
 
 _SAMPLE = (
     flag("--config", "FILE", "A TOML file with any of these settings. Flags override it."),
-    flag(
+    choice(
         "--unmatched",
-        None,
+        "drop worst",
         "Leave out failed or missing scores, or count the candidate's as the worst possible.",
-        type=click.Choice(["drop", "worst"]),
     ),
     flag("--bounds", "LOW,HIGH", "The range of an item's score, or none. Default: detected."),
     options.INTERVAL,
@@ -34,18 +33,12 @@ _SAMPLE = (
         "Required. The drop that you would roll back for: 0.02 in the score's units, or 5%.",
     ),
     *options.PAIR,
-    flag(
+    choice(
         "--per",
-        None,
+        "workload overall",
         "Gate each workload, or their mean. Default: workload for timings, overall for items.",
-        type=click.Choice(["workload", "overall"]),
     ),
-    flag(
-        "--inconclusive",
-        None,
-        "What an inconclusive verdict does. Default: fail.",
-        type=click.Choice(["fail", "pass"]),
-    ),
+    choice("--inconclusive", "fail pass", "What an inconclusive verdict does. Default: fail."),
     *_SAMPLE,
 )
 @options.reading
@@ -79,11 +72,10 @@ def gate(**flags: Any) -> int:
     flag("--threshold", "SCORE", "Audit a gate that fails beyond this mean score.", type=float),
     flag("--effect", "SIZE", "Say how many items would detect this gap: 0.05, or 5%."),
     flag("--power", "P", "The chance of detecting it. Default: 0.8.", type=float),
-    flag(
+    repeated(
         "--hypothesis",
         "COLUMN",
         "Test whether this tells which items move. May be repeated. Default: every item column.",
-        multiple=True,
     ),
     *options.PAIR,
     *_SAMPLE,

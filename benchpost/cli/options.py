@@ -1,6 +1,7 @@
 """Flags that several commands share. Each is a keyword of the function with the command's name."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +52,13 @@ def flag(names: str, metavar: str | None, text: str, **keywords: Any) -> Flag:
     return tuple(names.split()), {"metavar": metavar, "help": text, **keywords}
 
 
+def choice(name: str, choices: str, text: str) -> Flag:
+    return flag(name, None, text, type=click.Choice(choices.split()))
+
+
+repeated = partial(flag, multiple=True)
+
+
 def section(heading: str, *flags: Flag) -> Decorator:
     def decorate(function: Any) -> Any:
         for names, keywords in reversed(flags):
@@ -62,17 +70,13 @@ def section(heading: str, *flags: Flag) -> Decorator:
 
 data_argument = click.argument("data", nargs=-1)
 
-BETTER = flag(
-    "--better",
-    None,
-    "Which scores are better. Default: from the metric's name or unit.",
-    type=click.Choice(["higher", "lower"]),
+BETTER = choice(
+    "--better", "higher lower", "Which scores are better. Default: from the metric's name or unit."
 )
-SCALE = flag(
+SCALE = choice(
     "--scale",
-    None,
+    "difference log-ratio",
     "How to compare two scores. Default: ratios for times, rates and sizes.",
-    type=click.Choice(["difference", "log-ratio"]),
 )
 PAIR = (
     flag("--baseline", "NAME", "The method to compare against."),
@@ -93,70 +97,46 @@ SEED = flag("--seed", "N", "The same input and seed give the same result. Defaul
 reading = section(
     "Reading the data",
     flag("--example", "NAME", "Use built-in data in place of DATA: sorting or retrieval."),
-    flag(
-        "--method",
-        "COLUMN",
-        "The column that names the method. Repeat it to combine columns.",
-        multiple=True,
+    repeated(
+        "--method", "COLUMN", "The column that names the method. Repeat it to combine columns."
     ),
-    flag(
-        "--workload",
-        "COLUMN",
-        "The column that names the workload. Repeat it to combine columns.",
-        multiple=True,
+    repeated(
+        "--workload", "COLUMN", "The column that names the workload. Repeat it to combine columns."
     ),
-    flag(
+    repeated(
         "--hardware",
         "COLUMN",
         'The column that names the machine, or for a tool\'s files its name. "" ignores it.',
-        multiple=True,
     ),
-    flag("--item", "COLUMN", "The query or question, which both methods share.", multiple=True),
-    flag("--process", "COLUMN", "The process or fork that an iteration ran in.", multiple=True),
-    flag("--replicate", "COLUMN", "The number of a repeated run.", multiple=True),
-    flag(
-        "--score", "COLUMN", "The column of scores. With --wide, repeat it for each.", multiple=True
-    ),
+    repeated("--item", "COLUMN", "The query or question, which both methods share."),
+    repeated("--process", "COLUMN", "The process or fork that an iteration ran in."),
+    repeated("--replicate", "COLUMN", "The number of a repeated run."),
+    repeated("--score", "COLUMN", "The column of scores. With --wide, repeat it for each."),
     flag("--gap", "COLUMN", "A column of ready gaps, in place of methods and scores."),
     flag("--se", "COLUMN", 'The standard error of each row. --se "" ignores such a column.'),
     flag("--total", "COLUMN", "The size of the test set behind each accuracy or count."),
     flag("--folds", "K", "The replicates are folds of a K-fold cross-validation.", type=int),
-    flag(
+    repeated(
         "--metric",
         "NAME",
         "Which metric to read, where there are several. A gate takes more than one.",
-        multiple=True,
     ),
-    flag(
-        "--wide",
-        None,
-        "What the columns of a wide table are.",
-        type=click.Choice(["methods", "workloads"]),
-    ),
-    flag(
-        "--plus-minus", None, "What follows the ± in 71.3 ± 0.4.", type=click.Choice(["sd", "se"])
-    ),
+    choice("--wide", "methods workloads", "What the columns of a wide table are."),
+    choice("--plus-minus", "sd se", "What follows the ± in 71.3 ± 0.4."),
     flag("--decimal", "MARK", "The decimal mark, . or , where 1,234 leaves it open."),
     flag("--sheet", "NAME", "The sheet of a workbook to read."),
     flag("--qrels", "FILE", "The relevance judgements that score TREC runs."),
     flag("--unit", "UNIT", "The scores' unit, such as ms."),
-    flag(
+    repeated(
         "--where",
         "COLUMN=VALUE",
         "Keep only matching rows. Also !=, <, <=, > and >=. May be repeated.",
-        multiple=True,
     ),
-    flag(
-        "--summary",
-        "LABEL",
-        'A row that summarises others, to leave out. "" keeps them all.',
-        multiple=True,
+    repeated(
+        "--summary", "LABEL", 'A row that summarises others, to leave out. "" keeps them all.'
     ),
-    flag(
-        "--missing",
-        "VALUE",
-        "Another value that marks a failed run, such as -1. May be repeated.",
-        multiple=True,
+    repeated(
+        "--missing", "VALUE", "Another value that marks a failed run, such as -1. May be repeated."
     ),
 )
 
@@ -168,21 +148,15 @@ modelling = section(
         "A model file, or hierarchical (the default), robust, pass-fail, nested or "
         "cross-validation.",
     ),
-    flag(
-        "--group",
-        "COLUMN",
-        "One more effect, such as a workload's family. May be repeated.",
-        multiple=True,
-    ),
+    repeated("--group", "COLUMN", "One more effect, such as a workload's family. May be repeated."),
 )
 fitting = section(
     "Fitting",
-    flag(
+    choice(
         "--engine",
-        None,
+        "mcmc analytic",
         "mcmc (the default) samples with PyMC and checks that against the analytic posterior. "
         "analytic alone is much faster.",
-        type=click.Choice(["mcmc", "analytic"]),
     ),
     RUN_NOISE,
     SEED,
@@ -197,11 +171,10 @@ output = section(
     "Output",
     flag("--json as_json", None, "Print JSON in place of text.", is_flag=True),
     flag("--markdown", None, "Print Markdown in place of text.", is_flag=True),
-    flag(
+    repeated(
         "--output",
         "FILE",
         "Also write FILE, by its ending: .txt, .json, .md, .tex or .html. May be repeated.",
-        multiple=True,
         type=click.Path(path_type=Path, readable=False),
     ),
 )

@@ -7,7 +7,7 @@ import click
 import benchpost
 from benchpost.cli import exits, options
 from benchpost.cli.emit import emit
-from benchpost.cli.options import flag
+from benchpost.cli.options import flag, repeated
 
 
 @click.command(cls=options.Command)
@@ -25,7 +25,7 @@ from benchpost.cli.options import flag
     flag("--candidates", "FILE", "The only cells on offer, with their descriptors and costs."),
     flag("--workload-cost", "COST", "A new workload's own cost. inf rules it out.", type=float),
     flag("--hardware-cost", "COST", "A new machine's own cost. inf rules it out.", type=float),
-    flag("--assume", "TERM=SD", "Before any data: a term's scale. May be repeated.", multiple=True),
+    repeated("--assume", "TERM=SD", "Before any data: a term's scale. May be repeated."),
 )
 @options.section("The question", *options.PAIR)
 @options.reading

@@ -10,17 +10,8 @@ from benchpost.render.phrases import TONES, Voice, marks
 
 _DOUBTS = ("low-contraction", "prior-sensitive", "prior-conflict")
 # These can reverse or void the verdict, so its sentence points to them.
-_ASSUMPTIONS = (
-    "model-misfit",
-    "noise-follows-gap",
-    "setting-differs",
-    "drift",
-    "similar-methods",
-    "influential-workload",
-    "few-outcomes",
-    "replicates-paired",
-    "workload-families",
-)
+_ASSUMPTIONS = """model-misfit noise-follows-gap setting-differs drift similar-methods
+    influential-workload few-outcomes replicates-paired workload-families""".split()
 
 
 def machine(data: Comparison) -> str:
@@ -36,26 +27,24 @@ def answer(data: Comparison) -> Document:
         )
         return [Paragraph(text, "Verdict withheld.", "bad")]
     if data.design.local_estimable:
-        where = (
-            f"across {'typical ' * (data.likelihood == 'student-t')}workloads like these"
-            if "workload" in data.levels
-            else "on this machine"
-        )
+        typical = "typical " * (data.likelihood == "student-t")
+        across = "workload" in data.levels
+        where = f"across {typical}workloads like these" if across else "on this machine"
         verdict = data.claim_verdict
         claim = _claim(data, verdict, data.claim, where)
-        rest = (
+        claim += (
             " Other hardware is unknown: one machine cannot identify the algorithm's own share."
-            + marks(data, *REMEDIES)
         )
-        return [
-            Paragraph(claim + rest, f"On {machine(data)}: {verdict}.", TONES.get(verdict, "unsure"))
-        ]
+        lead = f"On {machine(data)}: {verdict}."
+        return [Paragraph(claim + marks(data, *REMEDIES), lead, TONES.get(verdict, "unsure"))]
     if data.status == "not-identified":
         return [_not_identified(data)]
     verdict, weak = data.verdict, data.status == "weak"
     claim = _claim(data, verdict, data.algorithm, _population(data))
-    lead = verdict.capitalize() + (
-        ", but weakly identified." if weak and verdict != "inconclusive" else "."
+    lead = (
+        verdict.capitalize()
+        + ", but weakly identified" * (weak and verdict != "inconclusive")
+        + "."
     )
     return [Paragraph(claim, lead, "unsure" if weak else TONES.get(verdict, "unsure"))]
 

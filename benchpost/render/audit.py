@@ -37,16 +37,14 @@ def _answer(data: Audit) -> Paragraph:
     if threshold and threshold.narrower_than_mde:
         faults.append("The gate is narrower than the benchmark can resolve.")
     elif threshold and threshold.false_alarm > 1 - data.interval:
-        faults.append(
-            f"An unchanged system would fail {percent(threshold.false_alarm)} of the time."
-        )
+        share = percent(threshold.false_alarm)
+        faults.append(f"An unchanged system would fail {share} of the time.")
     if required and mde and mde > required.effect:
         needs = f"about {required.n:,} {data.unit}s" if required.n else "no realistic sample"
         faults.append(f"Detecting {voice.size(required.effect)} takes {needs}.")
     if not mde:
-        text = "What a comparison can resolve is unknown." + marks(
-            data, "one-method", "zero-spread"
-        )
+        text = "What a comparison can resolve is unknown."
+        text += marks(data, "one-method", "zero-spread")
     else:
         text = (
             f"With {count_of(data.n, data.unit)}, the smallest change that this benchmark "
@@ -94,9 +92,8 @@ def _lattice(data: Audit) -> Lines:
     text = f"{lattice.measure}: one {data.unit} {move} moves the mean by {significant(top)}"
     if threshold and threshold.width > 1e-9 * top:
         text += f", {significant(top / threshold.width, 2)}× the gate's width"
-    return [
-        ("Lattice", text + f"; the smallest step is {significant(smallest, 2)}" * (smallest < top))
-    ]
+    text += f"; the smallest step is {significant(smallest, 2)}" * (smallest < top)
+    return [("Lattice", text)]
 
 
 def _threshold(data: Audit) -> Lines:
@@ -124,9 +121,8 @@ def _required(data: Audit) -> Lines:
     )
     if found.gate:
         text += f" To pass a harmless change at that margin, the gate needs {found.gate:,}."
-    budget = "{:,} to {:,}: the same, divided again by the share that move".format(
-        *found.conservative
-    )
+    least, most = found.conservative
+    budget = f"{least:,} to {most:,}: the same, divided again by the share that move"
     return [("Required", text), ("Conservative", budget)]
 
 
@@ -139,20 +135,16 @@ def _validity(data: Audit) -> Document:
         lines.append(("Checks", "not run: give a run with random rankings, with --noise"))
         return [Heading("Validity"), Facts(lines)]
     words = {True: "passes", False: "FAILS"}
-    lines += [
-        (
-            "Leakage",
-            f"{words[leakage.passed]}: the noise run scores {significant(found.noise)}, "
-            f"{leakage.ratio:.2f}× the floor; an honest harness gives {leakage.lower:.2f}× "
-            f"to {leakage.upper:.2f}×",
-        ),
-        (
-            "Signal-to-noise",
-            f"{words[signal.passed]}: {data.baseline} scores {significant(signal.ratio)}× "
-            f"{'the noise run' if found.noise else 'the floor'}; "
-            f"{signal.required:g}× is required",
-        ),
-    ]
+    leaks = (
+        f"{words[leakage.passed]}: the noise run scores {significant(found.noise)}, "
+        f"{leakage.ratio:.2f}× the floor; an honest harness gives {leakage.lower:.2f}× "
+        f"to {leakage.upper:.2f}×"
+    )
+    beats = (
+        f"{words[signal.passed]}: {data.baseline} scores {significant(signal.ratio)}× "
+        f"{'the noise run' if found.noise else 'the floor'}; {signal.required:g}× is required"
+    )
+    lines += [("Leakage", leaks), ("Signal-to-noise", beats)]
     if leakage.passed and signal.passed:
         meaning = (
             "the benchmark tells a real system from chance. That does not say that it can gate."
@@ -165,12 +157,8 @@ def _hypotheses(data: Audit) -> Document:
     if not data.hypotheses:
         return []
     rows = [
-        [
-            one.column + (f": {one.statement}" if one.statement else ""),
-            one.label,
-            _groups(one),
-            *(f"{p:.3f}" if p >= 0.001 else "<0.001" for p in (one.p, one.p_corrected)),
-        ]
+        [one.column + (f": {one.statement}" if one.statement else ""), one.label, _groups(one)]
+        + [f"{p:.3f}" if p >= 0.001 else "<0.001" for p in (one.p, one.p_corrected)]
         for one in data.hypotheses
     ]
     heading = f"What makes {'an item' if data.unit == 'item' else 'a workload'} move?"

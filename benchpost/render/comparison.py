@@ -10,7 +10,7 @@ from benchpost.render.answer import answer, machine
 from benchpost.render.design import inventory, prior, rank, reference
 from benchpost.render.document import Document, Facts, Grid
 from benchpost.render.figures import estimate_figures, level, percent, significant
-from benchpost.render.phrases import Voice, column_mapping, footnotes, layout, pair_title
+from benchpost.render.phrases import Voice, cells_title, column_mapping, footnotes
 
 _NOTABLE_SHIFT = 0.2  # in posterior sds
 
@@ -30,13 +30,7 @@ def comparison_document(data: Comparison) -> Document:
         ("Checks", checks(data.diagnostics, data.cross_check)),
         *column_mapping(data),
     ]
-    return [
-        pair_title(data, layout(data.levels, data.cells, data.items)),
-        *answer(data),
-        estimates(data),
-        Facts(facts),
-        *footnotes(data),
-    ]
+    return [cells_title(data), *answer(data), estimates(data), Facts(facts), *footnotes(data)]
 
 
 def estimates(data: Comparison) -> Grid:

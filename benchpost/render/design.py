@@ -8,7 +8,7 @@ from benchpost.questions.describe import DesignCheck
 from benchpost.questions.design import Design
 from benchpost.render.document import Document, Facts, Grid, Paragraph
 from benchpost.render.figures import significant
-from benchpost.render.phrases import column_mapping, footnotes, layout, marks, pair_title
+from benchpost.render.phrases import cells_title, column_mapping, footnotes, marks
 
 REMEDIES = ("confounded-", "one-", "too-few-rows")
 
@@ -18,19 +18,12 @@ def design_document(data: DesignCheck) -> Document:
         [one.term, f"{one.levels:,}" if one.levels else "", _state(one), prior(one)]
         for one in data.inventory
     ]
-    facts = [("Model", data.equation)]
+    facts = [("Model", data.equation), ("Design rank", rank(data.design))]
     return [
-        pair_title(data, layout(data.levels, data.cells, data.items)),
+        cells_title(data),
         _lead(data),
         Grid(["term", "levels", "state", "prior"], rows, "<><<"),
-        Facts(
-            [
-                *facts,
-                ("Design rank", rank(data.design)),
-                *reference(data.design),
-                *column_mapping(data),
-            ]
-        ),
+        Facts([*facts, *reference(data.design), *column_mapping(data)]),
         *footnotes(data),
     ]
 

@@ -4,13 +4,7 @@ from collections import Counter
 
 from benchpost.errors import count_of, listing
 from benchpost.estimate import Estimate
-from benchpost.questions.gate.result import (
-    Decision,
-    Gate,
-    MetricGate,
-    Tally,
-    WorkloadDecision,
-)
+from benchpost.questions.gate.result import Decision, Gate, MetricGate, Tally, WorkloadDecision
 from benchpost.render.document import Document, Facts, Grid, Heading, Paragraph, Title
 from benchpost.render.figures import level
 from benchpost.render.phrases import Voice, column_mapping, direction, footnotes, marks, pair_title
@@ -62,16 +56,8 @@ def _answer(data: MetricGate, whole: Gate) -> str:
     if crashed:
         return f"{candidate} failed or did not run on {listing(crashed, 3)}."
     text = _of_workloads(data) if data.per == "workload" and data.workloads[1:] else _of_one(data)
-    pointers = (
-        "no-losses",
-        "hidden-",
-        "method-all-worst",
-        "margin-",
-        "baseline-assumed",
-        "drift",
-        "setting-differs",
-    )
-    return text + _remedy(data) + marks(whole, *pointers)
+    pointers = "no-losses hidden- method-all-worst margin- baseline-assumed drift setting-differs"
+    return text + _remedy(data) + marks(whole, *pointers.split())
 
 
 def _change(data: MetricGate, one: Decision) -> str:
@@ -142,14 +128,8 @@ def _details(data: MetricGate) -> Document:
     def row(name: str, one: Decision, decides: bool) -> list[str]:
         if one.gap is None or one.mde is None:
             return [name, "", "failed", "", "", one.verdict]
-        verdict = one.verdict if decides else ""
-        return [
-            name,
-            *voice.cells(one.gap),
-            _margin(data, one),
-            voice.size(one.mde, 2),
-            verdict,
-        ]
+        sizes = _margin(data, one), voice.size(one.mde, 2)
+        return [name, *voice.cells(one.gap), *sizes, one.verdict * decides]
 
     separately = data.per == "workload"
     workloads = data.workloads if data.workloads[1:] or separately else []

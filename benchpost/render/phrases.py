@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from benchpost.caveats import Caveat
 from benchpost.errors import count_of
@@ -10,6 +11,9 @@ from benchpost.questions.result import Findings, PairFindings
 from benchpost.reading.words.metric import metric_label, unit_in_name
 from benchpost.render.document import Document, Notes, Paragraph, Title
 from benchpost.render.figures import alike, significant
+
+if TYPE_CHECKING:  # a gate's report needs no model
+    from benchpost.questions.describe import GapFindings
 
 TONES = {"better": "good", "worse": "bad", "equivalent": "good"}
 # A ratio of scores with one of these names is nearly always one of speeds.
@@ -105,6 +109,10 @@ def direction(data: Findings) -> str:
 
 def pair_title(data: PairFindings, size: str) -> Title:
     return Title(f"{data.candidate} vs {data.baseline}", f"{direction(data)} · {size}")
+
+
+def cells_title(data: "GapFindings") -> Title:
+    return pair_title(data, layout(data.levels, data.cells, data.items))
 
 
 def layout(levels: dict[str, int], cells: int, items: int | None = None) -> str:

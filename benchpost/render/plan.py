@@ -8,7 +8,7 @@ from benchpost.questions.plan.search import Step
 from benchpost.render.design import inventory, rank
 from benchpost.render.document import Document, Facts, Grid, Heading, Paragraph
 from benchpost.render.figures import level, percent, significant
-from benchpost.render.phrases import Voice, footnotes, layout, marks, pair_title
+from benchpost.render.phrases import Voice, cells_title, footnotes, marks
 
 KINDS = {
     "hardware": "new machine",
@@ -21,17 +21,10 @@ _MOST_STEPS = 8
 
 
 def plan_document(data: Plan) -> Document:
-    document: Document = [
-        pair_title(data, layout(data.levels, data.cells, data.items)),
-        *_disclosures(data),
-        _answer(data),
-    ]
+    document: Document = [cells_title(data), *_disclosures(data), _answer(data)]
     if data.subset:
-        return [
-            *document,
-            Facts([("Keep", listing(data.subset.workloads, 12))]),
-            *footnotes(data),
-        ]
+        kept = Facts([("Keep", listing(data.subset.workloads, 12))])
+        return [*document, kept, *footnotes(data)]
     if steps := data.steps:
         rows = [[str(n), *_row(data, step)] for n, step in enumerate(steps, start=1)]
         if len(rows) > _MOST_STEPS:
@@ -40,10 +33,8 @@ def plan_document(data: Plan) -> Document:
         document.append(Grid(["step", "measure", "cost", "sd after"], rows, "><>>"))
     if not data.aliased_with and data.options[1:]:
         rows = [_row(data, option) for option in data.options[:5]]
-        document += [
-            Heading("Choices for the first step"),
-            Grid(["measure", "cost", "sd after"], rows, "<>>"),
-        ]
+        heading = Heading("Choices for the first step")
+        document += [heading, Grid(["measure", "cost", "sd after"], rows, "<>>")]
     runs = count_of(round(data.runs_per_step), "item" if data.items else "run")
     facts = [("A step", f"both methods on one cell, {runs} each, unless it names one")]
     return [*document, Facts(facts), *footnotes(data)]
@@ -116,10 +107,7 @@ def _answer(data: Plan) -> Paragraph:
         return Paragraph(text, "Not identified.", "bad")
     if data.aliased_with and data.reached is None:
         first = steps[: data.steps_to_identify]
-        text = (
-            "To identify the algorithm, measure "
-            f"{listing((_name(data, step) for step in first), 4)}."
-        )
+        text = f"To identify the algorithm, measure {listing((_name(data, s) for s in first), 4)}."
         return Paragraph(text + marks(data, "plan-again"), "Not identified yet.", "unsure")
     if data.reached is False and (assumed := marks(data, "run-noise-assumed")):
         text = (
@@ -130,9 +118,8 @@ def _answer(data: Plan) -> Paragraph:
     if not steps:
         if data.reached:
             return Paragraph("The data at hand meet the target.", "Nothing more is needed.", "good")
-        return Paragraph(
-            "Nothing on offer, within the budget, narrows the interval.", "No way forward.", "bad"
-        )
+        text = "Nothing on offer, within the budget, narrows the interval."
+        return Paragraph(text, "No way forward.", "bad")
     narrower = percent(1 - data.sd_after / data.now.sd)
     text = (
         f"{_tally(data)}, at a cost of {significant(data.cost, trim=True)}, would narrow the "
@@ -145,8 +132,5 @@ def _answer(data: Plan) -> Paragraph:
         text += f", with a chance of {percent(data.chance)} that it shows {question}"
     text += "." + " Reruns alone could never reach the target." * (data.reruns.enough is False)
     lead = {True: "Within reach.", False: "Out of reach.", None: f"Next: {_name(data, steps[0])}."}
-    return Paragraph(
-        text + marks(data, "costs-", "one-"),
-        lead[data.reached],
-        {True: "good", False: "bad", None: "unsure"}[data.reached],
-    )
+    tone = {True: "good", False: "bad", None: "unsure"}
+    return Paragraph(text + marks(data, "costs-", "one-"), lead[data.reached], tone[data.reached])

@@ -13,8 +13,7 @@ _MOST_GROUPS = 26
 def ranking_document(data: Ranking) -> Document:
     document: Document = [
         Title(
-            f"{len(data.methods)} methods",
-            f"{direction(data)} · {layout(data.levels, data.cells)}",
+            f"{len(data.methods)} methods", f"{direction(data)} · {layout(data.levels, data.cells)}"
         ),
         _answer(data),
     ]

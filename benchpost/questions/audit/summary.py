@@ -33,13 +33,7 @@ from benchpost.questions.gate.margins import on_gap_scale
 from benchpost.questions.gate.samples import POWER, normal_mde, student_mde
 from benchpost.questions.gate.suite import bounds_of, read_sample
 from benchpost.questions.result import describe_scores
-from benchpost.reading.scores import (
-    Scores,
-    caveats_of,
-    direction_of,
-    select,
-    source_name,
-)
+from benchpost.reading.scores import Scores, caveats_of, direction_of, select, source_name
 
 
 def summarise_audit(scores: Scores, settings: Mapping[str, Any]) -> Audit:

@@ -63,16 +63,11 @@ class Sample:
         if self.cluster is None:
             return {}
         names = self.labels["workload"].array
+        parts = np.split(np.arange(len(self.gap)), np.flatnonzero(np.diff(self.cluster)) + 1)
         return {
-            names[part[0]]: replace(
-                self,
-                gap=self.gap[part],
-                levels=None if self.levels is None else self.levels[:, part],
-                cluster=None,
-            )
-            for part in np.split(
-                np.arange(len(self.gap)), np.flatnonzero(np.diff(self.cluster)) + 1
-            )
+            names[part[0]]: replace(self, gap=self.gap[part], levels=levels, cluster=None)
+            for part in parts
+            for levels in [None if self.levels is None else self.levels[:, part]]
         }
 
     def evidence(self) -> ItemEvidence:
@@ -132,15 +127,8 @@ def pair_sample(
     # Averaging equal scores in another order must not make an item move.
     gap[np.abs(gap) <= 1e-12 * np.abs(levels).max(axis=0)] = 0
     labels = labels.iloc[member].reset_index(drop=True)
-    return Sample(
-        labels,
-        match.row[kept[member]],
-        gap,
-        None if pair.side is None else levels,
-        clusters(labels),
-        bounds,
-        sign,
-    )
+    sides = None if pair.side is None else levels
+    return Sample(labels, match.row[kept[member]], gap, sides, clusters(labels), bounds, sign)
 
 
 def clusters(labels: pd.DataFrame) -> Ints | None:

@@ -50,15 +50,13 @@ def _summarise(suite: Suite, settings: Mapping[str, Any], tests: int) -> MetricG
     def decide(part: Part, tests: int) -> WorkloadDecision:
         drops, evidence = margins.of(part.workload), part.evidence
         if evidence is None:
-            return WorkloadDecision(
-                str(drops[0]), "regression", None, 0, "run", None, None, None, part.name
-            )
+            crash = Decision(str(drops[0]), "regression", None, 0, "run", None, None, None)
+            return WorkloadDecision(**vars(crash), name=part.name)
         sizes = {str(drop): on_gap_scale(drop, pair, evidence.baseline) for drop in drops}
         stated = min(sizes, key=sizes.__getitem__)
         rule = Rule(interval, sign, tests, suite.identified)
-        return WorkloadDecision(
-            **vars(rule.decide(evidence, sizes[stated], stated)), name=part.name
-        )
+        found = rule.decide(evidence, sizes[stated], stated)
+        return WorkloadDecision(**vars(found), name=part.name)
 
     overall = decide(Part("overall", None, suite.overall), tests)
     workloads = [decide(part, max(tests, len(suite.parts))) for part in suite.parts]
@@ -72,20 +70,16 @@ def _summarise(suite: Suite, settings: Mapping[str, Any], tests: int) -> MetricG
         allowed = np.average([w.margin for w in workloads if w.margin is not None], weights=weights)
         whole = Rule(interval, sign, tests, suite.identified).verdict(suite.overall, float(allowed))
         verdict = whole if whole == "regression" else verdict
-    caveats = [
-        *suite.caveats,
-        *_unused(suite, margins, settings),
-        *_doubts(verdict, deciding, [] if separately else workloads),
-    ]
+    caveats = [*suite.caveats, *_unused(suite, margins, settings)]
+    caveats += _doubts(verdict, deciding, [] if separately else workloads)
     caveats += _loose_margin(pair, margins.default, suite.overall)
     # More runs do not undo a drift.
     steady = all(caveat.code != "drift" for caveat in caveats)
     seed = settings.get("seed", 0)
     needed = _most_needed(deciding) if verdict == "inconclusive" and steady else None
-    one = deciding[0] if len(deciding) == 1 else overall
-    top = Decision(
-        one.stated_margin, verdict, one.margin, one.n, one.unit, one.gap, one.mde, needed
-    )
+    w = deciding[0] if len(deciding) == 1 else overall
+    top = Decision(w.stated_margin, verdict, w.margin, w.n, w.unit, w.gap, w.mde, needed)
+    ends = percentile_interval(sample.gap, sample.cluster, interval, seed) if sample else None
     return MetricGate(
         **vars(describe_pair(pair, caveats)),
         **vars(top),
@@ -94,9 +88,7 @@ def _summarise(suite: Suite, settings: Mapping[str, Any], tests: int) -> MetricG
         workloads=workloads,
         bounds=sample.bounds if sample else None,
         movers=sample.tally() if sample else None,
-        bootstrap=percentile_interval(sample.gap, sample.cluster, interval, seed)
-        if sample
-        else None,
+        bootstrap=ends,
     )
 
 

@@ -74,10 +74,8 @@ def _twice_the_workloads(layout: CellLayout, resolved: Resolved) -> CellLayout:
 
 def _more_machines(layout: CellLayout) -> CellLayout:
     fullest = np.flatnonzero(layout.setting == np.bincount(layout.setting).argmax())
-    cells, machine = (
-        np.tile(fullest, MORE_MACHINES),
-        np.repeat(np.arange(MORE_MACHINES), len(fullest)),
-    )
+    cells = np.tile(fullest, MORE_MACHINES)
+    machine = np.repeat(np.arange(MORE_MACHINES), len(fullest))
     columns = sparse.hstack(
         [_without(layout.columns[cells], layout.of_machine), indicators(machine)], "csr"
     )

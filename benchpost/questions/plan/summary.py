@@ -44,24 +44,14 @@ def summarise_plan(
     """`disclosures` are given if the cells are not measured yet."""
     problem, gaps, design, goal = resolved.problem, resolved.gaps, diagnose(resolved), asked.goal
     recorded = {*gaps.labels, *gaps.confounded}
-    costs = Costs(
-        *(
-            getattr(asked.costs, role) if role in recorded else np.inf
-            for role in ("workload", "hardware")
-        )
-    )
+    prices = vars(asked.costs)
+    costs = Costs(**{role: cost if role in recorded else np.inf for role, cost in prices.items()})
     weights, scales = scenarios(problem, posterior, _SCENARIOS)
     layout = CellLayout.of(resolved, scales)
-    listed = (
-        None
-        if asked.candidates is None
-        else read_candidates(asked.candidates, layout, gaps.pair.scores.columns)
-    )
-    no_new_machine = (
-        np.isinf(costs.hardware)
-        if listed is None
-        else set(listed["hardware"]) <= set(layout.setting_names)
-    )
+    listed, no_new_machine = None, bool(np.isinf(costs.hardware))
+    if asked.candidates is not None:
+        listed = read_candidates(asked.candidates, layout, gaps.pair.scores.columns)
+        no_new_machine = set(listed["hardware"]) <= set(layout.setting_names)
     # One machine says nothing of how much the next differs, so a goal can only be met on this one.
     local = design.local_estimable and bool(no_new_machine or goal != Goal() or asked.keep)
     contrast = problem.local if local else np.eye(len(problem.coefficients))[0]
@@ -80,14 +70,11 @@ def summarise_plan(
         return OpenMenu(layout, weights, contrast, costs, both_new=len(needs) > 1)
 
     first = menu()
-    outlook = Outlook(
-        FullEstimate.of(posterior.combination(contrast), asked.interval),
-        weights,
-        first.knowledge.variances,
-    )
+    now = FullEstimate.of(posterior.combination(contrast), asked.interval)
+    outlook = Outlook(now, weights, first.knowledge.variances)
     ranked = options(first, outlook, each_kind=listed is None)
     shares = (1, 1 / 4, 1 / 16) if 0 < costs.hardware < np.inf and goal != Goal() else (1,)
-    tried, notes = [], []
+    tried = []
     for share in shares:
         chosen = first if share == 1 else menu()
         steps, identifying = search(chosen, outlook, goal, needs, share)
@@ -96,18 +83,15 @@ def summarise_plan(
         merit = not reached, cost if reached else outlook.sd(after)
         tried.append((merit, steps, identifying, after, cost, reached))
     _, steps, identifying, after, cost, reached = min(tried, key=lambda one: one[0])
-    notes += [
-        unused(f"--{role}-cost", f"the data record no {role}")
-        for role in ("workload", "hardware")
-        if role not in recorded and getattr(asked.costs, role)
-    ]
+    idle = [role for role, cost in prices.items() if cost and role not in recorded]
+    notes = [unused(f"--{role}-cost", f"the data record no {role}") for role in idle]
     if layout.families and listed is None and not asked.keep:
         message = f"Each new workload is taken to be of a new {layout.families[0]}."
         notes.append(Caveat("new-families", message))
     floor = layout.covariance(np.full(len(layout.noise), 1e-10 * problem.spread**2))
     floor = floor[:, : len(contrast), : len(contrast)] @ contrast @ contrast
     judged = all(need.term == "descriptors" for need in needs)
-    now, sd = outlook.now, outlook.sd(outlook.before)
+    sd = outlook.sd(outlook.before)
     kept = subset(layout, weights, contrast, asked.keep, asked.seed, sd) if asked.keep else None
     if disclosures:
         # Stand-in gaps give the interval's width, but say nothing of where it lies.

@@ -1,4 +1,4 @@
-"""The figure, colours, labels and gap axis that every plot shares."""
+"""The figure, labels and gap axis that every plot shares."""
 
 import io
 from collections.abc import Sequence
@@ -12,15 +12,6 @@ from benchpost.questions.audit.result import Audit
 from benchpost.questions.result import Findings, PairFindings
 from benchpost.text import visible
 
-# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
-BLUE, ORANGE, GREEN, RED, SKY, GREY = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#D55E00",
-    "#56B4E9",
-    "#777777",
-)
 MOST_LABELS = 40
 
 

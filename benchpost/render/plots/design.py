@@ -11,9 +11,7 @@ from benchpost.arrays import group_means, group_rows
 from benchpost.measuring.gaps import Gaps
 from benchpost.questions.compare.result import Comparison
 from benchpost.render.plots.canvas import (
-    BLUE,
     MOST_LABELS,
-    ORANGE,
     Figure,
     canvas,
     gap_axis,
@@ -22,6 +20,7 @@ from benchpost.render.plots.canvas import (
     name_rows,
     pair_name,
 )
+from benchpost.render.plots.colours import BLUE, ORANGE
 
 _MISSING = "#555555"
 
@@ -41,14 +40,8 @@ def gap_map(gaps: Gaps, data: Comparison) -> Figure:
     drawn, axes = canvas(f"{pair_name(data)}: the gap on each cell", height)
     reach = float(np.quantile(np.abs(gaps.values), 0.98 if len(gaps.values) > 100 else 1)) or 1.0
     colours = mpl.colormaps["RdBu" if data.better == "higher" else "RdBu_r"]
-    image = axes.imshow(
-        table[order],
-        cmap=colours.with_extremes(bad=_MISSING),
-        vmin=-reach,
-        vmax=reach,
-        aspect="auto",
-        interpolation="nearest",
-    )
+    style = {"aspect": "auto", "interpolation": "nearest", "vmin": -reach, "vmax": reach}
+    image = axes.imshow(table[order], cmap=colours.with_extremes(bad=_MISSING), **style)
     name_rows(axes, workloads[order])
     if len(workloads) > MOST_LABELS:
         # A row may be thinner than a pixel, and a missing cell must still show.
@@ -71,14 +64,8 @@ def _contraction(axes: Axes, table: pd.DataFrame, x: str, data: Comparison) -> N
     shares = 100 * table["local_contraction" if local else "contraction"]
     full = table["rank"] == data.design.rank
     axes.plot(table[x], shares, color=BLUE)
-    axes.plot(
-        table[x][full],
-        shares[full],
-        "o",
-        color=BLUE,
-        markersize=5,
-        label=f"rank {data.design.rank}",
-    )
+    name = f"rank {data.design.rank}"
+    axes.plot(table[x][full], shares[full], "o", color=BLUE, markersize=5, label=name)
     if not full.all():
         axes.plot(table[x][~full], shares[~full], "s", color=ORANGE, label="lower rank")
     subject = "the gap on this machine" if local else "the algorithm effect"

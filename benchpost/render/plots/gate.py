@@ -6,19 +6,11 @@ from scipy import special
 
 from benchpost.errors import InputError
 from benchpost.questions.audit.result import Audit
-from benchpost.questions.gate.result import (
-    Decision,
-    Gate,
-)
+from benchpost.questions.gate.result import Decision, Gate
 from benchpost.questions.gate.samples import student_power
 from benchpost.render.figures import level
 from benchpost.render.phrases import Voice
 from benchpost.render.plots.canvas import (
-    BLUE,
-    GREY,
-    ORANGE,
-    RED,
-    SKY,
     Figure,
     canvas,
     gap_axis,
@@ -27,6 +19,7 @@ from benchpost.render.plots.canvas import (
     name_rows,
     pair_name,
 )
+from benchpost.render.plots.colours import BLUE, GREY, ORANGE, RED, SKY
 
 _MOST_ROWS = 20
 
@@ -98,13 +91,10 @@ def power(data: Audit) -> Figure:
     growth = np.geomspace(3 / units, max(8 * (reach * sd / effect) ** 2, 4), 200)
     drawn, axes = canvas(f"{pair_name(data)}: the chance of detecting a change")
     for factor, colour, style in ((2, SKY, "--"), (1, BLUE, "-"), (0.5, ORANGE, "-.")):
-        chance = student_power(
-            factor * effect, sd / np.sqrt(growth), units * growth - 1, data.interval
-        )
+        errors, dof = sd / np.sqrt(growth), units * growth - 1
+        chance = 100 * student_power(factor * effect, errors, dof, data.interval)
         size = label(Voice.of(data).size(factor * effect, 2))
-        axes.plot(
-            n * growth, 100 * chance, color=colour, linestyle=style, label=f"a change of {size}"
-        )
+        axes.plot(n * growth, chance, color=colour, linestyle=style, label=f"a change of {size}")
     axes.axhline(100 * data.power, color=GREY, linewidth=0.8)
     axes.axvline(n, color=GREY, linestyle=":", label=f"now: {n:,}")
     axes.set(xscale="log", xlabel=f"{data.unit}s", ylabel="power (%)", ylim=(0, 102))

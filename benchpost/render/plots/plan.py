@@ -4,18 +4,8 @@ import numpy as np
 
 from benchpost.questions.plan.result import Plan
 from benchpost.render.plan import KINDS
-from benchpost.render.plots.canvas import (
-    BLUE,
-    GREEN,
-    GREY,
-    ORANGE,
-    RED,
-    SKY,
-    Figure,
-    canvas,
-    legend,
-    pair_name,
-)
+from benchpost.render.plots.canvas import Figure, canvas, legend, pair_name
+from benchpost.render.plots.colours import BLUE, GREEN, GREY, ORANGE, RED, SKY
 
 
 def plan(data: Plan) -> Figure:
@@ -28,21 +18,12 @@ def plan(data: Plan) -> Figure:
         KINDS.items(), (ORANGE, BLUE, RED, GREEN, SKY), "so*^v", strict=True
     ):
         if at := [n for n, step in enumerate(steps, start=1) if step.kind == kind]:
-            axes.plot(
-                cost[at],
-                sd[at],
-                marker,
-                color=colour,
-                markersize=6 if len(steps) < 60 else 3,
-                label=name,
-            )
+            size = 6 if len(steps) < 60 else 3
+            axes.plot(cost[at], sd[at], marker, color=colour, markersize=size, label=name)
     axes.axhline(data.reruns.sd, color=GREY, linestyle=":", label="the best that reruns can do")
     if width := data.goal.width:
         axes.axhline(now.sd * width / (now.upper - now.lower), color=RED, label="target")
-    axes.set(
-        xlabel="cost, in cells",
-        ylabel=f"expected sd, as a {data.scale}",
-        ylim=(0, 1.08 * now.sd),
-    )
+    axes.set(xlabel="cost, in cells", ylabel=f"expected sd, as a {data.scale}")
+    axes.set_ylim(0, 1.08 * now.sd)
     legend(drawn)
     return drawn

@@ -9,18 +9,8 @@ from benchpost.model.priors import Prior, density
 from benchpost.questions.compare.draws import Draws
 from benchpost.questions.compare.result import Comparison
 from benchpost.render.figures import level
-from benchpost.render.plots.canvas import (
-    BLUE,
-    GREY,
-    ORANGE,
-    SKY,
-    Figure,
-    canvas,
-    gap_axis,
-    legend,
-    name_rows,
-    pair_name,
-)
+from benchpost.render.plots.canvas import Figure, canvas, gap_axis, legend, name_rows, pair_name
+from benchpost.render.plots.colours import BLUE, GREY, ORANGE, SKY
 
 _MOST_LEVELS = 24
 
@@ -52,9 +42,7 @@ def posterior(draws: Draws, data: Comparison) -> Figure:
     axes.plot(grid, np.exp(before.logpdf(grid)), color=ORANGE, linestyle="--", label="prior")
     floor = -0.04 * axes.get_ylim()[1]
     ends = [found.lower, found.upper]
-    axes.plot(
-        ends, [floor] * 2, color="black", linewidth=3, label=f"{level(data.interval)} interval"
-    )
+    axes.plot(ends, [floor] * 2, "k", linewidth=3, label=f"{level(data.interval)} interval")
     axes.axvline(0, color=GREY, linewidth=0.8)
     if size := data.equivalence:
         axes.axvspan(-size, size, color=GREY, alpha=0.15, linewidth=0, label="equivalent")
@@ -72,14 +60,9 @@ def effects(draws: Draws, data: Comparison) -> Figure:
             "This fit has no factor with several levels, so it has no effects to plot."
         )
     sizes = [min(draws.problem.factors[k].levels, _MOST_LEVELS) + 1 for k in draws.named_factors]
-    drawn, panels = canvas(
-        f"{pair_name(data)}: effects, with {level(data.interval)} intervals",
-        0.9 + 0.19 * sum(sizes) + 0.3 * len(sizes),
-        nrows=len(sizes),
-        sharex=True,
-        squeeze=False,
-        height_ratios=sizes,
-    )
+    title = f"{pair_name(data)}: effects, with {level(data.interval)} intervals"
+    height, n = 0.9 + 0.19 * sum(sizes) + 0.3 * len(sizes), len(sizes)
+    drawn, panels = canvas(title, height, nrows=n, sharex=True, squeeze=False, height_ratios=sizes)
     for axes, k in zip(panels[:, 0], draws.named_factors, strict=True):
         values, names = draws.effects[k], draws.level_names(k)
         order, title = np.argsort(values.mean(axis=1)), draws.problem.factors[k].name
@@ -109,8 +92,6 @@ def variance(data: Comparison) -> Figure:
     axes.barh(rows, mean, color=SKY, height=0.6)
     axes.hlines(rows, lower, upper, color="black")
     name_rows(axes, list(shares))
-    axes.set(
-        xlim=(0, 100),
-        xlabel=f"% of the variance among gaps, with {level(data.interval)} intervals",
-    )
+    name = f"% of the variance among gaps, with {level(data.interval)} intervals"
+    axes.set(xlim=(0, 100), xlabel=name)
     return drawn

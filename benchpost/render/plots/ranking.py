@@ -5,17 +5,8 @@ from matplotlib import ticker
 
 from benchpost.questions.rank.summary import Ranking
 from benchpost.render.figures import level
-from benchpost.render.plots.canvas import (
-    BLUE,
-    GREY,
-    MOST_LABELS,
-    ORANGE,
-    Figure,
-    canvas,
-    gap_axis,
-    legend,
-    name_rows,
-)
+from benchpost.render.plots.canvas import MOST_LABELS, Figure, canvas, gap_axis, legend, name_rows
+from benchpost.render.plots.colours import BLUE, GREY, ORANGE
 
 
 def leaderboard(data: Ranking) -> Figure:
