@@ -14,10 +14,12 @@ if TYPE_CHECKING:
     from benchpost.api.load import load as load
     from benchpost.api.model import Model as Model
     from benchpost.api.plan import plan as plan
+    from benchpost.api.rank import Ranking as Ranking
     from benchpost.api.rank import rank as rank
     from benchpost.api.scores import Scores as Scores
     from benchpost.api.scores import read as read
     from benchpost.errors import InputError as InputError
+    from benchpost.model.basis import Basis as Basis
     from benchpost.model.priors import Prior as Prior
     from benchpost.model.terms import Algorithm as Algorithm
     from benchpost.model.terms import Group as Group
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Algorithm": "model.terms",
+    "Basis": "model.basis",
     "Fit": "api.fit",
     "Group": "model.terms",
     "Hardware": "model.terms",
@@ -40,6 +43,7 @@ _HOMES = {
     "Model": "api.model",
     "Noise": "model.terms",
     "Prior": "model.priors",
+    "Ranking": "api.rank",
     "Report": "render.report",
     "Scores": "api.scores",
     "Workload": "model.terms",

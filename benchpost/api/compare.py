@@ -6,10 +6,11 @@ from typing import Unpack
 
 from benchpost.api.fit import Fit
 from benchpost.api.model import Model
-from benchpost.api.options import Results, SamplerOptions
+from benchpost.api.options import Results, given
 from benchpost.errors import InputError
 from benchpost.model.terms import Group
 from benchpost.options import checked
+from benchpost.reading.read import ReadOptions
 
 ModelSource = Model | str | os.PathLike[str] | None
 
@@ -18,12 +19,22 @@ ModelSource = Model | str | os.PathLike[str] | None
 def compare(
     data: Results = None,
     *,
+    baseline: str | None = None,
+    candidate: str | None = None,
+    scale: str | None = None,
+    run_noise: float | str | None = None,
     model: ModelSource = None,
     group: str | Sequence[str] = (),
     engine: str = "mcmc",
     interval: float = 0.95,
     equivalence: float | str | None = None,
-    **options: Unpack[SamplerOptions],
+    seed: int = 0,
+    draws: int = 1000,
+    tune: int = 500,
+    chains: int = 4,
+    target_accept: float = 0.9,
+    progress: bool = True,
+    **options: Unpack[ReadOptions],
 ) -> Fit:
     """Split the gap between two methods into algorithm, workload and hardware effects.
 
@@ -50,15 +61,14 @@ def compare(
     run_noise
         The sd of the gap from run to run, such as `"2%"`, for timings from one process.
     seed, draws, tune, chains, target_accept
-        The sampler's settings. The defaults are 0, 1,000, 500, 4 and 0.9.
+        The sampler's settings.
     progress
         Whether to show the sampler's progress.
     **options
         The keywords of `read`.
     """
-    return as_model(model, group).fit(
-        data, engine=engine, interval=interval, equivalence=equivalence, **options
-    )
+    keywords = given(locals())
+    return as_model(keywords.pop("model", None), keywords.pop("group")).fit(data, **keywords)
 
 
 def as_model(model: ModelSource, group: str | Sequence[str]) -> Model:

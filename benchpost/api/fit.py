@@ -51,7 +51,7 @@ class Fit:
         """
         question = self._asked(interval, equivalence)
         if question not in self._summaries:
-            self._summaries[question] = summarise(self._analysis, question)
+            self._summaries[question] = self._summarise(question)
         summary, saved = self._summaries[question], self._saved.get(question)
         return Report(summary, comparison_document, self._plots(), paper_document, saved)
 
@@ -66,9 +66,14 @@ class Fit:
         """Add prior and posterior predictive gaps to `idata`, and return it."""
         return self._extend(self._draws.predictive())
 
-    def add_log_likelihood(self) -> Any:
-        """Add each cell's log-likelihood to `idata`, as LOO needs, and return it."""
-        return self._extend(self._draws.log_likelihood())
+    @checked
+    def add_log_likelihood(self, *, joint: bool = False) -> Any:
+        """Add the log-likelihood and the log prior to `idata`, and return it.
+
+        By default there is one for each cell given the others, as LOO needs. `joint` gives that
+        of all the gaps together, as `arviz_stats.psense_summary` needs.
+        """
+        return self._extend(self._draws.log_likelihood(joint))
 
     @checked
     def plot(self, kind: str = "posterior") -> "Figure":
@@ -124,6 +129,9 @@ class Fit:
         interval = asked.interval if interval is None else interval
         question = Question.of(self._analysis.resolved.gaps, interval, equivalence)
         return replace(question, equivalence=question.equivalence or asked.equivalence)
+
+    def _summarise(self, question: Question) -> Comparison:
+        return summarise(self._analysis, question)
 
     def _packed(self) -> dict[str, Any]:
         from benchpost.store.analysis import pack

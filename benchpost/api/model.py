@@ -6,16 +6,14 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from benchpost.api.fit import Fit
 from benchpost.api.options import (
-    PairOptions,
     Results,
-    SamplerOptions,
+    given,
     read_pair,
-    subset,
 )
 from benchpost.engines.fitting import analyse
 from benchpost.engines.sampler import Sampler
 from benchpost.errors import InputError
-from benchpost.model.declaration import Declaration, descriptor_columns, group_columns
+from benchpost.model.declaration import Declaration, reserved_columns
 from benchpost.model.files import format_terms, load_terms, parse_terms
 from benchpost.model.resolve import Resolved, gaps_for, resolve
 from benchpost.options import checked
@@ -23,6 +21,7 @@ from benchpost.questions.compare.carry_over import with_scales
 from benchpost.questions.compare.verdict import Question
 from benchpost.questions.describe import summarise_design
 from benchpost.questions.design import diagnose
+from benchpost.reading.read import ReadOptions
 from benchpost.render.declaration import declaration_document
 from benchpost.render.design import design_document
 from benchpost.render.html import to_html
@@ -39,9 +38,9 @@ class Model(Declaration):
     Parameters
     ----------
     *terms
-        `Algorithm`, `Workload`, `Hardware`, `Group`, `Interaction`, `Noise` and `Likelihood`.
-        `Algorithm` is always included. With no terms, the model has a workload, a hardware and
-        a cell effect, as far as the table records them.
+        `Algorithm`, `Workload`, `Hardware`, `Group`, `Interaction`, `Basis`, `Noise` and
+        `Likelihood`. `Algorithm` is always included. With no terms but a basis or a likelihood, the
+        model has a workload, a hardware and a cell effect, as far as the table records them.
     """
 
     @classmethod
@@ -61,36 +60,78 @@ class Model(Declaration):
         return format_terms(self.terms)
 
     @checked
-    def design(self, data: Results = None, **options: Unpack[PairOptions]) -> Report:
+    def design(
+        self,
+        data: Results = None,
+        *,
+        baseline: str | None = None,
+        candidate: str | None = None,
+        scale: str | None = None,
+        run_noise: float | str | None = None,
+        **options: Unpack[ReadOptions],
+    ) -> Report:
         """Report the inventory, rank and aliasing, without a fit. Keywords are as in `compare`."""
-        resolved = _resolve(self, data, options)
+        resolved = _resolve(self, data, given(locals()))
         return Report(summarise_design(resolved, diagnose(resolved)), design_document)
 
     @checked
-    def to_pymc(self, data: Results = None, **options: Unpack[PairOptions]) -> "pm.Model":
-        """Return the PyMC model that `fit` samples. Keywords are as in `compare`."""
-        problem = _resolve(self, data, options).problem
+    def to_pymc(
+        self,
+        data: Results = None,
+        *,
+        form: str = "generative",
+        observed: bool = True,
+        baseline: str | None = None,
+        candidate: str | None = None,
+        scale: str | None = None,
+        run_noise: float | str | None = None,
+        **options: Unpack[ReadOptions],
+    ) -> "pm.Model":
+        """Return this model in PyMC, with the names that `Fit.idata` has.
+
+        Parameters
+        ----------
+        form
+            `"generative"` has every effect and an observed `gap`, and works with all of PyMC's
+            tools. `"collapsed"` is the faster one that `fit` samples, and can only be sampled.
+        observed
+            False leaves `gap` out, so that you can write it from `gap_mean`, `gap_sd` and
+            `measured_gap`.
+        baseline, candidate, scale, run_noise, **options
+            As in `compare`.
+        """
+        resolved = _resolve(self, data, given(locals()))
         from benchpost.engines import mcmc  # PyMC takes seconds to import
 
-        return mcmc.build_model(problem)
+        return mcmc.build_model(resolved, form, observed)
 
     @checked
     def fit(
         self,
         data: Results = None,
         *,
+        baseline: str | None = None,
+        candidate: str | None = None,
+        scale: str | None = None,
+        run_noise: float | str | None = None,
         engine: str = "mcmc",
         interval: float = 0.95,
         equivalence: float | str | None = None,
         pymc_model: "pm.Model | None" = None,
-        **options: Unpack[SamplerOptions],
+        seed: int = 0,
+        draws: int = 1000,
+        tune: int = 500,
+        chains: int = 4,
+        target_accept: float = 0.9,
+        progress: bool = True,
+        **options: Unpack[ReadOptions],
     ) -> Fit:
         """Fit this model. Keywords are as in `compare`.
 
         `pymc_model` is what `to_pymc` returned for the same data, with your own terms added.
         """
-        sampler = Sampler(**subset(options, Sampler.__dataclass_fields__))
-        resolved = _resolve(self, data, {**options, "engine": engine})
+        resolved = _resolve(self, data, given(locals()))
+        sampler = Sampler(seed, draws, tune, chains, target_accept, progress)
         question = Question.of(resolved.gaps, interval, equivalence)
         return Fit(self, analyse(resolved, engine, sampler, pymc_model), question)
 
@@ -112,5 +153,5 @@ class Model(Declaration):
 
 
 def _resolve(model: Model, data: Results, options: Mapping[str, Any]) -> Resolved:
-    pair = read_pair(data, options, [*group_columns(model), *descriptor_columns(model)])
+    pair = read_pair(data, options, reserved_columns(model))
     return resolve(model, gaps_for(model, pair, options.get("run_noise")))

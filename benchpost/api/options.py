@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
+from benchpost.engines.sampler import Sampler
 from benchpost.errors import listing
 from benchpost.measuring.pair import Pair, pair_methods
 from benchpost.options import KINDS, flag, unused
@@ -14,22 +15,6 @@ from benchpost.reading.scores import Scores
 from benchpost.reading.told import Told
 
 Results: TypeAlias = Data | Scores | None
-
-
-class PairOptions(ReadOptions, total=False):
-    baseline: str | None
-    candidate: str | None
-    scale: str | None
-    run_noise: float | str | None
-
-
-class SamplerOptions(PairOptions, total=False):
-    seed: int
-    draws: int
-    tune: int
-    chains: int
-    target_accept: float
-    progress: bool
 
 
 def subset(options: Mapping[str, Any], names: Any) -> dict[str, Any]:
@@ -60,8 +45,12 @@ def read_pair(data: Results, options: Mapping[str, Any], reserved: Sequence[str]
 
 
 def with_idle_sampler(scores: Scores, options: Mapping[str, Any]) -> Scores:
-    idle = options.keys() & {"draws", "tune", "chains", "target_accept"}
+    idle = [
+        name
+        for name in ("chains", "draws", "target_accept", "tune")
+        if options.get(name) not in (None, getattr(Sampler, name))
+    ]
     if options.get("engine") != "analytic" or not idle:
         return scores
-    caveat = unused(listing(map(flag, sorted(idle))), "the analytic engine does not sample")
+    caveat = unused(listing(map(flag, idle)), "the analytic engine does not sample")
     return replace(scores, _caveats=(*scores._caveats, caveat))

@@ -12,7 +12,7 @@ from benchpost.amounts import Amount
 from benchpost.api.compare import ModelSource, as_model
 from benchpost.api.fit import Fit
 from benchpost.api.model import Model
-from benchpost.api.options import PairOptions, Results, given, subset
+from benchpost.api.options import Results, given, subset
 from benchpost.api.plots import draw
 from benchpost.errors import InputError, check_choice, listing
 from benchpost.model.terms import Noise
@@ -80,7 +80,7 @@ def plan(
     **options
         The keywords of `read`.
     """
-    chosen = subset(given(locals()), PairOptions.__annotations__)
+    chosen = subset(given(locals()), ["baseline", "candidate", "scale", "run_noise", *options])
     if isinstance(data, list) and len(data) == 1:
         data = data[0]
     if isinstance(data, str | os.PathLike) and os.fspath(data).endswith(".nc"):

@@ -1,33 +1,86 @@
 """Rank many methods."""
 
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Unpack
 
-from benchpost.api.compare import compare
-from benchpost.api.options import Results, SamplerOptions, read_scores, subset, with_idle_sampler
+import numpy as np
+
+from benchpost.api.compare import ModelSource, as_model
+from benchpost.api.model import Model
+from benchpost.api.options import Results, given, read_scores, with_idle_sampler
 from benchpost.api.plots import draw
+from benchpost.arrays import Ints
+from benchpost.engines.fitting import Solution, analyse, solve
 from benchpost.engines.sampler import Sampler
 from benchpost.errors import InputError
+from benchpost.estimate import FullEstimate
+from benchpost.measuring.board import board_of
 from benchpost.measuring.pair import all_methods
+from benchpost.model.declaration import needs_of, reserved_columns
+from benchpost.model.estimands import Estimand
+from benchpost.model.joint import resolve_joint
+from benchpost.model.resolve import folded, gaps_for, resolve
 from benchpost.options import checked
-from benchpost.questions.rank.summary import summarise_ranking
+from benchpost.questions.compare.result import Comparison
+from benchpost.questions.compare.summary import summarise
+from benchpost.questions.compare.verdict import Question
+from benchpost.questions.rank import summary
+from benchpost.questions.rank.result import DirectPair, Leaderboard
+from benchpost.reading.read import ReadOptions
 from benchpost.reading.scores import Scores
 from benchpost.render.ranking import ranking_document
-from benchpost.render.report import Report
+from benchpost.render.report import Report, result_of
+
+
+class _Options(ReadOptions, total=False):
+    """These two are taken only to say why a ranking has no use for them."""
+
+    baseline: None
+    candidate: None
+
+
+class Ranking(Report):
+    """The report that `rank` returns."""
+
+    def __init__(
+        self, found: Leaderboard, *draws: *tuple[Solution, Estimand, tuple[str, ...], list[Ints]]
+    ) -> None:
+        plots = {"leaderboard": partial(draw, "ranking.leaderboard")}
+        super().__init__(found, ranking_document, plots)
+        self._draws = draws
+
+    @cached_property
+    def idata(self) -> Any:
+        """Draws of each method's `standing` and of the scales, for the installed ArviZ."""
+        from benchpost.questions.rank.draws import ranking_draws  # xarray is slow to import
+        from benchpost.store.netcdf import as_idata
+
+        return as_idata(ranking_draws(*self._draws))
 
 
 @checked
 def rank(
     data: Results = None,
     *,
+    scale: str | None = None,
+    run_noise: float | str | None = None,
+    model: ModelSource = None,
+    group: str | Sequence[str] = (),
     engine: str = "mcmc",
     interval: float = 0.95,
     direct: bool = False,
     executor: Executor | None = None,
-    **options: Unpack[SamplerOptions],
-) -> Report:
+    seed: int = 0,
+    draws: int = 1000,
+    tune: int = 500,
+    chains: int = 4,
+    target_accept: float = 0.9,
+    progress: bool = True,
+    **options: Unpack[_Options],
+) -> Ranking:
     """Rank all the methods in a table, with one model in which their gaps add up.
 
     Parameters
@@ -40,39 +93,54 @@ def rank(
         Also fit each pair by itself with the analytic engine, as `compare` would.
     executor
         Spreads those fits over a `concurrent.futures` pool or a Dask cluster. It implies `direct`.
+    scale, run_noise, model, group, engine, seed, draws, tune, chains, target_accept, progress
+        As in `compare`.
     **options
-        `engine`, `scale`, `run_noise` and the sampler's settings as in `compare`, and the keywords
-        of `read`.
+        The keywords of `read`.
     """
-    if options.get("baseline") or options.get("candidate"):
+    keywords, declared = given(locals()), as_model(model, group)
+    if keywords.keys() & {"baseline", "candidate"}:
         raise InputError("A ranking has no baseline or candidate.\nChoose methods with where=.")
-    sampler = Sampler(**subset(options, Sampler.__dataclass_fields__))
-    scores = with_idle_sampler(read_scores(data, options), {**options, "engine": engine})
-    scores, run_noise = replace(scores, _reread=None), options.get("run_noise")
-    field = all_methods(scores, options.get("scale"))
-    summary = summarise_ranking(field, engine, sampler, interval, run_noise)
+    sampler = Sampler(seed, draws, tune, chains, target_accept, progress)
+    scores = read_scores(data, keywords, reserved=reserved_columns(declared))
+    scores = replace(with_idle_sampler(scores, keywords), _reread=None)
+    field = all_methods(scores, scale)
+    solution: Solution
+    components: list[Ints]
+    if len(names := field.scores.methods) == 2:
+        resolved = resolve(declared, gaps_for(declared, field, run_noise))
+        solution = analysis = analyse(resolved, engine, sampler)
+        comparison = summarise(analysis, Question.of(resolved.gaps, interval, None))
+        found, components = summary.rank_two(comparison, resolved.gaps), [np.arange(2)]
+        claim = summary.ESTIMANDS[found.claim](resolved.problem)
+    else:
+        joint = resolve_joint(
+            declared, board_of(folded(declared, field), needs_of(declared), run_noise)
+        )
+        solution = solve(joint.problem, summary.targets_of(joint), engine, sampler)
+        found, components = summary.rank_many(joint, solution, interval), joint.board.components
+        claim = summary.claim_of(joint)[1]
     if direct or executor:
-        names = [(pair["baseline"], pair["candidate"]) for pair in summary.pairs]
         settings: dict[str, Any] = {
             "better": field.better,
             "scale": field.gap_scale,
             "run_noise": run_noise,
         }
-        fit = partial(_direct, scores, interval=interval, **settings)
-        found = executor.map(fit, names) if executor else map(fit, names)
-        for pair, estimate in zip(summary.pairs, found, strict=True):
-            pair["direct"] = estimate
-    plots = {"leaderboard": partial(draw, "ranking.leaderboard")}
-    return Report(summary, ranking_document, plots)
+        fit = partial(_direct, declared, scores, interval=interval, **settings)
+        pairs = [(pair.baseline, pair.candidate) for pair in found.pairs]
+        fits = zip(found.pairs, (executor.map if executor else map)(fit, pairs), strict=True)
+        found = replace(found, pairs=[DirectPair(**vars(one), direct=gap) for one, gap in fits])
+    return Ranking(found, solution, claim, names, components)
 
 
-def _direct(scores: Scores, names: tuple[str, str], **settings: Any) -> Any:
+def _direct(
+    model: Model, scores: Scores, names: tuple[str, str], **settings: Any
+) -> FullEstimate | None:
     try:
-        report = compare(
+        fit = model.fit(
             scores, baseline=names[0], candidate=names[1], engine="analytic", **settings
-        ).report()
+        )
     except InputError:
         return None  # they share no cell
-    if report["design"]["local_estimable"]:
-        return report["local"]
-    return None if report["status"] == "not-identified" else report["algorithm"]
+    found = result_of(fit.report(), Comparison)
+    return None if found.claim_verdict == "not-identified" else found.claim

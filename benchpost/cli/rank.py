@@ -19,6 +19,7 @@ from benchpost.cli.emit import emit
     options.flag("--direct", None, "Also fit each pair by itself, for the JSON.", is_flag=True),
 )
 @options.reading
+@options.modelling
 @options.fitting
 @options.output
 def rank(**flags: Any) -> int:

@@ -8,6 +8,7 @@ from benchpost.arrays import Floats
 from benchpost.caveats import Caveat
 from benchpost.engines.diagnostics import array_stats, chains
 from benchpost.engines.posterior import Mixture, Posterior
+from benchpost.model.estimands import Estimand
 from benchpost.model.problem import Problem
 
 MAX_ERRORS = 4.0
@@ -36,14 +37,11 @@ def cross_check(
     problem: Problem,
     mcmc: Posterior,
     analytic: Posterior,
-    contrasts: dict[str, Floats] | None = None,
+    targets: list[Estimand],
 ) -> CrossCheck:
-    contrasts = contrasts or {"algorithm": np.eye(len(problem.coefficients))[0]}
-    if (local := problem.local)[1:].any():
-        contrasts["local"] = local
     found = []
-    for name, contrast in contrasts.items():
-        pair = _Pair(mcmc, analytic, mcmc.combination(contrast), analytic.combination(contrast))
+    for target in targets:
+        pair, name = _Pair(mcmc, analytic, mcmc.of(target), analytic.of(target)), target.name
         found += [pair.mean(f"{name} mean"), pair.sd(f"{name} sd")]
         found += [pair.quantile(f"{name} lower", 0.025), pair.quantile(f"{name} upper", 0.975)]
     for k in problem.unknown:

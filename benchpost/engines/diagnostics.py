@@ -7,8 +7,8 @@ import numpy as np
 
 from benchpost.arrays import Floats
 from benchpost.caveats import Caveat
-from benchpost.engines.posterior import Mixture, Posterior
-from benchpost.model.problem import Problem
+from benchpost.engines.posterior import Posterior
+from benchpost.model.estimands import Estimand
 
 MAX_RHAT = 1.01
 MIN_ESS = 400
@@ -45,8 +45,9 @@ def chains(posterior: Posterior, values: Floats) -> Floats:
     return values.reshape(posterior.batches, -1)
 
 
-def diagnose_engine(problem: Problem, posterior: Posterior, claim: Mixture) -> Diagnostics:
-    """`claim` is the quantity that the verdict reads."""
+def diagnose_engine(posterior: Posterior, estimand: Estimand) -> Diagnostics:
+    """`estimand` is the one that the verdict reads."""
+    problem, claim = estimand.problem, posterior.of(estimand)
     if posterior.engine == "analytic":
         sampled = posterior.batches > 1
         return Diagnostics(

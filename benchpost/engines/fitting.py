@@ -1,7 +1,7 @@
-"""Run an engine on a resolved model, and check it against the other."""
+"""Run an engine on a problem, check it against the other, and try again if that fails."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from benchpost.caveats import Caveat
 from benchpost.engines.analytic import Integral, integrate
@@ -10,62 +10,84 @@ from benchpost.engines.diagnostics import diagnose_engine, failures
 from benchpost.engines.posterior import Posterior
 from benchpost.engines.sampler import Sampler
 from benchpost.errors import InputError, listing
+from benchpost.model.estimands import Estimand
+from benchpost.model.problem import Problem
 from benchpost.model.resolve import Resolved
+
+if TYPE_CHECKING:
+    from benchpost.engines.mcmc.extension import Extension
+
+OWN_LIKELIHOOD = "own-likelihood"
 
 
 @dataclass(frozen=True, eq=False)
-class Analysis:
+class Solution:
     """`integral` is the analytic solution, or None where the model has none."""
 
-    resolved: Resolved
     sampler: Sampler
     posterior: Posterior
     integral: Integral | None
     check: CrossCheck
-    attempts: int = 1
+    attempts: int
 
 
-def analyse(resolved: Resolved, engine: str, sampler: Sampler, extended: Any = None) -> Analysis:
-    """`extended` is a PyMC model to sample in place of the problem's own."""
-    problem = resolved.problem
+@dataclass(frozen=True, eq=False)
+class Analysis(Solution):
+    """A solution for two methods, with the table and model behind it."""
+
+    resolved: Resolved
+
+
+def solve(
+    problem: Problem,
+    targets: list[Estimand],
+    engine: str,
+    sampler: Sampler,
+    extended: "Extension | None" = None,
+) -> Solution:
+    """`targets` are the estimands to get right, and to cross-check."""
     if engine == "analytic":
-        if extended is not None:
-            raise InputError("Only MCMC can sample a PyMC model.\nLeave out engine.")
-        integral = integrate(problem)
-        check = CrossCheck(None, "only the analytic engine ran")
-        return Analysis(resolved, sampler, integral.posterior, integral, check)
-    try:
-        analysis = _sample(resolved, sampler, extended)
-    except OSError as error:
-        # PyTensor raises the error anew, without its number and with the graph attached.
-        cause = str(error).partition("\n")[0]
-        raise InputError(
-            f"PyTensor could not compile the model: {cause}.\n"
-            "Make room for its cache, move that with PYTENSOR_FLAGS=base_compiledir=FOLDER, or "
-            "use --engine analytic."
-        ) from error
-    found = diagnose_engine(problem, analysis.posterior, analysis.posterior.coefficient(0))
-    # Bad luck passes with more draws, while a real fault only stands out more.
-    if (analysis.check.passed is False or failures(found)) and (longer := sampler.longer()):
-        return replace(_sample(resolved, longer, extended), attempts=2)
-    return analysis
-
-
-def _sample(resolved: Resolved, sampler: Sampler, extended: Any) -> Analysis:
+        exact, check = integrate(problem, targets), CrossCheck(None, "only the analytic engine ran")
+        return Solution(sampler, exact.posterior, exact, check, 1)
     from benchpost.engines import mcmc  # PyMC takes seconds to import
 
-    problem = resolved.problem
     reason = problem.no_closed_form and f"{problem.no_closed_form}, so there is no closed form"
-    if extended is not None and (terms := mcmc.extension(problem, extended).terms):
-        reason = "the PyMC model was extended"
-        message = (
-            f"The PyMC model was extended with {listing(terms)}. The estimates include that, but "
-            "the inventory, the design's rank and the status describe the declared model alone."
-        )
-        resolved = replace(resolved, caveats=(*resolved.caveats, Caveat("extended-model", message)))
-    posterior = mcmc.sample(problem, sampler, extended)
-    if reason:
-        return Analysis(resolved, sampler, posterior, None, CrossCheck(None, reason))
-    integral = integrate(problem)
-    check = cross_check(problem, posterior, integral.posterior)
-    return Analysis(resolved, sampler, posterior, integral, check)
+    reason = "the PyMC model was extended" if extended and extended.terms else reason
+    integral = None
+    for attempt, settings in enumerate(filter(None, [sampler, sampler.longer()]), 1):
+        posterior, check = mcmc.sample(problem, settings, extended), CrossCheck(None, reason)
+        if not reason:
+            integral = integral or integrate(problem, targets)
+            check = cross_check(problem, posterior, integral.posterior, targets)
+        solution = Solution(settings, posterior, integral, check, attempt)
+        # Bad luck passes with more draws, while a real fault only stands out more.
+        if check.passed is not False and not failures(diagnose_engine(posterior, targets[0])):
+            break
+    return solution
+
+
+def analyse(resolved: Resolved, engine: str, sampler: Sampler, pymc_model: Any = None) -> Analysis:
+    """`pymc_model` is sampled in place of the problem's own."""
+    extended, problem = None, resolved.problem
+    if pymc_model is not None:
+        if engine == "analytic":
+            raise InputError("Only MCMC can sample a PyMC model.\nLeave out engine.")
+        from benchpost.engines.mcmc.extension import extension
+
+        extended = extension(resolved, pymc_model)
+        resolved = replace(resolved, caveats=(*resolved.caveats, *_caveats(extended)))
+    solution = solve(problem, Estimand.reported(problem), engine, sampler, extended)
+    return Analysis(**vars(solution), resolved=resolved)
+
+
+def _caveats(extended: "Extension") -> list[Caveat]:
+    described = (
+        f"The PyMC model was extended with {listing(extended.terms)}. The estimates include that, "
+        "but the inventory, the design's rank and the status describe the declared model alone."
+    )
+    undrawn = (
+        "The gap on a new set-up comes from the declared terms alone. Use PyMC's own tools for "
+        "predictive checks and LOO."
+    )
+    caveats = [Caveat("extended-model", described)] * bool(extended.terms)
+    return caveats + [Caveat(OWN_LIKELIHOOD, undrawn)] * extended.own_likelihood

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import optimize, special
 
 from benchpost.arrays import Floats
+from benchpost.model.estimands import Estimand
 
 _CHUNK = 1 << 22
 
@@ -100,9 +101,11 @@ class Posterior:
     variables: dict[str, Floats] = field(default_factory=dict)
     dims: dict[str, dict[str, list[Any] | None]] = field(default_factory=dict)
 
-    def combination(self, contrast: Floats, extra_variance: Floats | None = None) -> Mixture:
+    def of(self, estimand: Estimand) -> Mixture:
+        return self._combination(estimand.weights, estimand.fresh_variance(self.scales))
+
+    def _combination(self, contrast: Floats, variance: Floats | None = None) -> Mixture:
         """Return the distribution of `contrast`·θ, plus independent normal variation."""
-        variance = extra_variance
         if self.roots is not None:
             own = ((contrast @ self.roots) ** 2).sum(axis=-1)
             variance = own if variance is None else own + variance
@@ -125,10 +128,10 @@ class Posterior:
         return Posterior(self.engine, weights, self.scales[at], means, None, chains, stats)
 
     def coefficient(self, at: int) -> Mixture:
-        return self.combination(np.eye(self.means.shape[1])[at])
+        return self._combination(np.eye(self.means.shape[1])[at])
 
-    def scale(self, at: int) -> Mixture:
-        return Mixture(self.weights, self.scales[:, at])
+    def scale(self, at: int, times: float = 1.0) -> Mixture:
+        return Mixture(self.weights, self.scales[:, at] * times)
 
     def batch_error(self, values: Floats) -> float:
         """Return the standard error of the weighted mean of `values`, from its batches."""

@@ -10,30 +10,31 @@ from scipy.sparse.csgraph import connected_components
 from benchpost.arrays import Floats, Ints, Mask, group_means, group_rows, indicators
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, count_of, listing
-from benchpost.measuring.cells import Cells
+from benchpost.measuring.cells import Cells, Measured, Needs, cell_frame, lay_out
 from benchpost.measuring.measurement import duplicate_caveats, process_means
-from benchpost.measuring.noise import moderate, overlap
+from benchpost.measuring.noise import moderate, overlap, room_for_three
 from benchpost.measuring.pair import Pair
 from benchpost.measuring.runs import assumed_shift, measured_shift
 from benchpost.measuring.settings import setting_caveats
 from benchpost.reading.repeats import Repeats, resolution
+from benchpost.reading.scores import source_name
 
+MAX_METHODS = 300
 MAX_ENTRIES = 50_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Board:
-    """`scores` and their `noise` variances have shape (methods, cells), with NaN where unmeasured.
+class Board(Measured):
+    """`scores`, their `noise` variances and `repeats` have shape (methods, cells).
 
-    `dof` is that of each method's noise, or None if nothing measures it. `run_sd` is the shift that
-    a run gives all of a method's scores on one machine.
+    A score is NaN where unmeasured. `dof` is that of each method's noise, or None if nothing
+    measures it.
     """
 
-    labels: pd.DataFrame
     scores: Floats
     noise: Floats
+    repeats: Floats
     dof: Floats | None
-    run_sd: float
 
     @cached_property
     def present(self) -> Mask:
@@ -51,55 +52,60 @@ class Board:
         return sorted((np.flatnonzero(component == c) for c in range(count)), key=len, reverse=True)
 
 
-def board_of(
-    field: Pair, methods: int, run_noise: float | str | None, caveats: list[Caveat]
-) -> Board:
+def board_of(field: Pair, needs: Needs, run_noise: float | str | None) -> Board:
     """`field` is a pair whose `side` numbers all the methods."""
     frame, method = field.scores.frame, np.asarray(field.side, dtype=np.int64)
-    roles = {role: role for role in ("workload", "hardware") if role in frame}
-    if "item" in frame and "workload" not in frame:
-        roles = {"workload": "item", **roles}
-    cell, member = group_rows([field.codes(column) for column in roles.values()], len(frame))
-    labels = pd.DataFrame(
-        {role: frame[c].array[member] for role, c in roles.items()}, range(len(member))
-    )
-    within = (
-        "replicate"
-        if field.scores._folds
-        else "item"
-        if {"item", "workload"} <= set(frame)
-        else None
-    )
+    methods, caveats = len(field.scores.methods), list(field.caveats)
+    if methods > MAX_METHODS:
+        raise InputError(
+            f"{methods:,} methods are over the limit of {MAX_METHODS}.\nChoose some with --where."
+        )
+    within = "item" if {"item", "workload"} <= set(frame) else None
+    within = "replicate" if field.scores._folds else within
     item = None if within is None else field.codes(within).astype(np.int64) + 1
-    cells = Cells(cell, member, labels, item, {}, None)
+    cells = replace(lay_out(field, needs.groups, items_vary=True), item=item)
+    described = cell_frame(field, cells, needs)
     caveats += duplicate_caveats(field, cells) + _settings(field, cells)
     single = False
     if item is not None:
-        cell, member = _linked_sets(method, cell, item)
-        labels = labels.iloc[cells.cell[member]].reset_index(drop=True)
-        scores, noise, dof = _of_items(field, methods, cell, item)
+        cell, member = _linked_sets(method, cells.cell, item)
+        described = described.iloc[cells.cell[member]]
+        scores, noise, repeats, dof = _of_items(field, methods, cell, item, caveats)
     else:
-        scores, noise, dof, single = _of_runs(
-            field, method * len(member) + cell, _size(methods, len(member))
-        )
+        slot, size = method * len(described) + cells.cell, _size(methods, len(described))
+        scores, noise, repeats, dof, single = _of_runs(field, slot, size)
     shift = assumed_shift(field, scores[np.isfinite(scores)], single, run_noise, caveats)
     scores, noise = scores.reshape(methods, -1), noise.reshape(methods, -1)
     if dof is not None and not (np.nan_to_num(noise) > 0).any():
         noise = noise + resolution(field.values) ** 2 / 12
     # A method that is alone on a cell is compared with nothing there.
     shared = np.isfinite(scores).sum(axis=0) > 1
-    caveats += _uncompared(field, roles, labels[shared])
+    if not shared.any():
+        raise InputError(
+            f"{source_name(field.scores)}: no two methods ran on the same workload and hardware, "
+            "so none can be ranked.\nRun them on the same ones, and check that labels are spelt "
+            "alike."
+        )
+    described = described[shared].reset_index(drop=True)
+    labels = described[list(cells.labels)]
     return Board(
-        labels[shared].reset_index(drop=True),
+        field,
+        labels,
+        described,
+        {},
+        shift,
+        measured_shift(field),
+        (*caveats, *_uncompared(field, labels)),
         scores[:, shared],
         noise[:, shared],
+        repeats.reshape(methods, -1)[:, shared],
         None if dof is None else dof.reshape(methods, -1)[:, shared].sum(axis=1),
-        float(np.hypot(shift, measured_shift(field)) / np.sqrt(2)),
     )
 
 
-def _uncompared(field: Pair, roles: dict[str, str], used: pd.DataFrame) -> list[Caveat]:
-    columns = list(roles.values())
+def _uncompared(field: Pair, labels: pd.DataFrame) -> list[Caveat]:
+    used = labels[[role for role in ("workload", "hardware") if role in labels]]
+    columns = [role if role in field.scores.frame else "item" for role in used]
     every = pd.concat(
         [part.frame[columns].drop_duplicates() for part in (field.scores, field.failed)]
     )
@@ -131,7 +137,9 @@ def _settings(field: Pair, cells: Cells) -> list[Caveat]:
     )
 
 
-def _of_runs(field: Pair, slot: Ints, size: int) -> tuple[Floats, Floats, Floats | None, bool]:
+def _of_runs(
+    field: Pair, slot: Ints, size: int
+) -> tuple[Floats, Floats, Floats, Floats | None, bool]:
     values, rows, single = field.values, slot, False
     if "process" in field.scores.frame:
         slot, values, single = process_means(slot, values, field.codes("process"))
@@ -141,6 +149,7 @@ def _of_runs(field: Pair, slot: Ints, size: int) -> tuple[Floats, Floats, Floats
         return (
             runs.mean,
             np.maximum(noise, noise[noise > 0].min(initial=noise[rows].max())),
+            runs.count,
             np.full(size, np.inf),
             False,
         )
@@ -148,14 +157,14 @@ def _of_runs(field: Pair, slot: Ints, size: int) -> tuple[Floats, Floats, Floats
         runs = runs.with_errors(group_means(rows, field.se, size))
     known = runs.count > 1
     if not known.any():
-        return runs.mean, 0 * runs.mean, None, single
+        return runs.mean, 0 * runs.mean, runs.count, None, single
     variance, dof = (
         np.where(known, runs.variance, runs.variance[known].mean()),
         np.maximum(runs.count - 1, 0),
     )
     if variance.any():
         variance[known] = moderate(variance[known], dof[known])
-    return runs.mean, variance / np.maximum(runs.count, 1), dof, single
+    return runs.mean, variance / np.maximum(runs.count, 1), runs.count, dof, single
 
 
 def _linked_sets(method: Ints, cell: Ints, item: Ints) -> tuple[Ints, Ints]:
@@ -166,8 +175,8 @@ def _linked_sets(method: Ints, cell: Ints, item: Ints) -> tuple[Ints, Ints]:
 
 
 def _of_items(
-    field: Pair, methods: int, cell: Ints, item: Ints
-) -> tuple[Floats, Floats, Floats | None]:
+    field: Pair, methods: int, cell: Ints, item: Ints, caveats: list[Caveat]
+) -> tuple[Floats, Floats, Floats, Floats | None]:
     """Fit method + item within each cell, so that skipping hard items earns nothing."""
     unit, member = group_rows([cell, item], len(cell))
     slot = np.asarray(field.side, dtype=np.int64) * len(member) + unit
@@ -177,12 +186,15 @@ def _of_items(
         np.column_stack(part) for part in zip(*map(_additive, parts), strict=True)
     )
     if not dof.sum() > 0.5:
-        return scores, 0 * scores, None
+        return scores, 0 * scores, counts, None
     # As for a pair, a cell's own variance rises with its gaps, so each method's is pooled.
     typical = squares.sum() / dof.sum()
     variance = (squares.sum(axis=1) + typical) / (dof.sum(axis=1) + 1)
+    if typical <= (1e-9 * np.abs(field.values).max()) ** 2:
+        step = max(float(np.ptp(field.values)), resolution(field.values))
+        variance += room_for_three(step, float(counts.sum(axis=1).max()), caveats) / 2
     inflation = overlap(counts, field.scores._folds) if field.scores._folds else 1
-    return scores, variance[:, None] * inflation / np.maximum(counts, 1), dof
+    return scores, variance[:, None] * inflation / np.maximum(counts, 1), counts, dof
 
 
 def _additive(table: Floats) -> tuple[Floats, Floats, Floats, Floats]:

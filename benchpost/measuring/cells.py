@@ -3,16 +3,17 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Ints, group_rows
+from benchpost.arrays import Floats, Ints, group_rows
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, listing
 from benchpost.measuring.pair import Pair
-from benchpost.reading.scores import column_of, places
-from benchpost.reading.words.values import to_labels
+from benchpost.reading.scores import column_of, place, places
+from benchpost.reading.words.values import to_labels, to_numbers
 
 PREFIX = "prefix"
 
@@ -37,14 +38,51 @@ class Cells:
         return [" on ".join(row) or "the only cell" for row in rows]
 
 
-def lay_out(pair: Pair, groups: Sequence[str] = ()) -> Cells:
+class Needs(NamedTuple):
+    """The columns that a model reads: by name, or `everything` that describes a cell."""
+
+    groups: Sequence[str] = ()
+    descriptors: Sequence[str] = ()
+    everything: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """What a model's terms see of a table. `labels` and `frame` have one row a cell.
+
+    `frame` holds the labels and the columns that the model needs. `confounded` gives, for a factor
+    of which two methods share no level, the baseline's levels and the candidate's. The shifts are
+    the sds of what a run adds to all of its machine's gaps.
+    """
+
+    pair: Pair
+    labels: pd.DataFrame
+    frame: pd.DataFrame
+    confounded: dict[str, tuple[list[str], list[str]]]
+    assumed_shift: float
+    measured_shift: float
+    caveats: tuple[Caveat, ...]
+
+    @property
+    def run_sd(self) -> float:
+        return float(np.hypot(self.assumed_shift, self.measured_shift))
+
+    @property
+    def scope(self) -> str:
+        if "hardware" not in self.labels:
+            return "general" if "hardware" in self.confounded else "unrecorded"
+        return "this-hardware" if self.labels["hardware"].nunique() == 1 else "general"
+
+
+def lay_out(pair: Pair, groups: Sequence[str] = (), items_vary: bool = False) -> Cells:
+    """With `items_vary`, items take the place of workloads wherever there are none."""
     frame = pair.scores.frame
     factors = {role: frame[role].array for role in ("workload", "hardware") if role in frame}
     item = pair.codes("item") if "item" in frame else None
     if (
         item is not None
         and "workload" not in frame
-        and frame.get("hardware", pd.Series()).nunique() > 1
+        and (items_vary or frame.get("hardware", pd.Series()).nunique() > 1)
     ):
         # The same items recur on every machine, so they are what was sampled.
         factors, item = {"workload": frame["item"].array, **factors}, None
@@ -99,10 +137,50 @@ def _group_labels(pair: Pair, name: str) -> pd.Categorical:
 
 
 def _disjoint(pair: Pair, labels: pd.Categorical) -> tuple[list[str], list[str]] | None:
-    if pair.side is None:
+    if pair.side is None or pair.side.max() > 1:
         return None
     seen = np.zeros((2, len(labels.categories)), dtype=bool)
     seen[pair.side, labels.codes] = True
     if seen.all(axis=0).any():
         return None
     return list(labels.categories[seen[0]]), list(labels.categories[seen[1]])
+
+
+def cell_frame(pair: Pair, cells: Cells, needs: Needs) -> pd.DataFrame:
+    """Return the cells' labels and descriptors, and if `needs` says so all that describes them."""
+    scores, found = pair.scores, dict(cells.labels.items())
+    labelled = [scores.columns.get(role, ()) for role in ("workload", "hardware")]
+    others = [*scores._others, *(names[0] for names in labelled if len(names) == 1)]
+    for name in (name for name in others * needs.everything if name not in found):
+        column = column_of(scores, name)
+        labels = to_labels(column)
+        if (labels.codes == labels.codes[cells.member][cells.cell]).all():
+            found[name] = numbers_if_plain(column.iloc[cells.member])
+    found |= {name: _descriptor(pair, cells, name) for name in needs.descriptors}
+    return pd.DataFrame(found, cells.labels.index)
+
+
+def numbers_if_plain(column: pd.Series) -> np.ndarray:
+    numbers = to_numbers(column)
+    plain = not numbers.invalid.any() and numbers.units is None
+    return numbers.values if plain else column.to_numpy()
+
+
+def _descriptor(pair: Pair, cells: Cells, name: str) -> Floats:
+    column = column_of(pair.scores, name)
+    numbers = to_numbers(column)
+    if (bad := numbers.invalid | np.isnan(numbers.values)).any() or numbers.units is not None:
+        row = int(np.argmax(bad))
+        raise InputError(
+            f'{place(pair.scores, row)}: descriptor {name} is "{column.iloc[row]}", not a plain '
+            "number.\nGive every row a value, or remove the descriptor from the model."
+        )
+    values = numbers.values[cells.member]
+    if (differs := values[cells.cell] != numbers.values).any():
+        row = int(np.argmax(differs))
+        raise InputError(
+            f"{place(pair.scores, row)}: descriptor {name} is {numbers.values[row]:g} here but "
+            f"{values[cells.cell[row]]:g} elsewhere in the same cell.\nIf it tells workloads "
+            f"apart, add {name} to --workload."
+        )
+    return values

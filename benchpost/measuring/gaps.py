@@ -1,16 +1,14 @@
 """Reduce a pair's rows to one gap for each cell, with its measurement noise."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from benchpost.amounts import Amount
 from benchpost.arrays import Floats, Ints, Mask, group_rows
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, count_of, listing
-from benchpost.measuring.cells import Cells, lay_out
+from benchpost.measuring.cells import Cells, Measured, Needs, cell_frame, lay_out
 from benchpost.measuring.measurement import Measurement, measure
 from benchpost.measuring.outcomes import Outcomes, count_outcomes
 from benchpost.measuring.pair import Pair
@@ -23,37 +21,20 @@ from benchpost.measuring.runs import (
 from benchpost.measuring.settings import setting_caveats
 from benchpost.reading.repeats import resolution
 from benchpost.reading.roles.counts import is_exact
-from benchpost.reading.scores import column_of, place, source_name
-from benchpost.reading.words.values import to_numbers
+from benchpost.reading.scores import source_name
 
 
 @dataclass(frozen=True, eq=False)
-class Gaps:
-    """Candidate minus baseline on each cell that has both.
+class Gaps(Measured):
+    """Candidate minus baseline on each cell that has both. `run_noise` is as the user gave it."""
 
-    `labels` and `descriptors` have one row a cell. `confounded` gives, for a factor of which the
-    methods share no level, the baseline's levels and the candidate's. The shifts are the sds
-    of what a run adds to all of its machine's gaps, and `run_noise` is as the user gave it.
-    """
-
-    pair: Pair
-    labels: pd.DataFrame
-    descriptors: dict[str, Floats]
     measurement: Measurement
-    confounded: dict[str, tuple[list[str], list[str]]]
     outcomes: Outcomes | None
     run_noise: float | str | None
-    assumed_shift: float
-    measured_shift: float
-    caveats: tuple[Caveat, ...]
 
     @property
     def values(self) -> Floats:
         return self.measurement.gap
-
-    @property
-    def run_sd(self) -> float:
-        return float(np.hypot(self.assumed_shift, self.measured_shift))
 
     @property
     def baseline_level(self) -> float | None:
@@ -91,13 +72,9 @@ class Gaps:
         return np.full(len(self.values), step**2 / (12 if levels is None else 6))
 
 
-def cell_gaps(
-    pair: Pair,
-    groups: Sequence[str] = (),
-    descriptors: Sequence[str] = (),
-    run_noise: float | str | None = None,
-) -> Gaps:
-    """Return the gaps on cells defined by workload, hardware and any further `groups`."""
+def cell_gaps(pair: Pair, needs: Needs | None = None, run_noise: float | str | None = None) -> Gaps:
+    """Return the gaps on cells defined by workload, hardware and any further groups."""
+    groups, descriptors, _ = needs = needs or Needs()
     caveats = list(pair.caveats)
     cells = lay_out(pair, groups)
     measurement = measure(pair, cells, caveats)
@@ -115,14 +92,14 @@ def cell_gaps(
     return Gaps(
         pair,
         cells.labels.iloc[measurement.cells].reset_index(drop=True),
-        {name: _descriptor(pair, cells, name)[measurement.cells] for name in descriptors},
-        measurement,
+        cell_frame(pair, cells, needs).iloc[measurement.cells].reset_index(drop=True),
         cells.confounded,
-        count_outcomes(pair, cells, measurement.cells),
-        run_noise,
         assumed_shift(pair, measurement.levels, lucky, run_noise, caveats),
         0.0 if cells.confounded else measured_shift(pair),
         tuple(caveats),
+        measurement,
+        count_outcomes(pair, cells, measurement.cells),
+        run_noise,
     )
 
 
@@ -161,23 +138,3 @@ def _cells_with_only_failures(pair: Pair, cells: Cells) -> list[str]:
     group, _ = group_rows(codes, len(cells.labels) + len(failed))
     lost = failed[~np.isin(group[len(cells.labels) :], group[: len(cells.labels)])]
     return [" on ".join(row) for row in lost.itertuples(index=False)]
-
-
-def _descriptor(pair: Pair, cells: Cells, name: str) -> Floats:
-    column = column_of(pair.scores, name)
-    numbers = to_numbers(column)
-    if (bad := numbers.invalid | np.isnan(numbers.values)).any() or numbers.units is not None:
-        row = int(np.argmax(bad))
-        raise InputError(
-            f'{place(pair.scores, row)}: descriptor {name} is "{column.iloc[row]}", not a plain '
-            "number.\nGive every row a value, or remove the descriptor from the model."
-        )
-    values = numbers.values[cells.member]
-    if (differs := values[cells.cell] != numbers.values).any():
-        row = int(np.argmax(differs))
-        raise InputError(
-            f"{place(pair.scores, row)}: descriptor {name} is {numbers.values[row]:g} here but "
-            f"{values[cells.cell[row]]:g} elsewhere in the same cell.\nIf it tells workloads "
-            f"apart, add {name} to --workload."
-        )
-    return values

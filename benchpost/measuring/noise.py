@@ -4,6 +4,7 @@ import numpy as np
 from scipy import special
 
 from benchpost.arrays import Floats
+from benchpost.caveats import Caveat
 
 
 def moderate(variance: Floats, dof: Floats) -> Floats:
@@ -49,6 +50,16 @@ def overlap(scores: Floats, folds: int) -> Floats:
     Nadeau and Bengio's correction takes any two folds to have the correlation 1 / `folds`.
     """
     return 1 + scores / (folds - 1)
+
+
+def room_for_three(step: float, items: float, caveats: list[Caveat]) -> float:
+    """Return a variance for the items' gaps, where they show none, by the rule of three."""
+    message = (
+        "The items' gaps agree exactly. That is not certainty, so the interval leaves room for "
+        "three more items that differ. Check that both methods really ran."
+    )
+    caveats.append(Caveat("zero-spread", message))
+    return (3 / 1.96 * step) ** 2 / items
 
 
 def widening(dof: float) -> float:

@@ -9,10 +9,10 @@ from benchpost.arrays import Floats, root_mean_square
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, listing
 from benchpost.measuring.gaps import Gaps
-from benchpost.measuring.noise import moderate, satterthwaite, widening
+from benchpost.measuring.noise import moderate, room_for_three, satterthwaite, widening
+from benchpost.model.effects import Scale
 from benchpost.model.least_squares import EXACT
 from benchpost.model.priors import Prior
-from benchpost.model.terms import Scale
 
 _Z = 1.96
 
@@ -36,11 +36,7 @@ def cell_noise(gaps: Gaps, declared: Scale, caveats: list[Caveat]) -> CellNoise:
         return known_noise(declared**2 / measured.repeats, "the model")
     if measured.source is None:
         return CellNoise(np.zeros(cells), None)
-    if isinstance(declared, Prior):
-        raise InputError(
-            f"The model gives the noise a prior, but the table's {measured.source} measure it.\n"
-            "Remove the prior, or give a number to override the table."
-        )
+    check_unmeasured(declared, measured.source)
     if measured.source == "se":
         if _follows_gap(gaps, measured.variance):
             message = (
@@ -78,6 +74,14 @@ def cell_noise(gaps: Gaps, declared: Scale, caveats: list[Caveat]) -> CellNoise:
     return CellNoise(variance * widening(dof), measured.source, float(total) / cells**2, dof)
 
 
+def check_unmeasured(declared: Scale, source: str | None) -> None:
+    if source and isinstance(declared, Prior):
+        raise InputError(
+            f"The model gives the noise a prior, but the table's {source} measure it.\n"
+            "Remove the prior, or give a number to override the table."
+        )
+
+
 def _of_items(gaps: Gaps, caveats: list[Caveat]) -> CellNoise:
     """Pool the items' variance. A cell's own rises with its gap, so it would bias the weights."""
     measured = gaps.measurement
@@ -85,12 +89,7 @@ def _of_items(gaps: Gaps, caveats: list[Caveat]) -> CellNoise:
     if each == 0:
         scores = gaps.values if measured.levels is None else gaps.pair.values
         step = max(float(np.ptp(scores)), float(np.sqrt(6 * rounding_floor(gaps).mean())))
-        message = (
-            "The items' gaps agree exactly. That is not certainty, so the interval leaves room for "
-            "three more items that differ. Check that both methods really ran."
-        )
-        caveats.append(Caveat("zero-spread", message))
-        each = (3 / _Z * step) ** 2 / measured.repeats.sum()
+        each = room_for_three(step, measured.repeats.sum(), caveats)
         return known_noise(each / measured.repeats, "items")
     dof = float(satterthwaite(measured.variance, measured.dof))
     total = float(measured.variance.sum() + measured.covariance) / len(gaps.values) ** 2
@@ -103,7 +102,7 @@ def _follows_gap(gaps: Gaps, variance: Floats) -> bool:
     The model takes a cell's noise to say nothing about its effect. This is Hausman's test of that.
     """
     values, count = gaps.values, len(variance)
-    if count < 3 or gaps.descriptors:
+    if count < 3 or gaps.frame.shape != gaps.labels.shape:
         return False
     # Paule and Mandel's estimate of the variance between cells, to a few per cent.
     between = np.r_[0, np.var(values) * np.geomspace(1e-6, 2, 60)]

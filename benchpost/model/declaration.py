@@ -4,9 +4,10 @@ from collections import Counter
 from dataclasses import dataclass
 
 from benchpost.errors import InputError, check_choice, quote
+from benchpost.measuring.cells import Needs
+from benchpost.model.basis import Basis
 from benchpost.model.terms import (
     Algorithm,
-    DescribedTerm,
     Group,
     Hardware,
     Interaction,
@@ -16,7 +17,10 @@ from benchpost.model.terms import (
     Workload,
 )
 
-_ORDER = (Algorithm, Workload, Hardware, Group, Interaction, Noise, Likelihood)
+SECTIONS: dict[str, type[Term]] = {
+    kind.section: kind
+    for kind in (Algorithm, Workload, Hardware, Group, Interaction, Basis, Noise, Likelihood)
+}
 _RESERVED = (
     "algorithm",
     "workload",
@@ -39,44 +43,54 @@ class Declaration:
 
     def __init__(self, *terms: Term) -> None:
         for term in terms:
-            if not isinstance(term, _ORDER):
+            if not isinstance(term, Term):
                 raise InputError(
                     f"A model is made of terms such as Algorithm() and Workload(), not {term!r}."
                 )
-        if all(isinstance(term, Likelihood) for term in terms):
+        sections = {term.section for term in terms}
+        if sections <= {"basis", "likelihood"}:
             terms = (Workload(), Hardware(), Interaction("workload", "hardware"), *terms)
-        if not any(isinstance(term, Algorithm) for term in terms):
+        if "algorithm" not in sections:
             terms = (Algorithm(), *terms)
-        ordered = tuple(term for kind in _ORDER for term in terms if isinstance(term, kind))
-        vars(self)["terms"] = ordered
+        order = list(SECTIONS)
+        vars(self)["terms"] = tuple(sorted(terms, key=lambda term: order.index(term.section)))
         _check_names(self)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(map(repr, self.terms))})"
 
 
-def descriptor_columns(declaration: Declaration) -> list[str]:
-    described = [term for term in declaration.terms if isinstance(term, DescribedTerm)]
-    return [column for term in described for column, _ in term.descriptors]
-
-
 def likelihood_of(declaration: Declaration) -> Likelihood:
     return next((term for term in declaration.terms if isinstance(term, Likelihood)), Likelihood())
 
 
-def group_columns(declaration: Declaration) -> list[str]:
-    return [term.column for term in declaration.terms if isinstance(term, Group)]
+def noise_of(declaration: Declaration) -> Noise:
+    return next((term for term in declaration.terms if isinstance(term, Noise)), Noise())
+
+
+def needs_of(declaration: Declaration) -> Needs:
+    terms = declaration.terms
+    return Needs(
+        [column for term in terms for column in term.groups],
+        [column for term in terms for column in term.slopes],
+        any(term.reads_cells for term in terms),
+    )
+
+
+def reserved_columns(declaration: Declaration) -> list[str]:
+    return [column for term in declaration.terms for column in term.reserved]
 
 
 def _check_names(declaration: Declaration) -> None:
-    descriptors = descriptor_columns(declaration)
-    groups = group_columns(declaration)
-    for column in descriptors + groups:
-        if column in _RESERVED:
+    groups, descriptors, _ = needs_of(declaration)
+    for name in [*descriptors, *(term.name for term in declaration.terms if term.positional)]:
+        if name in _RESERVED:
             raise InputError(
-                f"A descriptor or group cannot be called {quote(column)}. Rename the column."
+                f"A descriptor, group or basis cannot be called {quote(name)}. Rename it."
             )
-    name, count = Counter([term.name for term in declaration.terms] + descriptors).most_common(1)[0]
+    name, count = Counter([*(term.name for term in declaration.terms), *descriptors]).most_common(
+        1
+    )[0]
     if count > 1:
         raise InputError(f"The model declares {quote(name)} twice. Keep one.")
     for term in declaration.terms:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from benchpost.arrays import Floats, root_mean_square
+from benchpost.measuring.cells import Measured
 from benchpost.measuring.gaps import Gaps
 from benchpost.model.least_squares import EXACT
 from benchpost.model.priors import Prior
@@ -22,12 +23,15 @@ def scale_prior(spread: float, scales: int) -> Prior:
     return Prior("HalfStudentT", nu=_SCALE_DOF, sigma=width * spread)
 
 
+def scales_in(table: Measured) -> int:
+    """Count the factors that the table varies, and their interaction."""
+    varied = int((table.labels.nunique() > 1).sum())
+    return varied + (varied > 1)
+
+
 @dataclass(frozen=True)
 class Defaults:
-    """`width` is the sd of a wide prior on a gap; `spread` is how much the gaps vary.
-
-    `scales` counts the factors that the table varies, and their interaction.
-    """
+    """`width` is the sd of a wide prior on a gap; `spread` is how much the gaps vary."""
 
     width: float
     spread: float
@@ -42,12 +46,12 @@ class Defaults:
         spread = float(np.std(gaps.values, ddof=1)) if len(gaps.values) > 1 else 0.0
         spread = max(spread if spread > EXACT * size else 0.0, noise_sd) or size
         spread = spread or float(np.sqrt(gaps.rounding_variance().mean()))
-        pair, varied = gaps.pair, int((gaps.labels.nunique() > 1).sum())
+        pair = gaps.pair
         if pair.gap_scale == "log-ratio":
             least = 1.0
         else:
             least = 0.0 if pair.side is None else float(np.std(pair.values, ddof=1))
-        return cls(max(2.5 * (max(size, noise_sd) or spread), least), spread, varied + (varied > 1))
+        return cls(max(2.5 * (max(size, noise_sd) or spread), least), spread, scales_in(gaps))
 
     @cached_property
     def gap_prior(self) -> Prior:

@@ -10,32 +10,12 @@ import tomli_w
 
 from benchpost import tomlfiles
 from benchpost.errors import InputError, unknown
-from benchpost.model.declaration import Declaration
+from benchpost.model.declaration import SECTIONS, Declaration
 from benchpost.model.priors import CustomPrior, Prior, Statement
 from benchpost.model.tabulated import Tabulated
-from benchpost.model.terms import (
-    Algorithm,
-    Group,
-    Hardware,
-    Interaction,
-    Likelihood,
-    Noise,
-    Term,
-    Workload,
-)
+from benchpost.model.terms import Term
 
 FORMAT = 1
-
-_SECTIONS: dict[str, type[Term]] = {
-    "algorithm": Algorithm,
-    "workload": Workload,
-    "hardware": Hardware,
-    "group": Group,
-    "interaction": Interaction,
-    "noise": Noise,
-    "likelihood": Likelihood,
-}
-_REPEATABLE = (Group, Interaction)
 
 
 def ready_models() -> dict[str, Path]:
@@ -57,9 +37,9 @@ def load_terms(source: str | os.PathLike[str]) -> tuple[Term, ...]:
 
 
 def parse_terms(text: str, source: str) -> tuple[Term, ...]:
-    document = tomlfiles.check_table(tomlfiles.parse(text, source, FORMAT), [*_SECTIONS], source)
+    document = tomlfiles.check_table(tomlfiles.parse(text, source, FORMAT), [*SECTIONS], source)
     terms = [
-        _parse_term(_SECTIONS[section], entry, f"{source}, [{section}]")
+        _parse_term(SECTIONS[section], entry, f"{source}, [{section}]")
         for section, entries in document.items()
         for entry in tomlfiles.check_tables(entries, f"{source}, {section}")
     ]
@@ -76,8 +56,7 @@ def _parse_term(kind: type[Term], entry: object, place: str) -> Term:
         with tomlfiles.at(f"{place} {key}"):
             is_prior = isinstance(value, dict) and key != "descriptors"
             keywords[key] = parse_prior(value) if is_prior else value
-    if kind is Group:
-        keywords.setdefault("column", None)
+    keywords = dict.fromkeys(kind.positional) | keywords
     factors = keywords.pop("factors", [])
     with tomlfiles.at(place):
         return kind(*(factors if isinstance(factors, list) else [factors]), **keywords)
@@ -100,13 +79,12 @@ def parse_prior(table: dict[str, Any]) -> Prior:
 def format_terms(terms: tuple[Term, ...]) -> str:
     document: dict[str, Any] = {"format": FORMAT}
     for term in terms:
-        section = type(term).__name__.lower()
         values = {field.name: getattr(term, field.name) for field in fields(term)}
         table = {key: _plain(key, v) for key, v in values.items() if v not in (None, ())}
-        if isinstance(term, _REPEATABLE):
-            document.setdefault(section, []).append(table)
+        if term.repeatable:
+            document.setdefault(term.section, []).append(table)
         else:
-            document[section] = table
+            document[term.section] = table
     return tomli_w.dumps(document)
 
 
@@ -123,4 +101,9 @@ def format_prior(prior: Prior) -> dict[str, Any]:
 def _plain(key: str, value: Any) -> Any:
     if isinstance(value, Prior):
         return format_prior(value)
+    if callable(value):
+        raise InputError(
+            "A model file cannot hold a function.\nAdd the basis's columns to your table, and give "
+            "Basis their names."
+        )
     return dict(value) if key == "descriptors" else value

@@ -1,21 +1,19 @@
 """Gather a problem's coefficients and factors, and say what became of each declared term."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from benchpost.arrays import Ints, group_rows
+from benchpost.arrays import Floats, Ints, group_rows
 from benchpost.caveats import Caveat
-from benchpost.measuring.gaps import Gaps
+from benchpost.measuring.cells import Measured
 from benchpost.model.cell_noise import CellNoise
-from benchpost.model.defaults import Defaults
+from benchpost.model.defaults import Defaults, scale_prior
+from benchpost.model.effects import Coefficient, Factor, Scale, describe_effect
 from benchpost.model.priors import Prior
-from benchpost.model.problem import Coefficient, Factor
-from benchpost.model.terms import (
-    DescribedTerm,
-    Scale,
-    describe_effect,
-)
+from benchpost.model.problem import Problem
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,7 @@ class Latent:
 class Parts:
     """The problem's coefficients and factors, gathered term by term."""
 
-    gaps: Gaps
+    gaps: Measured
     defaults: Defaults
     caveats: list[Caveat]
     nu: float | None
@@ -48,38 +46,37 @@ class Parts:
 
     @property
     def cells(self) -> int:
-        return len(self.gaps.values)
+        return len(self.gaps.labels)
 
-    def add_algorithm(self, declared: Prior | None) -> None:
-        prior = declared or self.defaults.gap_prior
-        self.coefficients.append(
-            Coefficient("algorithm", "algorithm", np.ones(self.cells), prior, 1)
+    def add_coefficient(self, effect: Coefficient, default: bool) -> None:
+        self.coefficients.append(effect)
+        self.inventory.append(Latent(effect.name, 1, "measured", str(effect.prior), default))
+        low, high = effect.column.min(), effect.column.max()
+        if (reference := effect.reference) is not None and not low <= 0 <= high:
+            measured = " to ".join(dict.fromkeys(f"{end + reference:g}" for end in (low, high)))
+            message = (
+                f"The algorithm effect is stated at {effect.name} = {reference:g}, outside what "
+                f"was measured ({measured}), so it is an extrapolation. "
+                "Move the reference value, or measure near it."
+            )
+            self.caveats.append(Caveat("reference-outside-range", message))
+
+    def add_basis(self, name: str, weights: list[Coefficient], scale: Scale) -> None:
+        if scale == 0:
+            self.inventory.append(Latent(name, len(weights), "not-modelled"))
+            return
+        size = np.sqrt(sum(weight.column.var() for weight in weights))
+        prior = scale or scale_prior(self.defaults.spread / size, 1)
+        self.coefficients += weights
+        self.factors.append(Factor(name, None, len(weights), prior))
+        self.inventory.append(
+            Latent(name, len(weights), "measured", describe_effect(prior), scale is None)
         )
-        self.inventory.append(Latent("algorithm", 1, "measured", str(prior), declared is None))
 
-    def add_descriptors(self, term: DescribedTerm) -> None:
-        for name, reference in term.descriptors:
-            values = self.gaps.descriptors[name]
-            column = values - reference
-            prior = term.descriptor_prior or self.defaults.slope_prior(column)
-            of_machine = (
-                term.name == "hardware" and "hardware" in self.gaps.labels and np.ptp(column) == 0
-            )
-            local = float(column[0]) if of_machine else 0.0
-            self.coefficients.append(
-                Coefficient(name, "descriptor", column, prior, local, reference)
-            )
-            self.inventory.append(
-                Latent(name, 1, "measured", str(prior), not term.descriptor_prior)
-            )
-            if not values.min() <= reference <= values.max():
-                measured = " to ".join(dict.fromkeys([f"{values.min():g}", f"{values.max():g}"]))
-                message = (
-                    f"The algorithm effect is stated at {name} = {reference:g}, outside what was "
-                    f"measured ({measured}), so it is an extrapolation. "
-                    "Move the reference value, or measure near it."
-                )
-                self.caveats.append(Caveat("reference-outside-range", message))
+    def problem(self, gaps: Floats, noise: Floats, **more: Any) -> Problem:
+        coefficients = sorted(self.coefficients, key=lambda c: bool(c.basis))
+        spread = self.defaults.spread
+        return Problem(gaps, noise, tuple(coefficients), tuple(self.factors), spread, **more)
 
     def add_factor(self, name: str, keys: tuple[str, ...], scale: Scale) -> None:
         if name in self.gaps.confounded:
@@ -87,7 +84,7 @@ class Parts:
         elif not all(key in self.gaps.labels for key in keys):
             self.inventory.append(Latent(name, 0, "not-recorded"))
         elif scale == 0:
-            self.inventory.append(Latent(name, self._levels(keys)[1], "not-modelled"))
+            self.inventory.append(Latent(name, len(self._levels(keys)[1]), "not-modelled"))
         else:
             self._add_levels(name, *self._levels(keys), scale, keys)
 
@@ -105,22 +102,23 @@ class Parts:
 
     def add_noise(self, noise: CellNoise, declared: Scale) -> None:
         if noise.source is None:
-            self._add_levels("noise", np.arange(self.cells), self.cells, declared, ())
+            self._add_levels("noise", np.arange(self.cells), self.gaps.labels[[]], declared, ())
         else:
             state = "assumed" if noise.source in ("the model", "rounding") else "measured"
             self.inventory.append(Latent("noise", self.cells, state, f"from {noise.source}"))
         if sd := self.gaps.run_sd:
             keys = ("hardware",) if "hardware" in self.gaps.labels else ()
-            self.factors.append(Factor("run", *self._levels(keys), sd, keys))
+            codes, coords = self._levels(keys)
+            self.factors.append(Factor("run", codes, len(coords), sd, keys, coords=coords))
             state = "assumed" if self.gaps.assumed_shift else "measured"
             self.inventory.append(
                 Latent("run", self.factors[-1].levels, state, describe_effect(sd))
             )
 
-    def _levels(self, keys: tuple[str, ...]) -> tuple[Ints, int]:
+    def _levels(self, keys: tuple[str, ...]) -> tuple[Ints, pd.DataFrame]:
         labels = [self.gaps.labels[key].cat.codes.to_numpy() for key in keys]
         codes, member = group_rows(labels, self.cells)
-        return codes, len(member)
+        return codes, self.gaps.labels[list(keys)].iloc[member]
 
     def _add_confounded(self, name: str) -> None:
         # The level's own speed is in the gap, and nothing says that it is small.
@@ -130,10 +128,10 @@ class Parts:
         self.inventory.append(Latent(name, levels, "confounded", str(prior), True))
 
     def _add_levels(
-        self, name: str, codes: Ints, levels: int, scale: Scale, keys: tuple[str, ...]
+        self, name: str, codes: Ints, coords: pd.DataFrame, scale: Scale, keys: tuple[str, ...]
     ) -> None:
         prior = self.defaults.scale_prior if scale is None else scale
-        factor = Factor(name, codes, levels, prior, keys, scale is None)
+        factor = Factor(name, codes, len(coords), prior, keys, scale is None, coords)
         twin = self._twin(factor)
         if twin and factor.default:
             self.inventory.append(Latent(factor.name, factor.levels, "merged", merged_with=twin))
@@ -149,7 +147,7 @@ class Parts:
     def _twin(self, factor: Factor) -> str | None:
         """Return an earlier term that divides the cells as `factor` does."""
         if factor.levels == 1:
-            single = [c.name for c in self.coefficients if c.kind in ("one-level", "confounded")]
+            single = [c.name for c in self.coefficients if c.single]
             return single[0] if single and len(factor.keys) != 1 else None
         for other in self.factors:
             if other.levels == factor.levels and other.codes is not None:
@@ -168,6 +166,8 @@ class Parts:
             self.factors.append(replace(factor, codes=None))
         local = float(factor.name == "hardware")
         ones = np.ones(self.cells)
-        self.coefficients.append(Coefficient(factor.name, "one-level", ones, prior, local))
+        self.coefficients.append(
+            Coefficient(factor.name, "one-level", ones, prior, local, encode=factor.holds)
+        )
         text = str(prior) if factor.default else describe_effect(factor.scale)
         self.inventory.append(Latent(factor.name, 1, "one-level", text, factor.default))

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 
-from benchpost.arrays import Floats, group_means, root_mean_square
+from benchpost.arrays import Floats, group_means, indicators, root_mean_square
 from benchpost.model.grouped import root_of, weighted_sums, whitened
 from benchpost.model.problem import Problem
 
@@ -21,14 +22,18 @@ class Residual:
 
 
 def least_squares(problem: Problem, weights: Floats | None = None) -> Residual:
-    """Fit the coefficients and all factors but the per-cell ones. Blocks absorb an outer factor."""
+    """Fit the coefficients and the shared factors. The largest absorbs those that hold it."""
     weights = np.ones(len(problem.gaps)) if weights is None else weights / weights.mean()
-    table = problem.beside_border(problem.columns, problem.gaps)
+    largest = problem.largest(problem.shared)
+    absorbed = [] if largest is None else [largest, *problem.holding(largest)]
+    problem.check_size(crossed := [k for k in problem.shared if k not in absorbed])
+    dense = sparse.csr_array(np.column_stack([problem.columns, problem.gaps]))
+    table = sparse.hstack([*(indicators(problem.codes(k)) for k in crossed), dense], format="csr")
     norms = np.sqrt(weights @ table.power(2))[:-1]
     norms[norms == 0] = 1
     codes = means = None
-    if problem.block is not None:
-        codes = problem.codes(problem.block)
+    if largest is not None:
+        codes = problem.codes(largest)
         means = weighted_sums(table, codes, (weights / np.bincount(codes, weights)[codes])[:, None])
     root = root_of(whitened(table, weights[:, None], means, codes))[0]
     left, singular, right = np.linalg.svd(root[:, :-1] / norms, full_matrices=False)
@@ -48,8 +53,8 @@ def fits_exactly(problem: Problem, residual: Residual) -> bool:
     """
     if residual.dof > 0:
         return root_mean_square(residual.values) <= EXACT * root_mean_square(problem.gaps)
-    crossed = [*problem.nested, *problem.border]
     smaller = [
-        replace(problem, factors=problem.factors[:k] + problem.factors[k + 1 :]) for k in crossed
+        replace(problem, factors=problem.factors[:k] + problem.factors[k + 1 :])
+        for k in problem.shared
     ]
     return any(fits_exactly(fewer, least_squares(fewer)) for fewer in smaller)

@@ -1,63 +1,35 @@
-"""The linear-Gaussian problem that a declaration makes with a table's gaps.
+"""The mixed model that a declaration makes with a table.
 
     y = Xθ + Σ_k Z_k u_k + ε,   u_k ~ Normal(0, s_k² I),   ε ~ Normal(0, diag(d))
 
-X holds the coefficients' columns, and Z_k says which level of factor k each cell has.
+X holds the coefficients' columns, and Z_k says which level of factor k each cell has. For two
+methods, y is their gap. Each of many has its own θ, u and ε, plus a free level that all share on a
+cell, and y is its score times √2, so that the scales and priors stay those of a gap.
 """
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
-from benchpost.arrays import Floats, Ints, group_rows, indicators
+from benchpost.arrays import Floats, Ints, group_rows
+from benchpost.errors import InputError
+from benchpost.model.effects import Coefficient, Factor
 from benchpost.model.likelihoods import HeavyTails, PassFail
 from benchpost.model.priors import Prior, median, normal_form
+from benchpost.model.scale_prior import Ratios, ScalePrior
 
-# So few levels cost less in the border than as a tier of their own.
-_FEW_LEVELS = 12
-
-
-@dataclass(frozen=True, eq=False)
-class Coefficient:
-    """One column of X: the algorithm, a descriptor's slope, or a factor with a single level.
-
-    `prior` is a prior, or the name of the factor whose scale is this coefficient's sd. `local` is
-    its weight in the gap on the one machine measured.
-    """
-
-    name: str
-    kind: str
-    column: Floats
-    prior: Prior | str
-    local: float = 0.0
-    reference: float | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Factor:
-    """Exchangeable effects. `codes` gives each cell's level, and `keys` the labels behind it.
-
-    `scale` is known or has a prior, which is the `default` one if none was declared. A factor
-    without `codes` only lends its scale to a coefficient.
-    """
-
-    name: str
-    codes: Ints | None
-    levels: int
-    scale: Prior | float
-    keys: tuple[str, ...] = ()
-    default: bool = False
+MAX_CROSSED_LEVELS = 500
+MAX_CELLS_TIMES_COLUMNS = 100_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
     """`gaps` is y and `noise` is d. `spread` is a typical size for the scales.
 
-    With a `likelihood`, the terms stay the same, but not all of them are normal. With `loadings`,
-    each row is a block of its own with that multiple of the block variance, and stands for
-    `copies`.
+    With a `likelihood`, the terms stay the same, but not all of them are normal. With several
+    `methods`, y and d have a row for each, with NaN where it did not run, and θ holds each
+    coefficient for every method in turn.
     """
 
     gaps: Floats
@@ -66,74 +38,74 @@ class Problem:
     factors: tuple[Factor, ...]
     spread: float
     likelihood: HeavyTails | PassFail | None = None
-    loadings: Floats | None = None
-    copies: Floats | None = None
+    ratios: Ratios | None = None
+    methods: int = 1
 
     @cached_property
     def columns(self) -> Floats:
         """X, of shape (cells, coefficients)."""
         return np.column_stack([coefficient.column for coefficient in self.coefficients])
 
+    @property
+    def free(self) -> int:
+        """How many coefficients are not exchangeable. They come first, and only they can alias."""
+        return sum(not coefficient.basis for coefficient in self.coefficients)
+
+    @cached_property
+    def variables(self) -> dict[str, list[int]]:
+        """The coefficients that each named variable holds."""
+        found: dict[str, list[int]] = {}
+        for j, coefficient in enumerate(self.coefficients):
+            found.setdefault(coefficient.variable, []).append(j)
+        return found
+
     @cached_property
     def unknown(self) -> list[int]:
         """The factors whose scale is inferred."""
         return [k for k, factor in enumerate(self.factors) if not isinstance(factor.scale, float)]
 
-    @cached_property
-    def per_cell(self) -> list[int]:
-        """The factors with a level for each cell, which only add to its variance."""
-        return [k for k in self._laid_out if self.factors[k].levels == len(self.gaps)]
-
-    @cached_property
-    def block(self) -> int | None:
-        """The largest other factor. Its levels divide the cells into independent blocks."""
-        rest = [k for k in self._laid_out if k not in self.per_cell]
-        return max(rest, key=lambda k: self.factors[k].levels, default=None)
-
-    @cached_property
-    def outer(self) -> int | None:
-        """A factor of many levels that each hold whole blocks, as families hold workloads."""
-        if self.block is None:
-            return None
-        blocks, count = self.codes(self.block), self.factors[self.block].levels
-        nesting = [
-            k
-            for k in self._laid_out
-            if k != self.block
-            and _FEW_LEVELS < self.factors[k].levels <= count
-            and len(group_rows([blocks, self.codes(k)], len(blocks))[1]) == count
-        ]
-        return max(nesting, key=lambda k: self.factors[k].levels, default=None)
-
     @property
-    def nested(self) -> list[int]:
-        """The factors that are integrated out level by level, from the inside."""
-        return [k for k in (self.block, self.outer) if k is not None]
-
-    @cached_property
-    def border(self) -> list[int]:
-        """The remaining factors, which tie the blocks together."""
-        return [k for k in self._laid_out if k not in self.per_cell and k not in self.nested]
-
-    @property
-    def _laid_out(self) -> list[int]:
+    def laid_out(self) -> list[int]:
         return [k for k, factor in enumerate(self.factors) if factor.codes is not None]
 
     @cached_property
-    def border_factor(self) -> Ints:
-        """The factor of each column of `border_columns`."""
-        return np.repeat(self.border, [self.factors[k].levels for k in self.border]).astype(int)
+    def per_cell(self) -> list[int]:
+        """The factors with a level for each cell, which only add to its variance."""
+        return [k for k in self.laid_out if self.factors[k].levels == len(self.codes(k))]
 
-    @cached_property
-    def border_columns(self) -> sparse.csr_array:
-        """The border factors' Z side by side, of shape (cells, their levels)."""
-        parts = [indicators(self.codes(k)) for k in self.border]
-        return sparse.hstack(parts or [sparse.csr_array((len(self.gaps), 0))], format="csr")
+    @property
+    def shared(self) -> list[int]:
+        """The factors whose levels are shared by several cells."""
+        return [k for k in self.laid_out if k not in self.per_cell]
 
-    def beside_border(self, *columns: Floats) -> sparse.csr_array:
-        """Return the border's columns, followed by these."""
-        dense = sparse.csr_array(np.column_stack(columns))
-        return sparse.hstack([self.border_columns, dense], format="csr")
+    def largest(self, factors: list[int]) -> int | None:
+        return max(factors, key=lambda k: self.factors[k].levels, default=None)
+
+    def holding(self, inner: int) -> list[int]:
+        """Return the other shared factors whose levels each hold whole levels of `inner`."""
+        codes, levels = self.codes(inner), self.factors[inner].levels
+        return [
+            k
+            for k in self.shared
+            if k != inner and len(group_rows([codes, self.codes(k)], len(codes))[1]) == levels
+        ]
+
+    def check_size(self, crossed: list[int]) -> None:
+        """Refuse the problem if these factors have too many levels to give each a column."""
+        levels, cells = sum(self.factors[k].levels for k in crossed), len(self.gaps)
+        columns = levels + len(self.coefficients)
+        if levels > MAX_CROSSED_LEVELS or columns * cells > MAX_CELLS_TIMES_COLUMNS:
+            largest = self.largest(crossed)
+            name = "workload" if largest is None else self.factors[largest].name
+            raise InputError(
+                f"The design is too large: {cells:,} cells and {levels:,} levels outside its "
+                f"largest factor. The limits are {MAX_CROSSED_LEVELS} such levels, and "
+                f"{MAX_CELLS_TIMES_COLUMNS:,} for their product with the cells.\n"
+                f"Use a coarser label for {name}, or a part of the table with --where."
+            )
+
+    def scale_prior(self, stretch: float = 1.0) -> ScalePrior:
+        return ScalePrior(self.factors, self.ratios, stretch)
 
     @cached_property
     def normal_priors(self) -> tuple[Floats, Floats, Ints]:
@@ -145,7 +117,7 @@ class Problem:
             else (*normal_form(c.prior), -1)
             for c in self.coefficients
         ]
-        mean, sd, factor = np.array(rows).T
+        mean, sd, factor = np.repeat(rows, self.methods, axis=0).T
         return mean, sd, factor.astype(int)
 
     @property
@@ -170,10 +142,6 @@ class Problem:
         return next((f"the prior on {c.name} is not Normal" for c in self.non_normal), None)
 
     @property
-    def local(self) -> Floats:
-        return np.array([coefficient.local for coefficient in self.coefficients], dtype=float)
-
-    @property
     def typical_scales(self) -> Floats:
         """Each scale's prior median, or for a default prior an equal share of the spread."""
         share = self.spread / np.sqrt(max(sum(factor.default for factor in self.factors), 1))
@@ -189,12 +157,6 @@ class Problem:
         assert codes is not None
         return codes
 
-    def parents(self, inner: int, outer: int) -> Ints:
-        """Return the level of `outer` that each level of `inner` lies in."""
-        found = np.empty(self.factors[inner].levels, dtype=np.int64)
-        found[self.codes(inner)] = self.codes(outer)
-        return found
-
     def subset(self, cells: Ints) -> "Problem":
         """Return the problem on these cells alone, with the same priors."""
 
@@ -202,7 +164,9 @@ class Problem:
             if factor.codes is None:
                 return factor
             codes, member = group_rows([factor.codes[cells]], len(cells))
-            return replace(factor, codes=codes, levels=len(member))
+            kept = factor.codes[cells][member]
+            coords = None if factor.coords is None else factor.coords.iloc[kept]
+            return replace(factor, codes=codes, levels=len(member), coords=coords)
 
         return replace(
             self,

@@ -2,30 +2,79 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import partial
+from typing import ClassVar
 
+import numpy as np
+import pandas as pd
+
+from benchpost.arrays import Floats
 from benchpost.errors import InputError, check_choice, check_count, check_number
 from benchpost.model.conversion import as_prior, as_scale
+from benchpost.model.effects import Coefficient, Scale, describe_effect
+from benchpost.model.inventory import Parts
 from benchpost.model.priors import Prior
 
-Scale = Prior | float | None
+_WIDE = "Normal(0, wide), sized from the data"
 
 
 @dataclass(frozen=True, repr=False)
 class Term:
-    """A part of the gap."""
+    """A part of the gap. `section` is its heading in a model file.
+
+    A term that `reads_cells` gets every column that describes them, not only those `reserved`.
+    """
+
+    section: ClassVar[str] = ""
+    positional: ClassVar[tuple[str, ...]] = ()
+    repeatable: ClassVar[bool] = False
+    reads_cells: ClassVar[bool] = False
 
     @property
     def name(self) -> str:
-        return type(self).__name__.lower()
+        return self.section
+
+    @property
+    def groups(self) -> list[str]:
+        """The columns that it adds to the cells' labels."""
+        return []
+
+    @property
+    def slopes(self) -> list[str]:
+        """The columns that it takes as descriptors."""
+        return []
+
+    @property
+    def reserved(self) -> list[str]:
+        """The columns that must not be given another role."""
+        return self.groups + self.slopes
+
+    def bind(self, parts: Parts) -> None:
+        """Add the effects that it has on the table of `parts`."""
+
+    def describe(self, likelihood: "Likelihood") -> list[list[str]]:
+        """Return each of its effects' names and priors, before any table is seen."""
+        return []
 
     def __repr__(self) -> str:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
-        names = [repr(name) for name in values.pop("factors", ())]
-        names += [repr(values.pop("column"))] if "column" in values else []
+        names = [*values.pop("factors", ()), *map(values.pop, self.positional)]
         if values.get("descriptors"):
             values["descriptors"] = dict(values["descriptors"])
         keywords = [f"{key}={value!r}" for key, value in values.items() if value not in (None, ())]
-        return f"{type(self).__name__}({', '.join(names + keywords)})"
+        return f"{type(self).__name__}({', '.join([*map(repr, names), *keywords])})"
+
+
+class ScaledTerm(Term):
+    """A term whose effects are exchangeable. Its levels are those of the label with its name."""
+
+    scale: Scale
+
+    def bind(self, parts: Parts) -> None:
+        parts.add_factor(self.name, (self.name,), self.scale)
+
+    def describe(self, likelihood: "Likelihood") -> list[list[str]]:
+        return [[self.name, describe_effect(self.scale, likelihood.nu)]] * (self.scale != 0)
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,15 +87,24 @@ class Algorithm(Term):
         On the gap's scale. The default is a wide Normal around 0 that follows the data's units.
     """
 
+    section = "algorithm"
     prior: Prior | None = None
 
     def __post_init__(self) -> None:
         if self.prior is not None:
             vars(self)["prior"] = as_prior(self.prior, "The algorithm's prior")
 
+    def bind(self, parts: Parts) -> None:
+        prior = self.prior or parts.defaults.gap_prior
+        effect = Coefficient(self.name, "algorithm", np.ones(parts.cells), prior, local=1)
+        parts.add_coefficient(effect, default=self.prior is None)
+
+    def describe(self, likelihood: "Likelihood") -> list[list[str]]:
+        return [[self.name, str(self.prior or _WIDE)]]
+
 
 @dataclass(frozen=True, init=False, repr=False)
-class DescribedTerm(Term):
+class DescribedTerm(ScaledTerm):
     scale: Scale
     descriptors: tuple[tuple[str, float], ...]
     descriptor_prior: Prior | None
@@ -77,6 +135,30 @@ class DescribedTerm(Term):
             descriptor_prior=descriptor_prior,
         )
 
+    @property
+    def slopes(self) -> list[str]:
+        return [column for column, _ in self.descriptors]
+
+    def bind(self, parts: Parts) -> None:
+        of_machine = self.name == "hardware" and "hardware" in parts.gaps.labels
+        for name, reference in self.descriptors:
+            encode = partial(_offset, name, reference)
+            column = encode(parts.gaps.frame)
+            prior = self.descriptor_prior or parts.defaults.slope_prior(column)
+            local = float(column[0]) if of_machine and np.ptp(column) == 0 else 0.0
+            effect = Coefficient(name, "descriptor", column, prior, local, reference, encode)
+            parts.add_coefficient(effect, default=not self.descriptor_prior)
+        super().bind(parts)
+
+    def describe(self, likelihood: "Likelihood") -> list[list[str]]:
+        prior = str(self.descriptor_prior or _WIDE)
+        slopes = [[slope_term(*one), prior] for one in self.descriptors]
+        return slopes + super().describe(likelihood)
+
+
+def _offset(column: str, reference: float, rows: pd.DataFrame) -> Floats:
+    return rows[column].to_numpy(dtype=float) - reference
+
 
 class Workload(DescribedTerm):
     """How the gap varies from workload to workload.
@@ -93,13 +175,17 @@ class Workload(DescribedTerm):
         The prior of each descriptor's slope.
     """
 
+    section = "workload"
+
 
 class Hardware(DescribedTerm):
     """How the gap varies from machine to machine. It takes the parameters of `Workload`."""
 
+    section = "hardware"
+
 
 @dataclass(frozen=True, repr=False)
-class Group(Term):
+class Group(ScaledTerm):
     """How the gap varies with a column of your own, such as a compiler or a workload's family.
 
     Parameters
@@ -110,6 +196,7 @@ class Group(Term):
         As for `Workload`.
     """
 
+    section, repeatable, positional = "group", True, ("column",)
     column: str
     scale: Scale = None
 
@@ -124,14 +211,19 @@ class Group(Term):
     def name(self) -> str:
         return self.column
 
+    @property
+    def groups(self) -> list[str]:
+        return [self.column]
+
 
 @dataclass(frozen=True, init=False, repr=False)
-class Interaction(Term):
+class Interaction(ScaledTerm):
     """How the gap varies between combinations of factors, beyond their separate effects.
 
     `Interaction("workload", "hardware")` is called `cell` in reports.
     """
 
+    section, repeatable = "interaction", True
     factors: tuple[str, ...]
     scale: Scale
 
@@ -148,9 +240,15 @@ class Interaction(Term):
     def name(self) -> str:
         return "cell" if set(self.factors) == {"workload", "hardware"} else ":".join(self.factors)
 
+    def bind(self, parts: Parts) -> None:
+        # A cell is one combination of all the labels, groups included.
+        labels = tuple(parts.gaps.labels)
+        finest = self.name == "cell" and len(labels) > 1
+        parts.add_factor(self.name, labels if finest else self.factors, self.scale)
+
 
 @dataclass(frozen=True, repr=False)
-class Noise(Term):
+class Noise(ScaledTerm):
     """Measurement noise. Without this term it comes from `se`, replicates or items.
 
     Parameters
@@ -162,6 +260,7 @@ class Noise(Term):
         Says that the replicates are the folds of a K-fold cross-validation, and gives K.
     """
 
+    section = "noise"
     scale: Scale = None
     folds: int | None = None
 
@@ -171,6 +270,15 @@ class Noise(Term):
             raise InputError("The noise scale cannot be 0: no measurement is exact. Leave it out.")
         if self.folds is not None:
             vars(self)["folds"] = check_count("folds", self.folds, 2, 10**9)
+
+    def bind(self, parts: Parts) -> None:
+        """Add nothing: every problem has noise, whether or not this term is declared."""
+
+    def describe(self, likelihood: "Likelihood") -> list[list[str]]:
+        if self.scale is not None:
+            return super().describe(likelihood)
+        source = f"{self.folds} overlapping folds" if self.folds else "se, replicates or items"
+        return [[self.name, "binomial" if likelihood.family == "binomial" else f"from {source}"]]
 
 
 @dataclass(frozen=True, repr=False)
@@ -186,6 +294,7 @@ class Likelihood(Term):
         Student's degrees of freedom. The default is 4.
     """
 
+    section = "likelihood"
     family: str = "normal"
     nu: float | None = None
 
@@ -195,13 +304,6 @@ class Likelihood(Term):
             vars(self)["nu"] = check_number("nu", 4 if self.nu is None else self.nu, above=1)
         elif self.nu is not None:
             raise InputError(f"Only the student-t likelihood takes nu, not {self.family}.")
-
-
-def describe_effect(scale: Scale, nu: float | None = None) -> str:
-    start = "Normal(mu=0" if nu is None else f"StudentT(nu={nu:g}, mu=0"
-    if isinstance(scale, float):
-        return f"{start}, sigma={scale:.3g})"
-    return f"{start}, sigma ~ {scale or 'a wide half-t, sized from the data'})"
 
 
 def slope_term(column: str, reference: float) -> str:

@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from benchpost.arrays import Floats
 from benchpost.caveats import Caveat
 from benchpost.engines.analytic.conditioning import singular_values
 from benchpost.errors import count_of, listing
 from benchpost.measuring.cells import confounding_caveat
 from benchpost.model.estimability import RowSpace
+from benchpost.model.estimands import Estimand
 from benchpost.model.problem import Problem
 from benchpost.model.repairs import repairs
 from benchpost.model.resolve import Resolved
@@ -35,14 +34,17 @@ class Design:
     scope: str = field(default="", repr=False)
     caveats: tuple[Caveat, ...] = field(default=(), repr=False)
 
+    def claim(self, problem: Problem) -> Estimand:
+        """Return what a report leads with: on one machine, the gap on that machine."""
+        return Estimand.local(problem) if self.local_estimable else Estimand.algorithm(problem)
+
 
 def diagnose(resolved: Resolved, scales: Floats | None = None) -> Design:
     """Diagnose the design, whitened at `scales` or else at typical values of their priors."""
     problem = resolved.problem
     coefficients = problem.coefficients
-    space = RowSpace.of(problem.columns)
-    aliased = [coefficients[at].name for at in space.aliases(np.eye(len(coefficients))[0]) if at]
-    scope = _scope(resolved)
+    space, scope = RowSpace.of(problem.columns[:, : problem.free]), resolved.gaps.scope
+    aliased = Estimand.algorithm(problem).aliases
     singular = singular_values(problem, problem.typical_scales if scales is None else scales)
     singular[space.rank :] = 0
     effects = [f for f in problem.factors if f.codes is not None and f.name not in ("noise", "run")]
@@ -50,25 +52,16 @@ def diagnose(resolved: Resolved, scales: Floats | None = None) -> Design:
     return Design(
         scope=scope,
         rank=space.rank,
-        columns=len(coefficients),
+        columns=problem.free,
         singular_values=singular.tolist(),
         condition_number=float(singular[0] / singular[-1]) if singular[-1] > 0 else None,
         aliased_with=aliased,
-        local_estimable=scope == "this-hardware" and not space.aliases(problem.local),
+        local_estimable=scope == "this-hardware" and not Estimand.local(problem).aliases,
         latent_rank=len(problem.gaps) - (0 if saturated else resolved.residual.dof),
         latent_columns=len(coefficients) + sum(factor.levels for factor in effects),
         reference={c.name: c.reference for c in coefficients if c.reference is not None},
         caveats=tuple(_remedies(resolved, aliased, space) + _few_levels(problem, aliased)),
     )
-
-
-def _scope(resolved: Resolved) -> str:
-    gaps = resolved.gaps
-    if "hardware" in gaps.confounded:
-        return "general"
-    if "hardware" not in gaps.labels:
-        return "unrecorded"
-    return "this-hardware" if gaps.labels["hardware"].nunique() == 1 else "general"
 
 
 def _remedies(resolved: Resolved, aliased: list[str], space: RowSpace) -> list[Caveat]:

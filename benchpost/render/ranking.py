@@ -1,7 +1,7 @@
 """The report on a ranking."""
 
 from benchpost.errors import count_of, listing
-from benchpost.questions.rank.summary import Ranking
+from benchpost.questions.rank.result import Leaderboard
 from benchpost.render.comparison import checks
 from benchpost.render.document import Document, Facts, Grid, Heading, Paragraph, Title
 from benchpost.render.figures import level, percent
@@ -10,7 +10,7 @@ from benchpost.render.phrases import Voice, column_mapping, direction, footnotes
 _MOST_GROUPS = 26
 
 
-def ranking_document(data: Ranking) -> Document:
+def ranking_document(data: Leaderboard) -> Document:
     document: Document = [
         Title(
             f"{len(data.methods)} methods", f"{direction(data)} · {layout(data.levels, data.cells)}"
@@ -20,7 +20,7 @@ def ranking_document(data: Ranking) -> Document:
     linked = [names for names in data.components if names[1:]]
     for number in range(len(linked)):
         document += [Heading(f"Part {number + 1}")] * bool(linked[1:]) + [_table(data, number)]
-    decided = sum(pair["verdict"] == "better" for pair in data.pairs)
+    decided = sum(pair.verdict == "better" for pair in data.pairs)
     facts = [
         (
             "Pairs",
@@ -36,16 +36,23 @@ def ranking_document(data: Ranking) -> Document:
     return [*document, Facts(facts), *footnotes(data)]
 
 
-def _answer(data: Ranking) -> Paragraph:
+def _answer(data: Leaderboard) -> Paragraph:
     if data.withheld_by:
         text = "The computation failed its own checks, so do not rely on the figures below."
         return Paragraph(text + marks(data, *data.withheld_by), "Verdict withheld.", "bad")
-    first = [one for one in data.methods if one["component"] == 0]
-    leader, rivals = first[0]["name"], [one["name"] for one in first[1:] if one["rank_lower"] == 1]
+    first = [one for one in data.methods if one.component == 0]
+    leader, rivals = first[0].name, [one.name for one in first[1:] if one.rank_lower == 1]
     among = " of the largest part" * bool(data.components[1:])
     pointers = marks(data, "disconnected", "one-", "direction-", "setting-")
+    where = {"local": " on this machine", "headline": " on what was measured"}.get(data.claim, "")
+    if data.pairs[0].verdict == "not-identified":
+        text = (
+            f"{leader} leads{where}, but this design cannot show that the algorithm is the cause. "
+            "The gaps below hold for these cells alone."
+        )
+        return Paragraph(text + marks(data, "one-", "confounded-"), "Not identified.", "unsure")
     if not rivals:
-        text = f"It beats every other method{among}."
+        text = f"It beats every other method{among}{where}."
         return Paragraph(text + pointers, f"{leader} is best.", "good")
     text = (
         f"{leader} leads{among and ' the largest part'}, but cannot be told from "
@@ -54,18 +61,16 @@ def _answer(data: Ranking) -> Paragraph:
     return Paragraph(text + pointers, "No clear winner.", "unsure")
 
 
-def _table(data: Ranking, component: int) -> Grid:
+def _table(data: Leaderboard, component: int) -> Grid:
     voice, rows = Voice.of(data), []
     blind = bool(marks(data, "one-noise"))
-    for one in (one for one in data.methods if one["component"] == component):
-        ranks = " to ".join(dict.fromkeys([str(one["rank_lower"]), str(one["rank_upper"])]))
-        letters = [
-            chr(ord("a") + at) for at, group in enumerate(data.groups) if one["name"] in group
-        ]
-        gap = voice.cells(one["gap"]) if one["gap"] else ["", ""]
-        figures = [gap[0], "", "?"] if blind else [*gap, percent(one["p_best"])]
+    for one in (one for one in data.methods if one.component == component):
+        ranks = " to ".join(dict.fromkeys([str(one.rank_lower), str(one.rank_upper)]))
+        letters = [chr(ord("a") + at) for at, group in enumerate(data.groups) if one.name in group]
+        gap = voice.cells(one.gap) if one.gap else ["", ""]
+        figures = [gap[0], "", "?"] if blind else [*gap, percent(one.p_best or 0)]
         rows.append(
-            [one["name"], ranks, *figures, "".join(letters) * (len(data.groups) <= _MOST_GROUPS)]
+            [one.name, ranks, *figures, "".join(letters) * (len(data.groups) <= _MOST_GROUPS)]
         )
     header = ["", "rank", "vs leader", f"{level(data.interval)} interval", "P(best)", "group"]
     return Grid(header, rows, "<<><><")

@@ -18,13 +18,17 @@ from benchpost.engines.fitting import Analysis
 from benchpost.engines.posterior import Posterior
 from benchpost.engines.sampler import Sampler
 from benchpost.errors import InputError
-from benchpost.measuring.pair import pair_methods
-from benchpost.model.declaration import Declaration
+from benchpost.measuring.cells import lay_out
+from benchpost.measuring.pair import Pair, pair_methods
+from benchpost.model.basis import Basis
+from benchpost.model.declaration import Declaration, needs_of
+from benchpost.model.effects import Coefficient, Factor, constant
 from benchpost.model.files import format_prior, format_terms, parse_prior
 from benchpost.model.inventory import Latent
 from benchpost.model.priors import Prior
-from benchpost.model.problem import Coefficient, Factor, Problem
-from benchpost.model.resolve import gaps_for, resolve
+from benchpost.model.problem import Problem
+from benchpost.model.resolve import Resolved, gaps_for, resolve
+from benchpost.model.terms import Term
 from benchpost.questions.compare.result import Comparison
 from benchpost.store.netcdf import FORMAT, GROUP, Groups
 from benchpost.store.scores import pack_scores, unpack_scores
@@ -53,8 +57,8 @@ def pack(analysis: Analysis, report: dict[str, Any]) -> Groups:
     documents = {
         "report": report,
         "priors": {
-            "coefficients": [_plain(c, "column") for c in problem.coefficients],
-            "factors": [_plain(factor, "codes") for factor in problem.factors],
+            "coefficients": [_plain(c) for c in problem.coefficients],
+            "factors": [_plain(factor) for factor in problem.factors],
             "spread": problem.spread,
         },
         "run": {
@@ -67,20 +71,21 @@ def pack(analysis: Analysis, report: dict[str, Any]) -> Groups:
         },
         "versions": {"benchpost": __version__} | {name: version(name) for name in _LIBRARIES},
     }
+    terms, pair = _without_code(resolved)
     attrs = {
         "format": FORMAT,
         "seed": analysis.sampler.seed,
-        "model": format_terms(resolved.declaration.terms),
+        "model": format_terms(terms),
     }
     attrs |= {name: json.dumps(document) for name, document in documents.items()}
-    return {GROUP: xr.Dataset(arrays, attrs=attrs), SCORES: pack_scores(resolved.gaps.pair)}
+    return {GROUP: xr.Dataset(arrays, attrs=attrs), SCORES: pack_scores(pair)}
 
 
-def _plain(part: Coefficient | Factor, array: str) -> dict[str, Any]:
+def _plain(part: Coefficient | Factor) -> dict[str, Any]:
     return {
         key: format_prior(value) if isinstance(value, Prior) else value
         for key, value in vars(part).items()
-        if key != array
+        if key not in ("column", "encode", "codes", "coords")
     }
 
 
@@ -119,7 +124,7 @@ def unpack(groups: Groups, declaration: Declaration, report: Comparison) -> Anal
             "This fit's rows do not give its gaps, so only its saved report and draws can be "
             "used.\nFit the data again."
         )
-    problem = replace(_problem(arrays, priors), likelihood=resolved.problem.likelihood)
+    problem = _problem(arrays, priors, resolved)
     inventory = tuple(Latent(*astuple(one)[:-1]) for one in report.inventory)  # less contraction
     caveats = tuple(Caveat(**one) for one in run["caveats"])
     resolved = replace(resolved, problem=problem, inventory=inventory, caveats=caveats)
@@ -130,19 +135,37 @@ def unpack(groups: Groups, declaration: Declaration, report: Comparison) -> Anal
     posterior = Posterior(engine, weights, scales, means, roots, run["batches"], stats, variables)
     integral = integrate(problem) if run["closed_form"] else None
     sampler, attempts = Sampler(**run["sampler"]), report.diagnostics.attempts
-    return Analysis(resolved, sampler, posterior, integral, report.cross_check, attempts)
+    return Analysis(sampler, posterior, integral, report.cross_check, attempts, resolved)
 
 
-def _problem(arrays: dict[str, Any], priors: dict[str, Any]) -> Problem:
-    coefficients = zip(arrays["columns"].T, priors["coefficients"], strict=True)
-    factors = zip(arrays["codes"], priors["factors"], strict=True)
-    return Problem(
-        arrays["gaps"],
-        arrays["noise"],
-        tuple(Coefficient(column=column, **_parsed(fields)) for column, fields in coefficients),
-        tuple(
-            Factor(codes=codes if codes[0] >= 0 else None, **_parsed(fields))
-            for codes, fields in factors
-        ),
-        priors["spread"],
-    )
+def _problem(arrays: dict[str, Any], priors: dict[str, Any], fresh: Resolved) -> Problem:
+    """Return the stored problem, with the encoders and labels that its terms give today."""
+    encoders = {c.name: c.encode for c in fresh.problem.coefficients}
+    coefficients = [
+        Coefficient(column=column, encode=encoders.get(fields["name"], constant), **_parsed(fields))
+        for column, fields in zip(arrays["columns"].T, priors["coefficients"], strict=True)
+    ]
+    factors = []
+    for codes, fields in zip(arrays["codes"], priors["factors"], strict=True):
+        coords = fresh.gaps.labels[fields["keys"]].iloc[np.unique(codes, return_index=True)[1]]
+        factors.append(
+            Factor(codes=codes if codes[0] >= 0 else None, coords=coords, **_parsed(fields))
+        )
+    parts = tuple(coefficients), tuple(factors), priors["spread"], fresh.problem.likelihood
+    return Problem(arrays["gaps"], arrays["noise"], *parts)
+
+
+def _without_code(resolved: Resolved) -> tuple[tuple[Term, ...], Pair]:
+    """Return the terms and rows, with each basis's function replaced by its columns."""
+    gaps, terms, pair = resolved.gaps, list(resolved.declaration.terms), resolved.gaps.pair
+    for at, term in enumerate(terms):
+        if isinstance(term, Basis) and callable(term.columns):
+            found, cells = (
+                term.evaluate(gaps.frame),
+                lay_out(pair, needs_of(resolved.declaration).groups),
+            )
+            rows = found.set_axis(gaps.measurement.cells).reindex(cells.cell, fill_value=0.0)
+            others = pair.scores._others.assign(**{name: rows[name].to_numpy() for name in rows})
+            pair = replace(pair, scores=replace(pair.scores, _others=others))
+            terms[at] = Basis(term.name, list(found), scale=term.scale)
+    return tuple(terms), pair

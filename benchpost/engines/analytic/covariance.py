@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from benchpost.arrays import Floats, Ints, indicators, qr_upper
+from benchpost.engines.arrangement import Arranged
 from benchpost.model.grouped import Rows, pieces, root_of, weighted_sums, whitened
 from benchpost.model.problem import Problem
 
@@ -24,7 +25,7 @@ class Tiers:
     A level's weighted mean stands for all that lies in it, with variance s² + 1 / total precision.
     """
 
-    def __init__(self, problem: Problem, scales: Floats) -> None:
+    def __init__(self, problem: Arranged, scales: Floats) -> None:
         nested = problem.nested
         self._parents = [problem.codes(k) for k in nested[:1]]
         self._parents += [problem.parents(*nested)] if nested[1:] else []
@@ -89,6 +90,7 @@ class Covariance:
     """
 
     def __init__(self, problem: Problem, scales: Floats, coefficients: bool = False) -> None:
+        problem = Arranged.of(problem)
         self._problem, self._tiers = problem, Tiers(problem, scales)
         self._columns, sds = problem.border_columns, scales[:, problem.border_factor]
         if coefficients:

@@ -6,6 +6,7 @@ import numpy as np
 
 from benchpost.arrays import Floats, indicators
 from benchpost.engines.analytic.covariance import Covariance
+from benchpost.engines.arrangement import Arranged
 from benchpost.engines.posterior import Posterior
 from benchpost.model.likelihoods import HeavyTails
 from benchpost.model.problem import Problem
@@ -15,6 +16,7 @@ _CHUNK = 1 << 20
 
 def effect_sds(problem: Problem, scales: Floats) -> dict[int, Floats]:
     """Return each factor's posterior sds, one for each level, at `scales` of shape (factors,)."""
+    problem = Arranged.of(problem)
     covariance = Covariance(problem, scales[None], coefficients=True)
     border = np.linalg.norm(covariance.root[0, : len(problem.border_factor)], axis=1)
     sds = {k: scales[k] * border[problem.border_factor == k] for k in problem.border}
@@ -24,9 +26,15 @@ def effect_sds(problem: Problem, scales: Floats) -> dict[int, Floats]:
     return sds
 
 
+def work_per_draw(problem: Problem) -> int:
+    """Each draw of the effects passes over every cell for every level of the border."""
+    return len(problem.gaps) * len(Arranged.of(problem).border_factor)
+
+
 def _chunks(problem: Problem, draws: Posterior) -> Iterator[tuple[Floats, Floats, Covariance]]:
     """Yield some draws' scales, their residuals y − Xθ, and their covariance."""
-    step = max(1, _CHUNK // (len(problem.gaps) * (len(problem.border_factor) + 1)))
+    problem = Arranged.of(problem)
+    step = max(1, _CHUNK // (work_per_draw(problem) + len(problem.gaps)))
     for at in range(0, len(draws.scales), step):
         scales = draws.scales[at : at + step]
         residuals = problem.gaps[:, None] - problem.columns @ draws.means[at : at + step].T

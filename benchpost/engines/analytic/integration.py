@@ -6,10 +6,13 @@ import numpy as np
 from scipy import special
 
 from benchpost.arrays import Floats
+from benchpost.engines.analytic.by_method import MethodSolver
 from benchpost.engines.analytic.proposal import BATCHES, Proposal, laplace
-from benchpost.engines.analytic.solver import Likelihood, Solver
+from benchpost.engines.analytic.solver import BlockSolver, Information, Solver
 from benchpost.engines.posterior import Posterior
+from benchpost.engines.rotation import TooLargeError, as_rows
 from benchpost.errors import InputError
+from benchpost.model.estimands import Estimand
 from benchpost.model.problem import Problem
 from benchpost.model.scale_prior import ScalePrior
 
@@ -27,34 +30,46 @@ class Integral:
 
     posterior: Posterior
     _solver: Solver
-    _likelihood: Likelihood
+    _targets: list[Estimand]
+    _information: Information
     _log_proposal: Floats
 
     def stretched(self, stretch: float) -> Posterior:
         """Return the posterior with every prior `stretch` times as wide."""
-        prior = ScalePrior(self._solver.problem, stretch)
-        if np.array_equal(prior.bounds(), ScalePrior(prior.problem).bounds()):
+        prior = self._solver.problem.scale_prior(stretch)
+        if np.array_equal(prior.bounds(), self._solver.problem.scale_prior().bounds()):
             scales = self.posterior.scales
-            posterior = _weigh(self._solver, prior, scales, self._likelihood, self._log_proposal)
+            posterior = _weigh(self._solver, prior, scales, self._information, self._log_proposal)
             if posterior.effective_points >= self.posterior.effective_points / 3:
                 return posterior
-        return _integrate(self._solver, prior).posterior
+        return _integrate(self._solver, prior, self._targets).posterior
 
 
-def integrate(problem: Problem, contrast: Floats | None = None) -> Integral:
-    """`contrast` is the one to get right, if not the algorithm effect and the local gap."""
+def solver_for(problem: Problem) -> Solver:
+    try:
+        return BlockSolver(as_rows(problem))
+    except TooLargeError:
+        return MethodSolver(problem)
+
+
+def integrate(problem: Problem, targets: list[Estimand] | None = None) -> Integral:
+    """`targets` are the estimands to get right, if not those of a comparison."""
     if reason := problem.no_closed_form:
         raise InputError(
             f"The analytic engine cannot fit this model: {reason}.\nUse --engine mcmc."
         )
-    return _integrate(Solver(problem), ScalePrior(problem), contrast)
+    targets = targets or Estimand.reported(problem)
+    return _integrate(solver_for(problem), problem.scale_prior(), targets)
 
 
-def _integrate(solver: Solver, prior: ScalePrior, contrast: Floats | None = None) -> Integral:
-    problem = solver.problem
-    if not problem.unknown:
-        scales = problem.all_scales(np.empty((1, 0)))
-        return _integral(solver, prior, scales, solver.likelihood(scales), np.zeros(1))
+def _integrate(solver: Solver, prior: ScalePrior, targets: list[Estimand]) -> Integral:
+    def integral(scales: Floats, information: Information, log_proposal: Floats) -> Integral:
+        posterior = _weigh(solver, prior, scales, information, log_proposal)
+        return Integral(posterior, solver, targets, information, log_proposal)
+
+    if not solver.problem.unknown:
+        scales = solver.problem.all_scales(np.empty((1, 0)))
+        return integral(scales, solver.information(scales), np.zeros(1))
 
     space = _Space(solver, prior)
     proposal = laplace(space.log_density, space.start)
@@ -62,25 +77,19 @@ def _integrate(solver: Solver, prior: ScalePrior, contrast: Floats | None = None
     # Costly problems have many cells, hence nearly normal posteriors that few points can cover.
     size = 256 if solver.cost < 20_000 else 32
     proposal = _adapt(space, proposal, max(size // 4, 16))
-    scales, likelihood, log_proposal = space.evaluate(*proposal.points(0, size))
-    most = min(_MOST_PER_BATCH, _MOST_VALUES // (BATCHES * (len(problem.coefficients) + 1) ** 2))
+    scales, information, log_proposal = space.evaluate(*proposal.points(0, size))
+    most = min(_MOST_PER_BATCH, _MOST_VALUES // (BATCHES * (len(solver.units) + 1) ** 2))
     while True:
-        integral = _integral(solver, prior, scales, likelihood, log_proposal)
-        if size >= most or _error(problem, integral.posterior, contrast) < TARGET_ERROR:
-            return integral
+        found = integral(scales, information, log_proposal)
+        errors = (found.posterior.interval_error(found.posterior.of(one)) for one in targets)
+        if 2 * size > most or max(errors) < TARGET_ERROR:
+            return found
         more = space.evaluate(*proposal.points(size, 2 * size))
         order = np.arange(2 * len(scales)).reshape(2, BATCHES, -1).swapaxes(0, 1).ravel()
         scales, log_proposal = np.r_[scales, more[0]][order], np.r_[log_proposal, more[2]][order]
-        likelihood = likelihood.join(more[1])
-        likelihood = Likelihood(likelihood.gram[order], likelihood.log_det[order])
+        information = information.join(more[1])
+        information = Information(information.gram[order], information.log_det[order])
         size *= 2
-
-
-def _error(problem: Problem, posterior: Posterior, contrast: Floats | None) -> float:
-    mixtures = [posterior.coefficient(0) if contrast is None else posterior.combination(contrast)]
-    if (local := problem.local)[1:].any():
-        mixtures.append(posterior.combination(local))
-    return max(posterior.interval_error(mixture) for mixture in mixtures)
 
 
 def _adapt(space: "_Space", proposal: Proposal, size: int) -> Proposal:
@@ -93,17 +102,14 @@ def _adapt(space: "_Space", proposal: Proposal, size: int) -> Proposal:
     return proposal
 
 
-def _integral(
-    solver: Solver, prior: ScalePrior, scales: Floats, likelihood: Likelihood, log_proposal: Floats
-) -> Integral:
-    posterior = _weigh(solver, prior, scales, likelihood, log_proposal)
-    return Integral(posterior, solver, likelihood, log_proposal)
-
-
 def _weigh(
-    solver: Solver, prior: ScalePrior, scales: Floats, likelihood: Likelihood, log_proposal: Floats
+    solver: Solver,
+    prior: ScalePrior,
+    scales: Floats,
+    information: Information,
+    log_proposal: Floats,
 ) -> Posterior:
-    given = solver.condition(likelihood, scales, prior.stretch)
+    given = solver.condition(information, scales, prior.stretch)
     weights = special.softmax(given.log_evidence + prior.logpdf(scales) - log_proposal)
     batches = BATCHES if len(weights) > 1 else 1
     return Posterior("analytic", weights, scales, given.means, given.roots, batches)
@@ -126,16 +132,16 @@ class _Space:
         above = np.where(self._bounded, special.expit(inside), np.exp(inside))
         return self._solver.problem.all_scales(self._lower + self._unit * above)
 
-    def evaluate(self, points: Floats, log_proposal: Floats) -> tuple[Floats, Likelihood, Floats]:
-        """Return the scales at `points`, their likelihood, and the proposal's density of scales."""
+    def evaluate(self, points: Floats, log_proposal: Floats) -> tuple[Floats, Information, Floats]:
+        """Return the scales at `points`, what the gaps say there, and the proposal's density."""
         inside = points.clip(-_REACH, _REACH)
         above = np.where(self._bounded, special.log_expit(inside), inside)
         log_jacobian = (above + self._bounded * special.log_expit(-inside)).sum(axis=1)
         scales = self.scales(points)
         log_proposal = np.where((inside == points).all(axis=1), log_proposal - log_jacobian, np.inf)
-        return scales, self._solver.likelihood(scales), log_proposal
+        return scales, self._solver.information(scales), log_proposal
 
     def log_density(self, points: Floats) -> Floats:
-        scales, likelihood, log_volume = self.evaluate(points, np.zeros(len(points)))
-        evidence = self._solver.condition(likelihood, scales, self._prior.stretch).log_evidence
+        scales, information, log_volume = self.evaluate(points, np.zeros(len(points)))
+        evidence = self._solver.condition(information, scales, self._prior.stretch).log_evidence
         return np.maximum(evidence + self._prior.logpdf(scales) - log_volume, -1e100)

@@ -1,5 +1,6 @@
 """The closed form at given scales: the evidence for them, and the coefficients' posterior."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from benchpost.arrays import Floats, qr_upper
 from benchpost.engines.analytic.blocks import EqualBlocks, LoadedRows, WeightedBlocks, exact_blocks
 from benchpost.engines.analytic.interpolation import Blocks, Interpolated
+from benchpost.engines.arrangement import Arranged
+from benchpost.engines.rotation import Rotated
 from benchpost.model.problem import Problem
 
 _CHUNK = 1 << 22
@@ -15,7 +18,7 @@ _MOST_LOG_ERROR = 1e-3
 
 
 @dataclass(frozen=True)
-class Likelihood:
+class Information:
     """All that the gaps say about the coefficients, for each of a batch of scales.
 
     With Σ the covariance of noise and exchangeable effects, `gram` is [X y]'Σ⁻¹[X y] in the
@@ -25,8 +28,8 @@ class Likelihood:
     gram: Floats
     log_det: Floats
 
-    def join(self, other: "Likelihood") -> "Likelihood":
-        return Likelihood(np.r_[self.gram, other.gram], np.r_[self.log_det, other.log_det])
+    def join(self, other: "Information") -> "Information":
+        return Information(np.r_[self.gram, other.gram], np.r_[self.log_det, other.log_det])
 
 
 @dataclass(frozen=True)
@@ -38,22 +41,73 @@ class Conditional:
     roots: Floats
 
 
-class Solver:
-    """Works in units of the problem's spread, with the gaps measured from a first estimate."""
+class Solver(ABC):
+    """Works in units of the problem's spread, with θ in `units` and measured from an `origin`.
 
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
-        spread = problem.spread
+    A subclass integrates the exchangeable effects out, in its own order and at its own `cost`.
+    """
+
+    cost: int
+
+    def __init__(self, problem: Problem, observations: int) -> None:
+        self.problem, self._observations = problem, observations
         mean, sd, _ = problem.normal_priors
-        self._units = np.where(sd > 0, sd, spread)
-        design = problem.columns * self._units / spread
+        self.origin, self.units = mean.copy(), np.where(sd > 0, sd, problem.spread)
+
+    @abstractmethod
+    def information(self, scales: Floats) -> Information:
+        """Integrate out every exchangeable effect, at `scales` of shape (points, factors)."""
+
+    def focus(self, scales: Floats) -> None:  # noqa: B027
+        """Prepare for many calls within the range of `scales`, if that helps."""
+
+    def log_likelihood(self, scales: Floats, coefficients: Floats) -> Floats:
+        """Return log p(y | θ, scales) for each row of both."""
+        found = self.information(scales)
+        offsets = np.column_stack([(self.origin - coefficients) / self.units, np.ones(len(scales))])
+        misfit = np.einsum("pi,pij,pj->p", offsets, found.gram, offsets)
+        return -0.5 * (self._observations * np.log(2 * np.pi) + found.log_det + misfit)
+
+    def condition(
+        self, information: Information, scales: Floats, stretch: float = 1.0
+    ) -> Conditional:
+        """Apply the coefficients' Normal priors, each `stretch` times as wide as declared."""
+        fixed = self.problem.normal_priors[2] < 0
+        sds = self.problem.coefficient_sds(scales) / self.units * np.where(fixed, stretch, 1.0)
+        count = sds.shape[1]
+        # The prior is one more observation of each coefficient. Its precision joins the diagonal.
+        gram = information.gram.copy()
+        first = (self.origin - self.problem.normal_priors[0]) / self.units
+        pull = -first / sds**2
+        gram[:, :count, count] += pull
+        gram[:, count, :count] += pull
+        gram[:, count, count] -= pull @ first
+        factor = cholesky(gram, np.column_stack([sds**-2, np.ones(len(sds))]))
+        diagonal = _diagonal(factor)
+        misfit = diagonal[:, count] ** 2 - 1
+        log_det = information.log_det + 2 * np.log(diagonal[:, :count] * sds).sum(axis=1)
+        corner = factor[:, :count, :count].mT
+        roots = (1 / corner if count == 1 else np.linalg.inv(corner)) * self.units[:, None]
+        return Conditional(
+            -0.5 * (self._observations * np.log(2 * np.pi) + log_det + misfit),
+            self.origin + (roots * factor[:, None, count, :count]).sum(axis=-1),
+            roots,
+        )
+
+
+class BlockSolver(Solver):
+    """Integrates out the blocks, and then the border."""
+
+    problem: Arranged
+
+    def __init__(self, problem: Arranged) -> None:
+        super().__init__(problem, len(problem.gaps))
+        design, count = problem.columns * self.units / problem.spread, len(self.units)
         # Removing most of the fit first keeps a large mean from drowning small residuals.
-        offset = (problem.gaps - problem.columns @ mean) / spread
-        ridge = np.vstack([design, np.eye(len(mean))])
-        self._first = np.linalg.lstsq(ridge, np.pad(offset, (0, len(mean))))[0]
-        self.residual = offset - design @ self._first
-        self.origin = mean + self._first * self._units
-        columns = np.column_stack([design, self.residual])
+        offset = (problem.gaps - problem.columns @ self.origin) / problem.spread
+        first = np.linalg.lstsq(np.vstack([design, np.eye(count)]), np.pad(offset, (0, count)))[0]
+        self.origin += first * self.units
+        columns = np.column_stack([design, offset - design @ first])
         blocks = _blocks_of(problem, columns)
         self._width = len(problem.border_factor) + columns.shape[1]
         self._blocks: Blocks = blocks
@@ -68,9 +122,9 @@ class Solver:
         if not slow or not (upper > lower).any() or self._blocks is not self._exact:
             return
         probes = scales[np.r_[variances.argmin(axis=0), variances.argmax(axis=0), :2]]
-        exact = self.condition(self.likelihood(probes), probes).log_evidence
+        exact = self.condition(self.information(probes), probes).log_evidence
         self._blocks = Interpolated(self._exact, lower, upper)
-        found = self.condition(self.likelihood(probes), probes).log_evidence
+        found = self.condition(self.information(probes), probes).log_evidence
         if np.abs(found - exact).max() < _MOST_LOG_ERROR:
             self.cost -= self._exact.cost
         else:
@@ -90,10 +144,9 @@ class Solver:
         stretch[:, : len(problem.border_factor)] = scales[:, problem.border_factor]
         gram *= stretch[:, :, None]
         gram *= stretch[:, None, :]
-        return _cholesky(gram, np.ones(self._width)), log_det
+        return cholesky(gram, np.ones(self._width)), log_det
 
-    def likelihood(self, scales: Floats) -> Likelihood:
-        """Integrate out every exchangeable effect, at `scales` of shape (points, factors)."""
+    def information(self, scales: Floats) -> Information:
         levels, step = len(self.problem.border_factor), max(1, _CHUNK // self._width**2)
         grams, log_dets = [], []
         for at in range(0, len(scales), step):
@@ -101,38 +154,13 @@ class Solver:
             corner = factor[:, levels:, levels:]
             grams.append(corner @ corner.mT - np.eye(self._width - levels))
             log_dets.append(log_det + 2 * np.log(_diagonal(factor)[:, :levels]).sum(axis=1))
-        units = 2 * len(self.residual) * np.log(self.problem.spread)
-        return Likelihood(np.concatenate(grams), np.concatenate(log_dets) + units)
-
-    def condition(
-        self, likelihood: Likelihood, scales: Floats, stretch: float = 1.0
-    ) -> Conditional:
-        """Apply the coefficients' Normal priors, each `stretch` times as wide as declared."""
-        fixed = self.problem.normal_priors[2] < 0
-        sds = self.problem.coefficient_sds(scales) / self._units * np.where(fixed, stretch, 1.0)
-        count = sds.shape[1]
-        # The prior is one more observation of each coefficient. Its precision joins the diagonal.
-        gram = likelihood.gram.copy()
-        pull = -self._first / sds**2
-        gram[:, :count, count] += pull
-        gram[:, count, :count] += pull
-        gram[:, count, count] -= pull @ self._first
-        factor = _cholesky(gram, np.column_stack([sds**-2, np.ones(len(sds))]))
-        diagonal = _diagonal(factor)
-        misfit = diagonal[:, count] ** 2 - 1
-        log_det = likelihood.log_det + 2 * np.log(diagonal[:, :count] * sds).sum(axis=1)
-        corner = factor[:, :count, :count].mT
-        roots = (1 / corner if count == 1 else np.linalg.inv(corner)) * self._units[:, None]
-        return Conditional(
-            -0.5 * (len(self.residual) * np.log(2 * np.pi) + log_det + misfit),
-            self.origin + (roots * factor[:, None, count, :count]).sum(axis=-1),
-            roots,
-        )
+        units = 2 * self._observations * np.log(self.problem.spread)
+        return Information(np.concatenate(grams), np.concatenate(log_dets) + units)
 
 
-def _blocks_of(problem: Problem, columns: Floats) -> EqualBlocks | WeightedBlocks | LoadedRows:
+def _blocks_of(problem: Arranged, columns: Floats) -> EqualBlocks | WeightedBlocks | LoadedRows:
     noise = problem.noise / problem.spread**2
-    if problem.loadings is not None and problem.copies is not None:
+    if isinstance(problem, Rotated):
         dense = np.hstack([problem.border_columns.toarray(), columns])
         return LoadedRows(dense, noise, problem.loadings, problem.copies)
     block = np.arange(len(noise)) if problem.block is None else problem.codes(problem.block)
@@ -144,7 +172,7 @@ def _diagonal(matrices: Floats) -> Floats:
     return np.diagonal(matrices, axis1=-2, axis2=-1)
 
 
-def _cholesky(gram: Floats, ridge: Floats) -> Floats:
+def cholesky(gram: Floats, ridge: Floats) -> Floats:
     """Return the Cholesky factors of `gram` + diag(`ridge`), for positive semi-definite `gram`."""
     at = np.arange(gram.shape[-1])
     total = gram.copy()

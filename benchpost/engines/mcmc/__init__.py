@@ -1,7 +1,6 @@
 """NUTS on a PyMC model. This is the only package that imports PyMC, which is slow to load."""
 
-from benchpost.engines.mcmc.extension import extension
-from benchpost.engines.mcmc.models import build_model
+from benchpost.engines.mcmc.forms import build_model
 from benchpost.engines.mcmc.sampling import sample
 
-__all__ = ["build_model", "extension", "sample"]
+__all__ = ["build_model", "sample"]

@@ -11,36 +11,24 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
-from benchpost.engines.mcmc.graph import (
-    Family,
-    Structure,
-    graph_data,
-    scale_name,
-    scale_variables,
-    starting_values,
-)
-from benchpost.engines.mcmc.marginal import ARRAYS, Marginal
+from benchpost.engines.arrangement import Arranged
+from benchpost.engines.mcmc import priors
+from benchpost.engines.mcmc.collapsed import coefficient_variables, graph_data, marginal, whitened
 from benchpost.engines.mcmc.stand_in import StandIn, stand_in
 from benchpost.model.likelihoods import HeavyTails, PassFail
 from benchpost.model.priors import Prior
-from benchpost.model.problem import Problem
 
 
-def build_explicit(problem: Problem) -> pm.Model:
+def build_explicit(problem: Arranged) -> pm.Model:
     near = stand_in(problem)
     data = graph_data(near.problem)
     data["owners"][-1] += len(problem.border_factor)  # the border's moments are wanted too
     with pm.Model() as model:
-        pm.Data("gaps", problem.gaps)
         constants = {name: pt.as_tensor(value) for name, value in data.items()}
-        standard = scale_variables(Structure.of(problem), constants, starting_values(problem))
-        for k in (k for k in problem.unknown if problem.factors[k].default):
-            model.set_initval(model[scale_name(problem.factors[k].name)], near.scales[k])
-        order = problem.unknown + [
-            k for k in range(len(problem.factors)) if k not in problem.unknown
-        ]
-        scales = {k: standard[at] * problem.spread for at, k in enumerate(order)}
-        moments = Marginal()(standard, *(constants[name] for name in ARRAYS))[2]
+        scales = priors.scale_variables(problem, constants)
+        for k in (k for k in problem.scale_prior().own if problem.factors[k].default):
+            model.set_initval(scales[k], near.scales[k])
+        moments = marginal(scales, constants)[2]
         fitted, effects = _top(problem, constants, moments, scales)
         own = sum((scales[k] ** 2 for k in problem.per_cell), pt.as_tensor(0.0))
         effects |= _nested(near.problem, near.problem.gaps - fitted, own, scales)
@@ -60,34 +48,35 @@ def build_explicit(problem: Problem) -> pm.Model:
 
 def _shifted(name: str, mean: Any, sd: Any, size: int) -> Any:
     pm.Potential(f"{name}_jacobian", pt.log(sd).sum())
-    return mean + sd * pm.Flat(f"{name}_z", shape=size)
+    return mean + sd * whitened(name, size)
 
 
 def _top(
-    problem: Problem, data: dict[str, Any], moments: Any, scales: dict[int, Any]
+    problem: Arranged, data: dict[str, Any], moments: Any, scales: list[Any]
 ) -> tuple[Any, dict[int, Any]]:
     """Add the coefficients and the border's effects, and return their sum on each cell."""
     levels = len(problem.border_factor)
     size = levels + len(problem.coefficients)
     pm.Potential("top_jacobian", pt.log(moments[np.arange(size), np.arange(size)]).sum())
-    top = moments[:, -1] + (moments[:, :-1] * pm.Flat("top_z", shape=size)).sum(axis=1)
+    top = moments[:, -1] + (moments[:, :-1] * whitened("top", size)).sum(axis=1)
     fitted = pt.zeros(len(problem.gaps))
-    for j, coefficient in enumerate(problem.coefficients):
-        value = data["prior_means"][j] + data["prior_sds"][j] * top[levels + j]
-        prior, name = coefficient.prior, coefficient.name
-        if isinstance(prior, Prior):
-            logp = Family.of(prior).logp(name, Family.numbers(name, prior), value)
+    values = data["prior_means"] + data["prior_sds"] * top[levels:]
+    for name, j in coefficient_variables(problem).items():
+        first = problem.variables[name][0]
+        if isinstance(prior := problem.coefficients[first].prior, Prior):
+            logp = priors.logp(name, prior, {}, values[j])
         else:
-            logp = pm.logp(pm.Normal.dist(0, scales[int(problem.normal_priors[2][j])]), value)
-        pm.Potential(f"{name}_prior", logp)
-        fitted += coefficient.column * pm.Deterministic(name, value)
+            logp = pm.logp(pm.Normal.dist(0, scales[problem.normal_priors[2][first]]), values[j])
+        pm.Potential(f"{name}_prior", logp.sum())
+        fitted += (problem.columns[:, problem.variables[name]] * values[j]).sum(axis=1)
+        pm.Deterministic(name, values[j])
     effects = {
         k: top[np.flatnonzero(problem.border_factor == k)] * problem.spread for k in problem.border
     }
     return fitted + sum(effects[k][problem.codes(k)] for k in problem.border), effects
 
 
-def _nested(problem: Problem, residual: Any, own: Any, scales: dict[int, Any]) -> dict[int, Any]:
+def _nested(problem: Arranged, residual: Any, own: Any, scales: list[Any]) -> dict[int, Any]:
     """Add the nested factors' effects, from the outside in."""
     parents = [problem.codes(k) for k in problem.nested[:1]]
     parents += [problem.parents(*problem.nested)] if problem.nested[1:] else []
@@ -108,16 +97,14 @@ def _nested(problem: Problem, residual: Any, own: Any, scales: dict[int, Any]) -
     return effects
 
 
-def _priors(
-    problem: Problem, near: StandIn, effects: dict[int, Any], scales: dict[int, Any]
-) -> Any:
+def _priors(problem: Arranged, near: StandIn, effects: dict[int, Any], scales: list[Any]) -> Any:
     """Give the effects their offsets and priors. Return the offsets' sum on each cell."""
     for k, effect in effects.items():
         name = problem.factors[k].name
         prior = pm.Normal.dist(0, scales[k])
         if isinstance(problem.likelihood, HeavyTails) and k in problem.heavy:
             prior = pm.StudentT.dist(nu=problem.likelihood.nu, sigma=scales[k])
-        value = pm.Deterministic(f"{name}_effects", effect + near.offsets[k])
+        value = pm.Deterministic(problem.factors[k].variable, effect + near.offsets[k])
         pm.Potential(f"{name}_effects_prior", pm.logp(prior, value).sum())
     return sum(near.offsets[k][problem.codes(k)] for k in effects)
 

@@ -12,9 +12,10 @@ from pytensor.link.numba.dispatch.basic import register_funcify_default_op_cache
 from scipy import sparse
 
 from benchpost.arrays import Floats, Ints, qr_upper
+from benchpost.engines.arrangement import Arranged
 from benchpost.engines.mcmc import kernel
+from benchpost.engines.rotation import Rotated
 from benchpost.model.grouped import root_of, weighted_sums, whitened
-from benchpost.model.problem import Problem
 
 ARRAYS = ("roles", "owners", "rows", "blocks", "outers")
 _MOST_SVD_WORK = 2e10
@@ -40,9 +41,13 @@ class Marginal(Op):
             storage[0] = value
 
     def connection_pattern(self, node: Apply) -> list[list[bool]]:
-        return [[True, False, True, False], *[[False] * 4] * len(ARRAYS)]
+        return [[True] * 4, *[[False] * 4] * len(ARRAYS)]
 
     def pullback(self, inputs: Any, outputs: Any, cotangents: Any) -> list[Any]:
+        if not all(isinstance(one.type, DisconnectedType) for one in cotangents[1::2]):
+            raise NotImplementedError(
+                "The collapsed form has no second derivatives. Use to_pymc's generative form."
+            )
         parts = []
         if not isinstance(cotangents[0].type, DisconnectedType):
             parts.append(outputs[1] * cotangents[0])
@@ -59,8 +64,8 @@ def _numba_marginal(op: Marginal, **kwargs: Any) -> tuple[Any, int]:
     return kernel.marginal, int(hashlib.sha256(inspect.getsource(kernel).encode()).hexdigest(), 16)
 
 
-def kernel_arrays(problem: Problem, order: list[int], units: Floats) -> dict[str, Any]:
-    """Return the kernel's inputs, for scales in `order` and coefficients in `units`.
+def kernel_arrays(problem: Arranged, units: Floats) -> dict[str, Any]:
+    """Return the kernel's inputs, for coefficients in `units`.
 
     Gaps and scales are in units of the problem's spread.
     """
@@ -72,7 +77,7 @@ def kernel_arrays(problem: Problem, order: list[int], units: Floats) -> dict[str
     )
     cells = len(problem.gaps)
     outers: Floats = np.empty((0, 3))
-    if problem.loadings is not None and problem.copies is not None:
+    if isinstance(problem, Rotated):
         rows = np.column_stack([problem.border_columns.toarray(), *columns])
         blocks: Floats = np.column_stack([np.ones(cells), problem.copies, problem.loadings])
     elif problem.outer is None:
@@ -88,12 +93,14 @@ def kernel_arrays(problem: Problem, order: list[int], units: Floats) -> dict[str
         rows = problem.beside_border(*columns)[np.lexsort((block, parents[block]))].toarray()
         blocks = _single(np.bincount(block)[np.argsort(parents, kind="stable")])
         outers = _single(np.bincount(parents))
-    owners = [order.index(k) if k >= 0 else -1 for k in [*problem.border_factor, *owner]]
     tiers = dict(zip(problem.nested, (kernel.BLOCK, kernel.OUTER), strict=False))
-    roles = [kernel.CELL if k in problem.per_cell else tiers.get(k, 0) for k in order]
+    roles = [
+        kernel.CELL if k in problem.per_cell else tiers.get(k, 0)
+        for k in range(len(problem.factors))
+    ]
     return {
         "roles": np.array(roles, dtype=np.int32),
-        "owners": np.array([*owners, len(mean)], dtype=np.int32),
+        "owners": np.array([*problem.border_factor, *owner, len(mean)], dtype=np.int32),
         "rows": np.ascontiguousarray(rows),
         "blocks": blocks,
         "outers": outers,

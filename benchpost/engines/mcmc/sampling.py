@@ -3,6 +3,7 @@
 import sys
 import threading
 import warnings
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -15,20 +16,18 @@ from pymc.pytensorf import compile as compile_graph
 from pymc.pytensorf import rewrite_pregrad
 
 from benchpost.arrays import Floats
-from benchpost.engines.mcmc.extension import dims_of, extension
-from benchpost.engines.mcmc.graph import (
-    Structure,
-    graph_data,
-    scale_name,
-    starting_values,
-)
-from benchpost.engines.mcmc.models import build_model
+from benchpost.engines.mcmc import collapsed
+from benchpost.engines.mcmc.extension import Extension, dims_of
+from benchpost.engines.mcmc.forms import engine_model
+from benchpost.engines.mcmc.priors import scale_name
 from benchpost.engines.posterior import Posterior
+from benchpost.engines.rotation import as_rows
 from benchpost.engines.sampler import Sampler
+from benchpost.errors import InputError
 from benchpost.model.problem import Problem
 
 _STATS = ("diverging", "energy", "logp", "n_steps", "step_size", "depth", "mean_tree_accept")
-_compiled: dict[Structure, "Compiled"] = {}
+_compiled: dict[Hashable, "Compiled"] = {}
 # A compiled graph holds its data and its work arrays, so it serves one fit at a time.
 _lock = threading.Lock()
 
@@ -110,35 +109,44 @@ class Compiled:
         return draws, {name: trace["sample_stats"][name].to_numpy() for name in _STATS}
 
 
-def sample(problem: Problem, sampler: Sampler, extended: pm.Model | None = None) -> Posterior:
+def _compile(model: pm.Model, names: list[str]) -> Compiled:
+    try:
+        return Compiled(model, names)
+    except OSError as error:
+        # PyTensor raises the error anew, without its number and with the graph attached.
+        cause = str(error).partition("\n")[0]
+        raise InputError(
+            f"PyTensor could not compile the model: {cause}.\n"
+            "Make room for its cache, move that with PYTENSOR_FLAGS=base_compiledir=FOLDER, or "
+            "use --engine analytic."
+        ) from error
+
+
+def sample(problem: Problem, sampler: Sampler, extended: Extension | None = None) -> Posterior:
     """Sample the problem's own graph, or one that the user has `extended`."""
+    problem = as_rows(problem)
     scales = [scale_name(problem.factors[k].name) for k in problem.unknown]
-    structure = Structure.of(problem)
-    coefficients = (
-        ["methods"] if structure.ranking else [name for name, _ in structure.coefficients]
-    )
-    added = [] if extended is None else extension(problem, extended).variables
-    kept = []
+    coefficients = list(collapsed.coefficient_variables(problem))
+    key = None if extended or problem.likelihood else collapsed.structure(problem)
+    # Saved fits know the effects' draws by these names.
+    stored = {factor.variable: f"{factor.name}_effects" for factor in problem.factors}
+    added = extended.variables if extended else []
     with _lock, warnings.catch_warnings():
         # Numba does the linear algebra, so PyTensor's missing BLAS costs nothing.
         warnings.filterwarnings("ignore", "PyTensor could not link to a BLAS")
         warnings.filterwarnings("ignore", "(?s).*Cannot cache compiled function")
-        reusable = extended is None and problem.likelihood is None
-        if sampler.progress and not (reusable and structure in _compiled):
-            print("Compiling the model (slow only the first time) ...", file=sys.stderr)
-        if not reusable:
-            model = build_model(problem) if extended is None else extended
-            kept = [one.name for one in model.deterministics if one.name not in coefficients]
-            kept = list(dict.fromkeys(kept + added))
-            compiled = Compiled(model, scales + coefficients + kept)
+        if compiled := _compiled.get(key):
+            pm.set_data(collapsed.graph_data(problem), model=compiled.model)
         else:
-            if structure not in _compiled:
-                _compiled[structure] = Compiled(build_model(problem), scales + coefficients)
-            compiled = _compiled[structure]
-            pm.set_data(graph_data(problem), model=compiled.model)
-        draws, stats = compiled.run(
-            starting_values(problem) if not problem.likelihood else {}, sampler
-        )
+            if sampler.progress:
+                print("Compiling the model (slow only the first time) ...", file=sys.stderr)
+            model = extended.model if extended else engine_model(problem)
+            wanted = [*scales, *coefficients, *stored, "levels", *added]
+            compiled = _compile(model, [n for n in dict.fromkeys(wanted) if n in model.named_vars])
+            if key:
+                _compiled[key] = compiled
+        start = {} if problem.likelihood else collapsed.starting_values(problem)
+        draws, stats = compiled.run(start, sampler)
     count = sampler.chains * sampler.draws
 
     def table(names: list[str]) -> Any:
@@ -154,6 +162,6 @@ def sample(problem: Problem, sampler: Sampler, extended: pm.Model | None = None)
         None,
         sampler.chains,
         stats,
-        {name: draws[name] for name in kept},
+        {stored.get(n, n): draws[n] for n in draws if n not in scales + coefficients},
         {name: dims_of(compiled.model, name) for name in added},
     )

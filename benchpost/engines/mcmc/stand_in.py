@@ -10,8 +10,8 @@ import numpy as np
 from benchpost.arrays import Floats, indicators, root_mean_square
 from benchpost.engines.analytic.covariance import Covariance
 from benchpost.engines.analytic.effects import effect_sds
+from benchpost.engines.arrangement import Arranged
 from benchpost.model.likelihoods import HeavyTails
-from benchpost.model.problem import Problem
 
 _ROUNDS = 80
 
@@ -20,14 +20,14 @@ _ROUNDS = 80
 class StandIn:
     """Each effect is its `offset` plus the Gaussian `problem`'s. `scales` are a good start."""
 
-    problem: Problem
+    problem: Arranged
     offsets: dict[int, Floats]
     scales: Floats
 
 
-def stand_in(problem: Problem) -> StandIn:
+def stand_in(problem: Arranged) -> StandIn:
     """Pull outlying effects and residuals in, until a Gaussian fit solves Student's equations."""
-    factors, scales = problem.nested + problem.border, problem.typical_scales
+    factors, scales = problem.shared, problem.typical_scales
     offsets: dict[int, Floats] = {k: np.zeros(problem.factors[k].levels) for k in factors}
     if not isinstance(problem.likelihood, HeavyTails):
         return StandIn(problem, offsets, scales)

@@ -19,7 +19,7 @@ def with_scales(terms: tuple[Term, ...], earlier: Analysis) -> list[Term]:
     learnt = {
         factor.name: _as_prior(earlier.posterior.scale(k))
         for k, factor in enumerate(problem.factors)
-        if k in problem.unknown and factor.codes is not None and factor.name not in merged
+        if k in problem.unknown and factor.levels > 1 and factor.name not in merged
     }
     copies = [copy.copy(term) for term in terms]
     for term in copies:

@@ -30,6 +30,9 @@ def effect_contractions(problem: Problem, posterior: Posterior) -> dict[str, flo
         else 1 - posterior.coefficient(j).sd / float(np.sqrt(_mean_square(problem, posterior, j)))
         for j, c in enumerate(problem.coefficients)
     }
+    for places in problem.variables.values():
+        if name := problem.coefficients[places[0]].basis:
+            found[name] = float(np.median([found[problem.coefficients[j].name] for j in places]))
     for k, levels in effect_sds(problem, scales).items():
         found[problem.factors[k].name] = 1 - float(np.median(levels) / scales[k])
     return found

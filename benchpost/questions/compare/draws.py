@@ -2,28 +2,27 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import xarray as xr
 from scipy import stats
 
-from benchpost.arrays import Floats, group_rows
+from benchpost.arrays import Floats
 from benchpost.engines.analytic import effects
-from benchpost.engines.fitting import Analysis
+from benchpost.engines.analytic.integration import solver_for
+from benchpost.engines.fitting import OWN_LIKELIHOOD, Analysis
 from benchpost.engines.posterior import Posterior
 from benchpost.errors import InputError
+from benchpost.model.estimands import Estimand
 from benchpost.model.likelihoods import PassFail
 from benchpost.model.priors import Prior, density
 from benchpost.model.problem import Problem
-from benchpost.model.scale_prior import ScalePrior
+from benchpost.questions.labelled import labelled, safe, sample_stats, scale_draws
 from benchpost.text import visible
 
 MAX_VALUES = 100_000_000
 MAX_WORK = 20_000_000_000
 _PRIOR_DRAWS = 1000
-# ArviZ's names for nutpie's statistics.
-_STATS = {"logp": "lp", "depth": "tree_depth", "mean_tree_accept": "acceptance_rate"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +46,7 @@ class Draws:
     @cached_property
     def prior(self) -> Posterior:
         problem, rng = self.problem, self._rng(1)
-        scales = ScalePrior(problem).draw(_PRIOR_DRAWS, rng)
+        scales = problem.scale_prior().draw(_PRIOR_DRAWS, rng)
         means = problem.coefficient_sds(scales) * rng.standard_normal(
             (_PRIOR_DRAWS, len(problem.coefficients))
         )
@@ -60,7 +59,7 @@ class Draws:
     def effects(self) -> dict[int, Floats]:
         """Each factor's effects, of shape (levels, draws)."""
         problem = self.problem
-        if problem.likelihood:
+        if self._effects_sampled:
             return {
                 k: self._sampled(f"{problem.factors[k].name}_effects") for k in self.named_factors
             }
@@ -73,10 +72,18 @@ class Draws:
 
     @property
     def _work(self) -> int:
-        """Each draw of the effects passes over every cell for every level of the border."""
-        problem = self.problem
-        levels = 0 if problem.likelihood else len(problem.border_factor)
-        return len(problem.gaps) * levels * len(self.posterior.weights)
+        each = 0 if self._effects_sampled else effects.work_per_draw(self.problem)
+        return each * len(self.posterior.weights)
+
+    @property
+    def _own_likelihood(self) -> bool:
+        return any(caveat.code == OWN_LIKELIHOOD for caveat in self.analysis.resolved.caveats)
+
+    @cached_property
+    def _effects_sampled(self) -> list[int]:
+        """The factors whose effects the sampler drew, as it does unless they are integrated out."""
+        names = enumerate(f"{factor.name}_effects" for factor in self.problem.factors)
+        return [k for k, name in names if name in self.posterior.variables]
 
     def _sampled(self, name: str) -> Floats:
         return self.posterior.variables[name].reshape(len(self.posterior.weights), -1).T
@@ -84,23 +91,12 @@ class Draws:
     @property
     def named_factors(self) -> list[int]:
         """The factors worth a draw for each level: all but the cells' own effects and noise."""
-        factors = self.problem.factors
-        if self.problem.likelihood:
-            return sorted(self.problem.nested + self.problem.border)
+        problem = self.problem
+        if self._effects_sampled or problem.likelihood or self._own_likelihood:
+            return self._effects_sampled
         return [
-            k
-            for k, factor in enumerate(factors)
-            if factor.codes is not None
-            and (len(factor.keys) == 1 or k not in self.problem.per_cell)
+            k for k in problem.laid_out if k in problem.shared or len(problem.factors[k].keys) == 1
         ]
-
-    def level_names(self, factor: int | None = None) -> list[str]:
-        """Return the names of a factor's levels, or of the cells."""
-        labels = self.analysis.resolved.gaps.labels
-        if factor is not None:
-            _, member = group_rows([self.problem.codes(factor)], len(labels))
-            labels = labels[list(self.problem.factors[factor].keys)].iloc[member]
-        return [visible(" on ".join(row)) or "all" for row in labels.to_numpy()]
 
     def groups(self) -> dict[str, xr.Dataset]:
         problem, draws = self.problem, self.posterior
@@ -108,20 +104,16 @@ class Draws:
         levels = sum(problem.factors[k].levels for k in self.named_factors)
         if levels * len(draws.weights) <= MAX_VALUES and self._work <= MAX_WORK:
             for k, values in self.effects.items():
-                name = _safe(problem.factors[k].name)
-                dim = {"cell": "combination"}.get(name, name)
-                posterior[f"{name}_effect"] = _labelled(values.T, draws, {dim: self.level_names(k)})
-        for name, dims in draws.dims.items():
+                factor = problem.factors[k]
+                dims = {safe(factor.dim): factor.level_names}
+                posterior[safe(factor.variable)] = labelled(values.T, draws, dims)
+        for name, axes in draws.dims.items():
             values = draws.variables[name]
-            posterior[_safe(name)] = _labelled(values.reshape(-1, *values.shape[2:]), draws, dims)
-        statistics = {
-            _STATS.get(name, name): _labelled(values.ravel(), draws)
-            for name, values in draws.sample_stats.items()
-        }
-        cell = {"cell": self.level_names()}
+            posterior[safe(name)] = labelled(values.reshape(-1, *values.shape[2:]), draws, axes)
+        cell = {"cell": self.analysis.resolved.cell_names}
         return {
             "posterior": posterior,
-            "sample_stats": xr.Dataset(statistics),
+            "sample_stats": sample_stats(draws),
             "prior": self._latents(self.prior),
             "observed_data": xr.Dataset({"gap": ("cell", problem.gaps)}, cell),
             "constant_data": xr.Dataset({"noise_sd": ("cell", np.sqrt(problem.noise))}, cell),
@@ -129,9 +121,9 @@ class Draws:
 
     def predictive(self) -> dict[str, xr.Dataset]:
         """Return gaps on the same workloads and machines, with new noise and cell effects."""
-        self._check_size()
+        self._check_possible()
         problem, rng = self.problem, self._rng(3)
-        factors = problem.nested + problem.border
+        factors = problem.shared
         unfitted = effects.prior_effects(problem, self.prior.scales, factors, rng)
         groups = {}
         for name, draws, found in (
@@ -152,8 +144,9 @@ class Draws:
             groups[f"{name}_predictive"] = self._of_cells(gaps, draws)
         return groups
 
-    def log_likelihood(self) -> dict[str, xr.Dataset]:
-        self._check_size()
+    def log_likelihood(self, joint: bool) -> dict[str, xr.Dataset]:
+        """Return that of each cell given the others, or the `joint` one, and the log prior."""
+        self._check_possible()
         problem, draws = self.problem, self.posterior
         if isinstance(problem.likelihood, PassFail):
             raise InputError(
@@ -163,19 +156,51 @@ class Draws:
             sds = effects.own_sds(problem, draws.scales)
             fitted = self._fitted(draws, self.effects)
             values = stats.t.logpdf(problem.gaps[:, None], problem.likelihood.nu, fitted, sds)
+            total = values.sum(axis=0)
+        elif joint:
+            total = solver_for(problem).log_likelihood(draws.scales, draws.means)
         else:
             values = effects.log_likelihood(problem, draws)
-        return {"log_likelihood": self._of_cells(values, self.posterior)}
+        found = (
+            xr.Dataset({"gap": labelled(total, draws)}) if joint else self._of_cells(values, draws)
+        )
+        return {"log_likelihood": found, "log_prior": self._log_prior()}
+
+    def _log_prior(self) -> xr.Dataset:
+        """Effects that share a scale are left out, as power-scaling asks of a hierarchy."""
+        problem, draws = self.problem, self.posterior
+        scales = problem.scale_prior().own.items()
+        terms: list[tuple[str, object, Floats]] = [
+            (f"{problem.factors[k].name}_scale", one, draws.scales[:, k]) for k, one in scales
+        ]
+        return xr.Dataset(
+            {
+                safe(name): labelled(density(prior).logpdf(values), draws)
+                for name, prior, values in terms
+                + [
+                    (c.variable, c.prior, draws.means[:, j])
+                    for j, c in enumerate(problem.coefficients)
+                ]
+                if isinstance(prior, Prior)
+            }
+        )
 
     def _fitted(self, draws: Posterior, found: dict[int, Floats]) -> Floats:
         problem = self.problem
-        shared = (found[k][problem.codes(k)] for k in problem.nested + problem.border)
+        shared = (found[k][problem.codes(k)] for k in problem.shared)
         return problem.columns @ draws.means.T + sum(shared)
 
     def _of_cells(self, values: Floats, draws: Posterior) -> xr.Dataset:
-        return xr.Dataset({"gap": _labelled(values.T, draws, {"cell": self.level_names()})})
+        return xr.Dataset(
+            {"gap": labelled(values.T, draws, {"cell": self.analysis.resolved.cell_names})}
+        )
 
-    def _check_size(self) -> None:
+    def _check_possible(self) -> None:
+        if self._own_likelihood:
+            raise InputError(
+                "This fit has a likelihood of your own, which only its PyMC model knows.\nUse "
+                "pm.sample on that model, and then PyMC's own tools."
+            )
         cells, count = len(self.problem.gaps), len(self.posterior.weights)
         if cells * count > MAX_VALUES:
             raise InputError(
@@ -185,23 +210,12 @@ class Draws:
 
     def _latents(self, draws: Posterior) -> xr.Dataset:
         problem = self.problem
-        values = {
-            c.name + "_effect" * (c.kind in ("one-level", "confounded")): draws.means[:, j]
-            for j, c in enumerate(problem.coefficients)
-        }
-        if (local := problem.local)[1:].any():
-            values["local"] = draws.means @ local
-        values |= {f"{problem.factors[k].name}_scale": draws.scales[:, k] for k in problem.unknown}
-        return xr.Dataset({_safe(name): _labelled(one, draws) for name, one in values.items()})
-
-
-def _safe(name: str) -> str:
-    # A slash would be a path in a netCDF file.
-    return visible(name).replace("/", "_per_")
-
-
-def _labelled(values: Floats, draws: Posterior, dims: dict[str, Any] | None = None) -> xr.DataArray:
-    values = values.reshape(draws.batches, -1, *values.shape[1:])
-    axes = {"chain": np.arange(values.shape[0]), "draw": np.arange(values.shape[1]), **(dims or {})}
-    coords = {dim: labels for dim, labels in axes.items() if labels is not None}
-    return xr.DataArray(values, coords, list(axes))
+        found = {}
+        for name, places in problem.variables.items():
+            values, one = draws.means[:, places], problem.coefficients[places[0]]
+            names = [visible(problem.coefficients[j].name) for j in places]
+            dims = {safe(one.basis): names} if one.basis else None
+            found[safe(name)] = labelled(values if dims else values[:, 0], draws, dims)
+        for estimand in Estimand.reported(problem)[1:]:
+            found[estimand.name] = labelled(draws.means @ estimand.weights, draws)
+        return xr.Dataset(found | scale_draws(problem, draws))

@@ -5,7 +5,7 @@ import numpy as np
 from benchpost.arrays import Floats
 from benchpost.engines.posterior import Mixture, Posterior
 from benchpost.estimate import Estimate
-from benchpost.model.likelihoods import HeavyTails
+from benchpost.model.estimands import Estimand
 from benchpost.model.problem import Problem
 from benchpost.model.resolve import Resolved
 
@@ -29,35 +29,20 @@ def headline(resolved: Resolved, interval: float) -> Estimate:
     return Estimate.student(mean, float(np.sqrt(variance)), dof, interval)
 
 
-def new_gap(problem: Problem, posterior: Posterior, local: bool = False) -> Mixture | None:
-    """Return the true gap on a new workload: on new hardware, or on the `local` machine.
-
-    It is None if nothing was recorded that could be new.
-    """
-    contrast = problem.local if local else np.eye(len(problem.coefficients))[0]
-    varying = [k for k, f in enumerate(problem.factors) if f.codes is not None and f.name != "run"]
-    unseen = [
-        j
-        for j, c in enumerate(problem.coefficients)
-        if c.kind in ("one-level", "confounded") and not contrast[j]
-    ]
-    if not varying and not unseen:
-        return posterior.combination(contrast) if len(problem.gaps) > 1 else None
-    variances = posterior.scales[:, varying] ** 2
-    if isinstance(problem.likelihood, HeavyTails):
-        # Student's t is a normal whose variance is drawn anew each time.
-        nu = problem.likelihood.nu
-        variances = variances * nu / np.random.default_rng(0).chisquare(nu, variances.shape)
-    variance = variances.sum(axis=1)
-    variance += (problem.coefficient_sds(posterior.scales)[:, unseen] ** 2).sum(axis=1)
-    return posterior.combination(contrast, variance)
+def new_gap(posterior: Posterior, claim: Estimand) -> Mixture | None:
+    """Return the true gap on a new set-up, or None if nothing was recorded that could be new."""
+    new = claim.anew()
+    return posterior.of(new) if new.fresh or len(claim.problem.gaps) > 1 else None
 
 
 def variance_shares(problem: Problem, posterior: Posterior) -> dict[str, Mixture]:
     """Return each term's share of the variance among measured gaps."""
     parts: dict[str, Floats] = {}
     for j, coefficient in enumerate(problem.coefficients):
-        if np.ptp(coefficient.column) > 0:
+        if name := coefficient.basis:
+            squares = posterior.scales[:, problem.normal_priors[2][j]] ** 2
+            parts[name] = parts.get(name, 0) + squares * coefficient.column.var()
+        elif np.ptp(coefficient.column) > 0:
             slope = posterior.coefficient(j)
             squares = slope.means**2 + (0 if slope.sds is None else slope.sds**2)
             parts[coefficient.name] = squares * coefficient.column.var()

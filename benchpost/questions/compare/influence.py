@@ -12,6 +12,7 @@ from benchpost.engines.analytic.covariance import Covariance
 from benchpost.engines.fitting import Analysis
 from benchpost.errors import listing
 from benchpost.estimate import Estimate
+from benchpost.model.estimands import Estimand
 from benchpost.model.problem import Problem
 from benchpost.questions.compare.result import Influence, JudgedEstimate
 from benchpost.questions.compare.verdict import Question
@@ -21,7 +22,7 @@ _FEWEST_WORKLOADS = 3
 
 
 def influence(
-    analysis: Analysis, scales: Floats, contrast: Floats, question: Question, caveats: list[Caveat]
+    analysis: Analysis, scales: Floats, claim: Estimand, question: Question, caveats: list[Caveat]
 ) -> list[Influence]:
     """Return the workloads whose absence would `shift` the estimate most."""
     problem, labels = analysis.resolved.problem, analysis.resolved.gaps.labels
@@ -34,14 +35,14 @@ def influence(
         return []
     codes, count = problem.codes(factor), problem.factors[factor].levels
     names = labels["workload"].to_numpy()[group_rows([codes], len(codes))[1]]
-    shifts, surprises = _at_fixed_scales(problem, factor, scales, contrast)
-    whole = Estimate.of(analysis.integral.posterior.combination(contrast), question.interval)
+    shifts, surprises = _at_fixed_scales(problem, factor, scales, claim)
+    whole = Estimate.of(analysis.integral.posterior.of(claim), question.interval)
     largest = np.argsort(-np.abs(shifts), kind="stable")[:_NAMED]
     found = {int(at): Influence(names[at], shifts[at], None) for at in largest}
     for at in sorted({int(shifts.argmin()), int(shifts.argmax()), int(np.abs(surprises).argmax())}):
         if _may_turn(whole, question, shifts[at], (surprises[at] ** 2 + 2) / count):
             rest = integrate(problem.subset(np.flatnonzero(codes != at))).posterior
-            without = Estimate.of(rest.combination(contrast), question.interval)
+            without = Estimate.of(rest.of(claim), question.interval)
             judged = JudgedEstimate(**vars(without), verdict=question.verdict(without))
             found[at] = Influence(names[at], without.mean - whole.mean, judged)
     ranked = sorted(found.values(), key=lambda one: -abs(one.shift))
@@ -50,7 +51,7 @@ def influence(
 
 
 def _at_fixed_scales(
-    problem: Problem, factor: int, scales: Floats, contrast: Floats
+    problem: Problem, factor: int, scales: Floats, claim: Estimand
 ) -> tuple[Floats, Floats]:
     """Free each workload's effect in turn. Return the estimate's shift, and that effect in sds."""
     covariance = Covariance(problem, scales[None], coefficients=True)
@@ -60,7 +61,7 @@ def _at_fixed_scales(
         return members @ covariance.solve(values[:, None])[:, 0]
 
     pull = summed(problem.gaps - problem.columns @ problem.normal_priors[0])
-    weight = summed(problem.columns @ (problem.coefficient_sds(scales) ** 2 * contrast))
+    weight = summed(problem.columns @ (problem.coefficient_sds(scales) ** 2 * claim.weights))
     precision = np.maximum(covariance.precision(factor)[:, 0], 1e-12 / problem.spread**2)
     return -weight * pull / precision, pull / np.sqrt(precision)
 

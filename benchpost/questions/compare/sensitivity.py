@@ -10,9 +10,9 @@ from benchpost.engines.fitting import Analysis
 from benchpost.engines.posterior import Mixture, Posterior
 from benchpost.errors import listing
 from benchpost.estimate import Estimate
+from benchpost.model.estimands import Estimand
 from benchpost.model.priors import Prior, density, median
 from benchpost.model.problem import Problem
-from benchpost.model.scale_prior import ScalePrior
 from benchpost.questions.compare.verdict import Question
 
 STRETCHES = {"halved": 0.5, "declared": 1.0, "doubled": 2.0}
@@ -25,13 +25,11 @@ class Outcome:
     verdict: str
 
 
-def sensitivity(analysis: Analysis, contrast: Floats, question: Question) -> dict[str, Outcome]:
-    """Return the answer for `contrast` under each stretch of the priors."""
+def sensitivity(analysis: Analysis, claim: Estimand, question: Question) -> dict[str, Outcome]:
+    """Return the answer for `claim` under each stretch of the priors."""
     outcomes = {}
     for name, stretch in STRETCHES.items():
-        estimate = Estimate.of(
-            _stretched(analysis, stretch).combination(contrast), question.interval
-        )
+        estimate = Estimate.of(_stretched(analysis, stretch).of(claim), question.interval)
         outcomes[name] = Outcome(estimate, question.verdict(estimate))
     return outcomes
 
@@ -66,12 +64,13 @@ def _stretched(analysis: Analysis, stretch: float) -> Posterior:
         return integral.posterior if stretch == 1 else integral.stretched(stretch)
     problem, posterior = analysis.resolved.problem, analysis.posterior
     change = _log_prior(problem, posterior, stretch) - _log_prior(problem, posterior, 1.0)
-    # A narrower bounded prior may exclude every draw. They then count alike.
+    # A narrower bounded prior may exclude every draw. They then count alike. ArviZ's smoothed
+    # weights refuse bounded priors, and understate the sd under a doubled one by more than these.
     return replace(posterior, weights=special.softmax(change.clip(min=-1e6)))
 
 
 def _log_prior(problem: Problem, draws: Posterior, stretch: float) -> Floats:
-    total = ScalePrior(problem, stretch).logpdf(draws.scales)
+    total = problem.scale_prior(stretch).logpdf(draws.scales)
     for values, coefficient in zip(draws.means.T, problem.coefficients, strict=True):
         if isinstance(prior := coefficient.prior, Prior):
             total += density(prior).logpdf(median(prior) + (values - median(prior)) / stretch)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from benchpost.arrays import Floats
 from benchpost.caveats import Caveat
 from benchpost.engines.analytic import integrate
 from benchpost.engines.cross_check import disagreement
@@ -11,6 +10,7 @@ from benchpost.engines.fitting import Analysis
 from benchpost.engines.posterior import Mixture
 from benchpost.estimate import Estimate, FullEstimate
 from benchpost.model.declaration import Declaration, likelihood_of
+from benchpost.model.estimands import Estimand
 from benchpost.model.likelihoods import PassFail
 from benchpost.model.priors import Prior, prior_sd
 from benchpost.model.resolve import resolve
@@ -39,15 +39,14 @@ def summarise(analysis: Analysis, question: Question) -> result.Comparison:
     design = diagnose(resolved, scales)
     contractions = effect_contractions(problem, posterior)
 
-    # On one machine, the claim is about the gap on that machine.
-    contrast = problem.local if design.local_estimable else np.eye(len(problem.coefficients))[0]
-    diagnostics = diagnose_engine(problem, posterior, posterior.combination(contrast))
+    claim = design.claim(problem)
+    diagnostics = diagnose_engine(posterior, claim)
     faults = disagreement(analysis.check) + failures(diagnostics)
     claimed = design.local_estimable or not design.aliased_with
-    outcomes = sensitivity(analysis, contrast, question) if claimed else {}
+    outcomes = sensitivity(analysis, claim, question) if claimed else {}
     doubts = _doubts(design, contractions["algorithm"], outcomes)
     caveats = [*faults, *design.caveats, *doubts, *conflicts(analysis)]
-    pulling = influence(analysis, scales, contrast, question, caveats) if claimed else []
+    pulling = influence(analysis, scales, claim, question, caveats) if claimed else []
 
     def estimate(mixture: Mixture) -> FullEstimate:
         return FullEstimate.of(mixture, question.interval)
@@ -62,9 +61,10 @@ def summarise(analysis: Analysis, question: Question) -> result.Comparison:
 
     limit = resolved.gaps.outcomes.top if resolved.gaps.outcomes else np.inf
     observed = headline(resolved, question.interval).within(limit)
-    algorithm, new = posterior.coefficient(0), new_gap(problem, posterior)
-    local = posterior.combination(problem.local) if design.scope == "this-hardware" else None
-    local_new = new_gap(problem, posterior, local=True) if design.local_estimable else None
+    general = Estimand.algorithm(problem)
+    algorithm, new = posterior.of(general), new_gap(posterior, general)
+    local = posterior.of(Estimand.local(problem)) if design.scope == "this-hardware" else None
+    local_new = new_gap(posterior, claim) if design.local_estimable else None
     effect, here = gap(algorithm), gap(local) if local else None
     verdict = judge(effect, not design.aliased_with)
     local_verdict = judge(here, design.local_estimable) if here else None
@@ -108,9 +108,9 @@ def summarise(analysis: Analysis, question: Question) -> result.Comparison:
             for one in resolved.inventory
         ],
         design=design,
-        remedies=remedies(resolved, posterior, contrast) if claimed and unsettled else {},
+        remedies=remedies(resolved, posterior, claim.weights) if claimed and unsettled else {},
         likelihood=likelihood_of(resolved.declaration).family,
-        gaussian=_gaussian(analysis, contrast, question) if claimed else None,
+        gaussian=_gaussian(analysis, design, question) if claimed else None,
         influence=pulling,
         sensitivity={
             name: result.JudgedEstimate(**vars(one.estimate), verdict=one.verdict)
@@ -124,16 +124,16 @@ def summarise(analysis: Analysis, question: Question) -> result.Comparison:
     )
 
 
-def _gaussian(analysis: Analysis, contrast: Floats, question: Question) -> FullEstimate | None:
+def _gaussian(analysis: Analysis, design: Design, question: Question) -> FullEstimate | None:
     """Return what the same terms say with a normal likelihood, if the model has another."""
     resolved = analysis.resolved
     if resolved.problem.likelihood is None or resolved.problem.non_normal:
         return None
     terms = (term for term in resolved.declaration.terms if not isinstance(term, Likelihood))
     problem = resolve(Declaration(*terms), resolved.gaps).problem
-    # Without measured noise, a single cell has one more coefficient.
-    contrast = np.pad(contrast, (0, len(problem.coefficients) - len(contrast)))
-    return FullEstimate.of(integrate(problem).posterior.combination(contrast), question.interval)
+    return FullEstimate.of(
+        integrate(problem).posterior.of(design.claim(problem)), question.interval
+    )
 
 
 def _doubts(design: Design, contraction: float, outcomes: dict[str, Outcome]) -> list[Caveat]:

@@ -8,10 +8,11 @@ import numpy as np
 
 from benchpost.arrays import Floats
 from benchpost.engines.analytic.conditioning import singular_values
-from benchpost.engines.analytic.solver import Solver
+from benchpost.engines.analytic.integration import solver_for
 from benchpost.engines.fitting import Analysis
 from benchpost.errors import InputError, check_number
 from benchpost.model.estimability import RowSpace
+from benchpost.model.estimands import Estimand
 from benchpost.model.problem import Problem
 from benchpost.questions.compare.contraction import median_scales
 
@@ -67,18 +68,15 @@ def by_conditioning(
 
 def _closed_form(problem: Problem, scales: Floats) -> dict[str, Any]:
     """Take every term as normal, whatever its prior or the likelihood."""
-    solver, rank = Solver(problem), RowSpace.of(problem.columns).rank
-    given = solver.condition(solver.likelihood(scales[None]), scales[None])
-    singular, sd = singular_values(problem, scales), float(np.linalg.norm(given.roots[0, 0]))
+    solver, rank = solver_for(problem), RowSpace.of(problem.columns[:, : problem.free]).rank
+    given = solver.condition(solver.information(scales[None]), scales[None])
+    singular, estimands = singular_values(problem, scales), Estimand.reported(problem)
     found = {
         "rank": rank,
         "condition_number": singular[0] / singular[-1] if rank == len(singular) else np.inf,
-        "mean": given.means[0, 0],
-        "sd": sd,
-        "contraction": 1 - sd / problem.normal_priors[1][0],
+        "mean": given.means[0] @ estimands[0].weights,
     }
-    if (local := problem.local)[1:].any():
-        sd = float(np.linalg.norm(local @ given.roots[0]))
-        prior = np.linalg.norm(local * problem.coefficient_sds(scales))
-        found |= {"local_sd": sd, "local_contraction": 1 - sd / prior}
+    for prefix, estimand in zip(("", "local_"), estimands, strict=False):
+        sd = float(np.linalg.norm(estimand.weights @ given.roots[0]))
+        found |= {f"{prefix}sd": sd, f"{prefix}contraction": 1 - sd / estimand.prior_sd(scales)}
     return found

@@ -10,9 +10,9 @@ from benchpost.arrays import Floats, Ints, Mask, group_rows, indicators
 from benchpost.engines.analytic.blocks import exact_blocks
 from benchpost.errors import InputError
 from benchpost.measuring.noise import overlap
+from benchpost.model.effects import Coefficient, Factor
 from benchpost.model.grouped import weighted_sums
 from benchpost.model.resolve import Resolved
-from benchpost.model.terms import Hardware
 
 MAX_COLUMNS = 400
 
@@ -21,13 +21,16 @@ MAX_COLUMNS = 400
 class CellLayout:
     """Each cell is a row of `columns`, in a `workload`, under a `setting`: machine and groups.
 
-    The columns are the coefficients, then every effect but the workloads' and the cells' own. A
-    new cell takes those marked `of_workload` from its workload, and the rest from its setting.
+    The columns are the `coefficients`, then all `factors` but the workloads' and the cells' own.
+    Those marked `of_workload` follow the workload, and the rest follow the setting.
     `floor` is the part of a cell's noise that reruns leave, as with overlapping folds.
     Variances have one entry for each scenario; `prior` has shape (scenarios, columns).
     """
 
     columns: sparse.csr_array
+    cells: pd.DataFrame
+    coefficients: tuple[Coefficient, ...]
+    factors: tuple[Factor, ...]
     of_workload: Mask
     of_machine: Mask
     descriptors: dict[str, tuple[int, float]]
@@ -51,12 +54,11 @@ class CellLayout:
         problem, labels = resolved.problem, resolved.gaps.labels
         factors = problem.factors
         workload, first = _levels(labels, [key for key in labels if key == "workload"])
-        laid_out = [k for k, factor in enumerate(factors) if factor.codes is not None]
-        block = [k for k in laid_out if factors[k].name == "workload"]
+        block = [k for k in problem.laid_out if factors[k].name == "workload"]
         own = [
             k for k in problem.per_cell if len(factors[k].keys) != 1 and factors[k].name != "run"
         ]
-        border = [k for k in laid_out if k not in block + own]
+        border = [k for k in problem.laid_out if k not in block + own]
         if sum(factors[k].levels for k in border) > MAX_COLUMNS:
             raise InputError(
                 f"Planning takes up to {MAX_COLUMNS} machines and groups.\nUse coarser labels."
@@ -79,10 +81,11 @@ class CellLayout:
 
         machine = {"hardware", "run"}
         for term in resolved.declaration.terms:
-            if isinstance(term, Hardware) and "hardware" in labels:
-                machine |= {name for name, _ in term.descriptors}
+            if term.name == "hardware" and "hardware" in labels:
+                machine |= set(term.slopes)
         varies = {owners[at] for at in np.unique((columns != columns[first[workload]]).indices)}
-        single = {c.name for c in problem.coefficients if c.kind != "descriptor"} - {"workload"}
+        single = {c.name for c in problem.coefficients if c.single} - {"workload"} | {"algorithm"}
+        slopes = {c.name for c in problem.coefficients if not c.single}
         attached = set(owners) - varies - machine - single
         descriptors = {
             c.name: (j, c.reference)
@@ -92,7 +95,7 @@ class CellLayout:
 
         def variance(names: set[str]) -> Floats:
             return prior[
-                :, [owners.index(name) for name in sorted(names & set(owners) - set(descriptors))]
+                :, [owners.index(name) for name in sorted(names & set(owners) - slopes)]
             ].sum(axis=1)
 
         crossed = [
@@ -107,6 +110,9 @@ class CellLayout:
         noise = noise - floor
         return cls(
             columns,
+            resolved.gaps.frame,
+            problem.coefficients,
+            tuple(factors[k] for k in border),
             np.isin(owners, list(attached)),
             np.isin(owners, list(machine)),
             descriptors,
@@ -125,6 +131,11 @@ class CellLayout:
             (scales[:, block] ** 2).sum(axis=1) + variance(attached),
             variance(machine),
         )
+
+    def encode(self, rows: pd.DataFrame) -> Floats:
+        """Return the columns of any cells. A level that was never measured has none."""
+        levels = [one.encode(rows)[:, None] == np.arange(one.levels) for one in self.factors]
+        return np.column_stack([*(one.encode(rows) for one in self.coefficients), *levels])
 
     def first_rows(self, codes: Ints) -> Floats:
         """Return the columns of one cell in each level."""

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from benchpost.errors import InputError, quote
+from benchpost.measuring.cells import numbers_if_plain
 from benchpost.questions.plan.layout import CellLayout
 from benchpost.questions.plan.menus import MAX_NEW_MACHINES
 from benchpost.reading.formats import Request, read_inputs
@@ -93,4 +94,6 @@ def read_candidates(
                 f"{name} is not "
                 f"a {'number' if default is None else 'positive number'}.\nCorrect it.",
             )
+    for name in (name for name in layout.cells if name not in listed and name.lower() in frame):
+        listed[name] = numbers_if_plain(frame[name.lower()])
     return listed

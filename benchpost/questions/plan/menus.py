@@ -199,7 +199,7 @@ class OpenMenu(Menu):
 
 
 class ListedMenu(Menu):
-    """The user's candidates: a frame of `workload`, `hardware`, `cost`, `se` and descriptors."""
+    """The user's candidates: a frame of `workload`, `hardware`, `cost`, `se` and other columns."""
 
     def __init__(
         self,
@@ -218,22 +218,15 @@ class ListedMenu(Menu):
         self.knowledge.add_workloads(
             layout.new_workload_variance, len(names) - len(layout.workload_names)
         )
-        old = layout.first_rows(layout.setting) * ~layout.of_workload
-        new = len(machines) - len(old)
-        for _ in range(new):
+        new = np.arange(len(layout.setting_names), len(machines))
+        for _ in new:
             self.knowledge.add_machine(layout.new_machine_variance)
-        parts = np.block(
+        rows = np.hstack(
             [
-                [old, np.zeros((len(old), new))],
-                [np.tile(old[0] * ~layout.of_machine, (new, 1)), np.eye(new)],
+                layout.encode(_as_cells(layout, listed, workloads, settings)),
+                settings[:, None] == new,
             ]
         )
-        rows = parts[settings]
-        rows[known, : old.shape[1]] += (
-            layout.first_rows(layout.workload)[workloads[known]] * layout.of_workload
-        )
-        for name, (j, reference) in layout.descriptors.items():
-            rows[:, j] = listed[name] - reference
         self.add(
             workloads,
             settings,
@@ -242,6 +235,20 @@ class ListedMenu(Menu):
             listed["se"].to_numpy() ** 2,
             listed["cost"].to_numpy(),
         )
+
+
+def _as_cells(
+    layout: CellLayout, listed: pd.DataFrame, workloads: Ints, settings: Ints
+) -> pd.DataFrame:
+    """Give the candidates every label that a measured cell has."""
+    cells = listed.copy()
+    for keys, measured, codes in (
+        (layout.families, layout.workload, workloads),
+        (layout.setting_keys, layout.setting, settings),
+    ):
+        for key in keys if codes.max() <= measured.max() else ():
+            cells[key] = layout.cells[key].groupby(measured).first().to_numpy()[codes]
+    return cells
 
 
 def _numbered(labels: pd.Series, known: list[Any]) -> tuple[Ints, list[Any]]:

@@ -10,6 +10,7 @@ from benchpost.caveats import Caveat
 from benchpost.engines.posterior import Posterior
 from benchpost.errors import InputError
 from benchpost.estimate import FullEstimate
+from benchpost.model.estimands import Estimand
 from benchpost.model.repairs import repairs
 from benchpost.model.resolve import Resolved
 from benchpost.options import unused
@@ -54,7 +55,8 @@ def summarise_plan(
         no_new_machine = set(listed["hardware"]) <= set(layout.setting_names)
     # One machine says nothing of how much the next differs, so a goal can only be met on this one.
     local = design.local_estimable and bool(no_new_machine or goal != Goal() or asked.keep)
-    contrast = problem.local if local else np.eye(len(problem.coefficients))[0]
+    claim = Estimand.local(problem) if local else Estimand.algorithm(problem)
+    contrast = claim.weights
     needs = [] if local else repairs(resolved, design.aliased_with)
     costs = replace(costs, hardware=np.inf) if local else costs
 
@@ -70,7 +72,7 @@ def summarise_plan(
         return OpenMenu(layout, weights, contrast, costs, both_new=len(needs) > 1)
 
     first = menu()
-    now = FullEstimate.of(posterior.combination(contrast), asked.interval)
+    now = FullEstimate.of(posterior.of(claim), asked.interval)
     outlook = Outlook(now, weights, first.knowledge.variances)
     ranked = options(first, outlook, each_kind=listed is None)
     shares = (1, 1 / 4, 1 / 16) if 0 < costs.hardware < np.inf and goal != Goal() else (1,)

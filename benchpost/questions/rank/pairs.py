@@ -6,34 +6,62 @@ import numpy as np
 from scipy import special
 
 from benchpost.arrays import Floats, Ints, Mask, indicators
+from benchpost.engines.fitting import Solution
 from benchpost.engines.posterior import Posterior
+from benchpost.estimate import FullEstimate
 from benchpost.measuring.board import Board
+from benchpost.model.estimands import Estimand
+from benchpost.questions.compare.result import Comparison
 
 _DRAWS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    """Entry [i, j] is method j minus method i. `linked` marks those of one component.
+    """Entry [i, j] is method j minus method i, so its interval ends at −`lower`[j, i].
 
-    `reach` is the half-width of the simultaneous interval, and `draws` has shape (draws, methods).
+    `sign` is that of a better gap, and no gap can pass ±`limit`. `beats` marks where j is clearly
+    better than i, and `weak` where priors half or twice as wide would change that.
     """
 
-    linked: Mask
+    components: list[Ints]
+    sign: int
     mean: Floats
     sd: Floats
-    reach: Floats
-    draws: Floats
+    lower: Floats
+    p_best: Floats
+    beats: Mask
+    weak: Mask
+    limit: float = np.inf
 
     @classmethod
-    def of(cls, board: Board, posterior: Posterior, interval: float, seed: int) -> "Pairs":
-        draws = posterior.drawn(1, _DRAWS, np.random.default_rng(seed)).means
-        centre = posterior.weights @ posterior.means
+    def of_two(
+        cls, gap: FullEstimate, found: Comparison, chances: dict[str, float] | None
+    ) -> "Pairs":
+        """Without `chances`, they are those of the normal that has the gap's interval."""
+        sign, other = 1 if found.better == "higher" else -1, 1 - np.eye(2)
+        sd = (gap.upper - gap.lower) / 2 / special.ndtri((1 + found.interval) / 2)
+        better = chances["better"] if chances else special.ndtr(sign * gap.mean / sd)
+        mean, lower = gap.mean * other * [-1, 1], other * [-gap.upper, gap.lower]
+        beats, p_best = (lower if sign > 0 else lower.T) > 0, np.array([1 - better, better])
+        return cls([np.arange(2)], sign, mean, gap.sd * other, lower, p_best, beats, other < 0)
+
+    @classmethod
+    def of_many(cls, board: Board, solution: Solution, claim: Estimand, interval: float) -> "Pairs":
+        posterior, field = solution.posterior, board.pair
+        sign, rng = (
+            1 if field.better == "higher" else -1,
+            np.random.default_rng(solution.sampler.seed),
+        )
+        centre = claim.by_method @ (posterior.weights @ posterior.means)
+        draws = posterior.drawn(1, _DRAWS, rng).means @ claim.by_method.T - centre
         linked, offsets = np.zeros((len(centre),) * 2, dtype=bool), np.zeros(draws.shape)
-        widening = _widening(board)
+        widening, p_best = _widening(board), np.zeros(len(centre))
         for part in (part for part in board.components if len(part) > 1):
             linked[np.ix_(part, part)] = True
-            offsets[:, part] = _widened((draws - centre)[:, part], widening[np.ix_(part, part)])
+            offsets[:, part] = _widened(draws[:, part], widening[np.ix_(part, part)])
+            best = (sign * (centre + offsets)[:, part]).argmax(axis=1)
+            p_best[part] = np.bincount(best, minlength=len(part)) / len(best)
         np.fill_diagonal(linked, False)
         sd = np.sqrt(_pair_variances(offsets.T @ offsets / len(offsets)))
         scale = np.divide(1, sd, out=np.zeros(sd.shape), where=linked)
@@ -41,8 +69,32 @@ class Pairs:
             [(np.abs(offsets - offsets[:, [m]]) * scale[m]).max(axis=1) for m in range(len(sd))],
             axis=0,
         )
-        critical = _for_estimated_noise(float(np.quantile(largest, interval)), board, sd)
-        return cls(linked, centre - centre[:, None], sd, critical * sd, centre + offsets)
+        reach = sd * _for_estimated_noise(float(np.quantile(largest, interval)), board, sd)
+        mean = centre - centre[:, None]
+        beats, weak = linked & (sign * mean > reach), np.zeros_like(linked)
+        if integral := solution.integral:
+            declared = _signal(integral.posterior, claim)
+            for stretch in (0.5, 2):
+                change = _signal(integral.stretched(stretch), claim) / declared
+                weak |= linked & ((sign * mean * change > reach) != beats)
+        passes = field.gap_scale == "difference" and np.isin(field.values, (0, 1)).all()
+        limit = 1.0 if passes else np.inf
+        return cls(board.components, sign, mean, sd, mean - reach, p_best, beats, weak, limit)
+
+
+def _signal(posterior: Posterior, claim: Estimand) -> Floats:
+    """Return the size of each gap's mean in its own sds, under an analytic `posterior`."""
+    assert posterior.roots is not None
+    # The methods' common level is left to its prior, and would drown their differences.
+    weights = claim.by_method - claim.by_method.mean(axis=0)
+    means = posterior.means @ weights.T
+    centre = posterior.weights @ means
+    covariance = ((means - centre).T * posterior.weights) @ (means - centre)
+    within = sum(
+        w * root @ root.T for w, root in zip(posterior.weights, posterior.roots, strict=True)
+    )
+    variances = _pair_variances(covariance + weights @ within @ weights.T)
+    return (np.abs(centre - centre[:, None]) + 1e-150) / np.sqrt(variances + 1e-300)
 
 
 def _pair_variances(covariance: Floats) -> Floats:
@@ -104,17 +156,3 @@ def _for_estimated_noise(critical: float, board: Board, sd: Floats) -> Floats | 
     total = np.maximum(sd**2, own[:, None] + own)
     dof = np.minimum(total**2 / np.maximum(doubt[:, None] + doubt, 1e-300 + 1e-9 * total**2), 1e9)
     return -special.stdtrit(np.maximum(dof, 1), special.ndtr(-critical))
-
-
-def tied_groups(order: Ints, decided: Mask) -> list[Ints]:
-    """Return the longest runs of `order` within which no pair is decided."""
-    groups: list[Ints] = []
-    end = 0
-    for start in range(len(order)):
-        stop = max(end, start + 1)
-        while stop < len(order) and not decided[order[stop], order[start:stop]].any():
-            stop += 1
-        if stop > end:
-            groups.append(order[start:stop])
-        end = stop
-    return groups

@@ -19,8 +19,8 @@ def posterior(draws: Draws, data: Comparison) -> Figure:
     """Draw what the report leads with: on one machine, the gap on that machine."""
     problem, integral = draws.problem, draws.analysis.integral
     local = data.design.local_estimable
-    contrast = problem.local if local else np.eye(len(problem.coefficients))[0]
-    found, values = data.claim, draws.posterior.means @ contrast
+    claim = data.design.claim(problem)
+    found, values = data.claim, draws.posterior.means @ claim.weights
     subject = "gap on this machine" if local else "algorithm effect"
     verdict = data.claim_verdict.replace("-", " ")
     drawn, axes = canvas(f"{pair_name(data)}: {subject} ({verdict})")
@@ -34,11 +34,11 @@ def posterior(draws: Draws, data: Comparison) -> Figure:
         heights = heights * np.mean((low <= values) & (values <= high))
         axes.fill_between(at, heights, color=SKY, alpha=0.5, linewidth=0, label="posterior, MCMC")
     if integral:
-        exact = integral.posterior.combination(contrast)
+        exact = integral.posterior.of(claim)
         axes.plot(grid, [exact.pdf(x) for x in grid], color=BLUE, label="posterior, analytic")
     prior = problem.coefficients[0].prior
     assert isinstance(prior, Prior)
-    before = stats.gaussian_kde(draws.prior.means @ contrast) if local else density(prior)
+    before = stats.gaussian_kde(draws.prior.means @ claim.weights) if local else density(prior)
     axes.plot(grid, np.exp(before.logpdf(grid)), color=ORANGE, linestyle="--", label="prior")
     floor = -0.04 * axes.get_ylim()[1]
     ends = [found.lower, found.upper]
@@ -64,7 +64,7 @@ def effects(draws: Draws, data: Comparison) -> Figure:
     height, n = 0.9 + 0.19 * sum(sizes) + 0.3 * len(sizes), len(sizes)
     drawn, panels = canvas(title, height, nrows=n, sharex=True, squeeze=False, height_ratios=sizes)
     for axes, k in zip(panels[:, 0], draws.named_factors, strict=True):
-        values, names = draws.effects[k], draws.level_names(k)
+        values, names = draws.effects[k], draws.problem.factors[k].level_names
         order, title = np.argsort(values.mean(axis=1)), draws.problem.factors[k].name
         if len(order) > _MOST_LEVELS:
             half = _MOST_LEVELS // 2

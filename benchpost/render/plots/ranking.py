@@ -3,15 +3,15 @@
 import numpy as np
 from matplotlib import ticker
 
-from benchpost.questions.rank.summary import Ranking
+from benchpost.questions.rank.result import Leaderboard
 from benchpost.render.figures import level
 from benchpost.render.plots.canvas import MOST_LABELS, Figure, canvas, gap_axis, legend, name_rows
 from benchpost.render.plots.colours import BLUE, GREY, ORANGE
 
 
-def leaderboard(data: Ranking) -> Figure:
+def leaderboard(data: Leaderboard) -> Figure:
     """Draw the largest part's methods: each one's gap to the leader, and its possible ranks."""
-    every = [one for one in data.methods if one["component"] == 0]
+    every = [one for one in data.methods if one.component == 0]
     methods, title = (
         every[:MOST_LABELS],
         f"Leaderboard, with simultaneous {level(data.interval)} intervals",
@@ -22,10 +22,12 @@ def leaderboard(data: Ranking) -> Figure:
         title, 1.6 + 0.22 * len(methods), ncols=2, sharey=True, width_ratios=[3, 1]
     )
     mean, lower, upper = (
-        np.array([getattr(one["gap"], key) if one["gap"] else 0 for one in methods])
+        np.array([getattr(one.gap, key) if one.gap else 0 for one in methods])
         for key in ("mean", "lower", "upper")
     )
-    best, worst = (np.array([one[key] for one in methods]) for key in ("rank_lower", "rank_upper"))
+    best, worst = (
+        np.array([getattr(one, key) for one in methods]) for key in ("rank_lower", "rank_upper")
+    )
     rows = np.arange(len(methods))
     for name, part, colour, marker in (
         ("may be best", best == 1, BLUE, "o"),
@@ -35,7 +37,7 @@ def leaderboard(data: Ranking) -> Figure:
         gaps.plot(mean[part], rows[part], marker, color=colour, markersize=5, label=name)
         ranks.barh(rows[part], (worst - best + 0.8)[part], 0.5, best[part] - 0.4, color=colour)
     gaps.axvline(0, color=GREY, linewidth=0.8)
-    name_rows(gaps, [one["name"] for one in methods])
+    name_rows(gaps, [one.name for one in methods])
     gap_axis(gaps.xaxis, data)
     ranks.set(xlabel="possible ranks", xlim=(0.4, len(every) + 0.6))
     ranks.xaxis.set_major_locator(ticker.MaxNLocator(5, integer=True))

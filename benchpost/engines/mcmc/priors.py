@@ -1,0 +1,77 @@
+"""Priors as PyMC variables."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+from pymc.distributions.transforms import Interval
+
+from benchpost.model.priors import CustomPrior, Prior, density, median
+from benchpost.model.problem import Problem
+
+# By name, the `pm.Data` that stand in for the priors' numbers. Without one, a number is constant.
+Numbers = Mapping[str, Any]
+
+
+def scale_name(factor: str) -> str:
+    return f"{factor}_scale"
+
+
+def numbers(name: str, prior: Prior) -> dict[str, Any]:
+    found: Mapping[str, Any] = prior.params
+    if isinstance(prior, CustomPrior):
+        found = {"points": prior.table.points, "log_density": prior.table.log_density}
+    return {f"{name}_{param}": value for param, value in found.items()}
+
+
+def family(prior: Prior) -> Hashable:
+    """Return all that a prior's graph depends on, once its numbers are data."""
+    bounds = density(prior).support()
+    return prior.name, *prior.params, *(bounds if prior.name == "Custom" else np.isfinite(bounds))
+
+
+def variable(name: str, prior: Prior, data: Numbers) -> Any:
+    if not isinstance(prior, CustomPrior):
+        return getattr(pm, prior.name)(name, **_arguments(name, prior, data))
+    ends = [end if np.isfinite(end) else None for end in prior.table.support()]
+    return pm.CustomDist(
+        name,
+        logp=lambda value: logp(name, prior, data, value),
+        random=lambda rng, size: prior.table.ppf(rng.random(size)),
+        support_point=lambda rv, size: pt.constant(median(prior), dtype=rv.dtype),
+        default_transform=None if ends == [None, None] else Interval(*ends),
+    )
+
+
+def logp(name: str, prior: Prior, data: Numbers, value: Any) -> Any:
+    arguments = _arguments(name, prior, data)
+    if not isinstance(prior, CustomPrior):
+        return pm.logp(getattr(pm, prior.name).dist(**arguments), value)
+    points, heights = map(pt.as_tensor, arguments.values())
+    at = pt.clip((points <= value).sum(), 1, points.shape[0] - 1)
+    slope = (heights[at] - heights[at - 1]) / (points[at] - points[at - 1])
+    return heights[at - 1] + slope * (value - points[at - 1])
+
+
+def _arguments(name: str, prior: Prior, data: Numbers) -> dict[str, Any]:
+    found = numbers(name, prior).items()
+    return {key[len(name) + 1 :]: data.get(key, value) for key, value in found}
+
+
+def scale_variables(problem: Problem, data: Numbers) -> list[Any]:
+    """Add the unknown scales, and return every factor's."""
+    names = [scale_name(factor.name) for factor in problem.factors]
+    scales: list[Any] = [data.get(n, f.scale) for n, f in zip(names, problem.factors, strict=True)]
+    for k, prior in problem.scale_prior().own.items():
+        scales[k] = variable(names[k], prior, data)
+    if ratios := problem.ratios:
+        # Given its first coordinates, a multivariate t's next one is a wider or narrower t.
+        standard: list[Any] = []
+        for at, k in enumerate(ratios.tied):
+            width = pt.sqrt((ratios.nu + sum(z**2 for z in standard)) / (ratios.nu + at))
+            standard.append(pm.StudentT(f"{names[k]}_z", nu=ratios.nu + at, sigma=width))
+            ratio = ratios.centre[at] + sum(ratios.root[at, i] * z for i, z in enumerate(standard))
+            scales[k] = pm.Deterministic(names[k], scales[ratios.anchor] * pt.exp(ratio))
+    return scales

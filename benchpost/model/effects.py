@@ -1,0 +1,103 @@
+"""What a term becomes on a table. An effect can make its columns for any rows, measured or not.
+
+Rows are a frame with the cells' labels, and whichever other columns the terms read.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from benchpost.arrays import Floats, Ints
+from benchpost.model.priors import Prior
+from benchpost.text import visible
+
+Scale = Prior | float | None
+
+
+def row_names(labels: pd.DataFrame) -> list[str]:
+    return [visible(" on ".join(row)) or "all" for row in labels.to_numpy()]
+
+
+def constant(rows: pd.DataFrame) -> Floats:
+    return np.ones(len(rows))
+
+
+@dataclass(frozen=True, eq=False)
+class Coefficient:
+    """One column of X. Its `kind` is algorithm, descriptor, one-level, confounded or basis.
+
+    `prior` is a prior, or the name of the factor whose scale is this coefficient's sd. `local` is
+    its weight in the gap on the one machine measured.
+    """
+
+    name: str
+    kind: str
+    column: Floats
+    prior: Prior | str
+    local: float = 0.0
+    reference: float | None = None
+    encode: Callable[[pd.DataFrame], Floats] = constant
+
+    @property
+    def single(self) -> bool:
+        """Whether it stands for the one level of a factor that the gaps could see."""
+        return self.kind in ("one-level", "confounded")
+
+    @property
+    def basis(self) -> str | None:
+        """The basis whose exchangeable weights it is one of."""
+        return str(self.prior) if self.kind == "basis" else None
+
+    @property
+    def variable(self) -> str:
+        """Its name in a PyMC model and among the draws. A basis has one for all its columns."""
+        return f"{self.basis or self.name}_effect" if self.single or self.basis else self.name
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """Exchangeable effects. `codes` gives each cell's level, and `coords` each level's `keys`.
+
+    `scale` is known or has a prior, which is the `default` one if none was declared. A factor
+    without `codes` only lends its scale to coefficients.
+    """
+
+    name: str
+    codes: Ints | None
+    levels: int
+    scale: Prior | float
+    keys: tuple[str, ...] = ()
+    default: bool = False
+    coords: pd.DataFrame | None = None
+
+    @property
+    def variable(self) -> str:
+        return f"{self.name}_effect"
+
+    @property
+    def dim(self) -> str:
+        return "combination" if self.name == "cell" else self.name
+
+    @property
+    def level_names(self) -> list[str]:
+        assert self.coords is not None
+        return row_names(self.coords)
+
+    def encode(self, rows: pd.DataFrame) -> Ints:
+        """Return each row's level, or -1 where that was never measured."""
+        if self.coords is None or not self.keys:
+            return np.zeros(len(rows), dtype=np.int64)
+        known, asked = (pd.MultiIndex.from_frame(one[[*self.keys]]) for one in (self.coords, rows))
+        return known.get_indexer(asked)
+
+    def holds(self, rows: pd.DataFrame) -> Floats:
+        return (self.encode(rows) >= 0).astype(float)
+
+
+def describe_effect(scale: Scale, nu: float | None = None) -> str:
+    start = "Normal(mu=0" if nu is None else f"StudentT(nu={nu:g}, mu=0"
+    if isinstance(scale, float):
+        return f"{start}, sigma={scale:.3g})"
+    return f"{start}, sigma ~ {scale or 'a wide half-t, sized from the data'})"

@@ -1,0 +1,80 @@
+"""Apply a declaration to many methods' scores. docs/rank.md gives the model."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from benchpost.arrays import Floats, root_mean_square
+from benchpost.caveats import Caveat
+from benchpost.errors import InputError
+from benchpost.measuring.board import Board
+from benchpost.model.cell_noise import CellNoise, check_unmeasured
+from benchpost.model.declaration import Declaration, likelihood_of, noise_of
+from benchpost.model.defaults import Defaults, scales_in
+from benchpost.model.effects import Factor
+from benchpost.model.inventory import Parts
+from benchpost.model.least_squares import EXACT
+from benchpost.model.problem import Problem
+from benchpost.model.resolve import bind, in_gap_units
+from benchpost.reading.repeats import resolution
+
+
+@dataclass(frozen=True, eq=False)
+class Joint:
+    """`declared` has every term, and says what is estimable. `problem` is the one to solve.
+
+    There a lone level with a default prior is part of the algorithm's coefficient, since the data
+    see only their sum.
+    """
+
+    board: Board
+    declared: Problem
+    problem: Problem
+    unknown_noise: bool
+    caveats: tuple[Caveat, ...]
+
+
+def resolve_joint(declaration: Declaration, board: Board) -> Joint:
+    stated = in_gap_units(declaration, board.pair, float(np.nanmean(board.scores)))
+    scores, present, known = np.sqrt(2) * board.scores, board.present, noise_of(stated).scale
+    noise, source = 2 * board.noise, None if board.dof is None else "rows"
+    check_unmeasured(known, source)
+    if isinstance(known, float):
+        noise, source = known**2 / np.maximum(board.repeats, 1), "the model"
+    centred = scores - np.nanmean(scores, axis=0)
+    size = root_mean_square(centred[present]) * np.sqrt(len(scores) / (len(scores) - 1))
+    step = np.sqrt(2) * resolution(board.scores[present])
+    spread = max(_spread(centred, size), np.sqrt(noise[present].mean())) or size or step
+    if source is None:
+        # Scores that fit exactly would otherwise drive every scale to zero.
+        noise = noise + min(max(step**2 / 12, (EXACT * size) ** 2), spread**2)
+    # One method may lie far further out than the rest, and must not be pulled in.
+    least = 1.0 if board.pair.gap_scale == "log-ratio" else float(np.nanstd(scores))
+    defaults = Defaults(max(100 * max(size, spread), least), float(spread), scales_in(board))
+    parts = Parts(board, defaults, list(board.caveats), None)
+    alone = source is None and len(board.labels) == 1
+    bind(stated, parts, CellNoise(noise, "the run" if alone else source))
+    if alone and not board.run_sd:
+        parts.factors.append(Factor("cell", np.zeros(1, int), 1, known or defaults.scale_prior))
+    declared = parts.problem(scores, noise, methods=len(scores))
+    kept = [c for c in declared.coefficients if not c.single or isinstance(c.prior, str)]
+    if len(kept) < len(declared.coefficients):
+        kept[0] = replace(kept[0], prior=defaults.gap_prior)
+    if likelihood_of(stated).family != "normal" or declared.non_normal:
+        raise InputError(
+            "Three or more methods are ranked with a normal likelihood, and Normal priors on the "
+            "algorithm and slopes.\nChange the model, or compare two methods at a time."
+        )
+    if declared.normal_priors[0].any():
+        raise InputError("A ranking has no baseline to favour.\nCentre the Normal priors on 0.")
+    problem = replace(declared, coefficients=tuple(kept))
+    return Joint(board, declared, problem, not (source or board.run_sd), tuple(parts.caveats))
+
+
+def _spread(centred: Floats, size: float) -> float:
+    """Return how much a method's standing varies from cell to cell, or 0 if only by rounding."""
+    present = np.isfinite(centred)
+    means = np.nansum(centred, axis=1) / np.maximum(present.sum(axis=1), 1)
+    spare = present.sum() - present.shape[1] - present.any(axis=1).sum() + 1
+    spread = np.sqrt(np.nansum((centred - means[:, None]) ** 2) / max(spare, 1))
+    return float(spread) if spread > EXACT * size else 0.0

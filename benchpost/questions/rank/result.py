@@ -1,0 +1,55 @@
+"""What a ranking finds."""
+
+from benchpost.engines.cross_check import CrossCheck
+from benchpost.estimate import FullEstimate
+from benchpost.questions.compare.result import FitDiagnostics
+from benchpost.questions.result import Findings, Record
+
+
+class Standing(Record):
+    """`gap` is to the leader of its component. A method that is alone has no ranks."""
+
+    name: str
+    component: int
+    rank_lower: int | None
+    rank_upper: int | None
+    p_best: float | None
+    gap: FullEstimate | None
+    cells: int
+
+
+class RankedPair(Record):
+    """The candidate is the one ranked higher."""
+
+    baseline: str
+    candidate: str
+    gap: FullEstimate
+    verdict: str
+    status: str
+
+
+class DirectPair(RankedPair):
+    direct: FullEstimate | None
+
+
+class Order(Record):
+    methods: list[Standing]
+    components: list[list[str]]
+    groups: list[list[str]]
+    pairs: list[RankedPair]
+
+
+class Leaderboard(Order, Findings):
+    """`claim` names the estimate of a comparison that the gaps stand for."""
+
+    kind = "rank"
+    interval: float
+    status: str
+    scope: str
+    claim: str
+    cells: int
+    levels: dict[str, int]
+    scales: dict[str, FullEstimate]
+    diagnostics: FitDiagnostics
+    cross_check: CrossCheck
+    withheld_by: list[str]
