@@ -51,7 +51,7 @@ class Fit:
         """
         question = self._asked(interval, equivalence)
         if question not in self._summaries:
-            self._summaries[question] = summarise(self._analysis, question)
+            self._summaries[question] = self._summarise(question)
         summary, saved = self._summaries[question], self._saved.get(question)
         return Report(summary, comparison_document, self._plots(), paper_document, saved)
 
@@ -124,6 +124,9 @@ class Fit:
         interval = asked.interval if interval is None else interval
         question = Question.of(self._analysis.resolved.gaps, interval, equivalence)
         return replace(question, equivalence=question.equivalence or asked.equivalence)
+
+    def _summarise(self, question: Question) -> Comparison:
+        return summarise(self._analysis, question)
 
     def _packed(self) -> dict[str, Any]:
         from benchpost.store.analysis import pack

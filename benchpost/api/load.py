@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from benchpost.api.fit import Fit
 from benchpost.api.model import Model
 from benchpost.engines.fitting import Analysis
 from benchpost.options import checked
+from benchpost.questions.compare.result import Comparison
 from benchpost.questions.compare.verdict import Question
 from benchpost.store import netcdf
 from benchpost.store.analysis import SCORES, parse_report, unpack
@@ -42,6 +44,11 @@ class _SavedFit(Fit):
     @cached_property
     def _analysis(self) -> Analysis:  # type: ignore[override]
         return unpack(self._stored, self.model, self._summaries[self._question])
+
+    def _summarise(self, question: Question) -> Comparison:
+        # Only the saved report knows how the table was read.
+        readings = self._summaries[self._question].readings
+        return replace(super()._summarise(question), readings=readings)
 
     def _packed(self) -> dict[str, Any]:
         return self._stored

@@ -106,4 +106,4 @@ def test_a_report_with_nulls_for_numbers_that_were_not_finite_opens(write):
     fit = bp.load(path)
     assert fit.report().to_dict() == stored
     assert "R-hat undefined" in str(fit)
-    assert "inf standard errors apart" in str(fit.report(interval=0.5))
+    assert "inf standard errors apart" in fit.report(interval=0.5).to_markdown()
