@@ -1,5 +1,7 @@
-"""Write a file whole or not at all, and never over one that was read."""
+"""Decode what is read, and write a file whole or not at all, never over one that was read."""
 
+import json
+import logging
 import os
 import secrets
 import shutil
@@ -20,6 +22,25 @@ Identity = tuple[int, int, int, int]
 # Every file that this process has read as data or settings, with the name that it was read by.
 _inputs: dict[Identity, str] = {}
 _outputs: ContextVar[Sequence[Path | int]] = ContextVar("outputs", default=())
+# It warns of replaced characters in an empty file.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
+
+
+def decode(content: bytes, name: str) -> str:
+    """Return the text of a file in UTF-8, UTF-16, UTF-32 or Windows-1252."""
+    # This tries encodings in a fixed order. charset-normalizer garbles "Core™" in UTF-8, and
+    # chardet takes a table that starts with "BM25" for a bitmap.
+    from bs4 import UnicodeDammit
+
+    # `json` knows UTF-16 without a mark. Latin-1 fits any bytes, so the search ends before a guess.
+    found = UnicodeDammit(
+        content, user_encodings=[json.detect_encoding(content), "cp1252", "latin-1"]
+    )
+    text, encoding = found.unicode_markup or "", found.original_encoding
+    # Damaged UTF-16 passes for Windows-1252, but for its zeros.
+    if encoding == "latin-1" or (encoding == "cp1252" and "\0" in text):
+        raise InputError(f"{name} is not text in any common encoding. Save it as UTF-8.")
+    return text
 
 
 def _identity(file: Path | int) -> Identity | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from benchpost.errors import InputError, check_choice
-from benchpost.storage import note_input
+from benchpost.storage import decode, note_input
 
 _MAX_BYTES = 1_000_000
 
@@ -17,15 +17,11 @@ def read_text(path: Path) -> str:
     try:
         with path.open("rb") as file:
             content = file.read(_MAX_BYTES + 1)
-        if len(content) > _MAX_BYTES:
-            raise InputError(f"{path} is over 1 MB, so it is not a settings file. Check the path.")
-        return content.decode(
-            "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        )
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    if len(content) > _MAX_BYTES:
+        raise InputError(f"{path} is over 1 MB, so it is not a settings file. Check the path.")
+    return decode(content, str(path))
 
 
 def parse(text: str, source: str, newest_format: int) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """A file's bytes, text and JSON, each read once and within limits."""
 
-import codecs
 import gzip
 import io
 import json
@@ -13,9 +12,10 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+import pyarrow as pa
 
 from benchpost.errors import InputError
-from benchpost.storage import STDIN, note_input
+from benchpost.storage import STDIN, decode, note_input
 
 MAX_FILE_BYTES = 4 << 30
 MAX_LOADED_BYTES = 512 << 20
@@ -23,12 +23,6 @@ _HEAD_BYTES = 1 << 18
 _JSON_START = re.compile(r"""[{[]\s*([{["\]}]|-?\d[-+\d.eE]*\s*,|$)""")
 # What comes with JSON that was copied from a page or an editor: a code fence, or comments above.
 _PREAMBLE = re.compile(r"(?:\s*+(?:```|//)[^\r\n]*+)*+\s*")
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 
 
 @dataclass(frozen=True)
@@ -66,46 +60,34 @@ class File:
             return io.BytesIO(self.held or b"")
         return self.path.open("rb")
 
+    def arrow(self) -> Any:
+        """Open the file for Arrow, which then reads it without Python."""
+        return pa.OSFile(str(self.path)) if self.held is None else pa.BufferReader(self.held)
+
     @cached_property
     def head(self) -> bytes:
         with self.open() as stream:
             return stream.read(_HEAD_BYTES)
 
     @cached_property
-    def encoding(self) -> str | None:
-        """The encoding that the head is in, or None if it is not text."""
-        head = self.head
-        for mark, name in _MARKS.items():
-            if head.startswith(mark):
-                return name
-        for zeros, name in ((head[1:200:2], "utf-16-le"), (head[:200:2], "utf-16-be")):
-            if 0 < 0.8 * len(zeros) < zeros.count(0) and head[:200].count(0) <= len(zeros):
-                return name
-        if b"\0" in head:
-            return None
-        try:
-            codecs.getincrementaldecoder("utf-8")().decode(head)
-        except UnicodeDecodeError:
-            return "cp1252"
-        return "utf-8-sig"
-
-    @cached_property
     def start(self) -> str:
         """The head as text, to recognise a format by. It is empty for a binary file."""
-        return self.head.decode(self.encoding, errors="replace") if self.encoding else ""
+        head, end = self.head, _HEAD_BYTES
+        # No encoding splits a character after two ASCII bytes that end a group of four.
+        while len(head) == _HEAD_BYTES and not head[end - 2 : end].isascii():
+            end -= 4
+        try:
+            text = decode(head[:end], self.name)
+        except InputError:
+            return ""
+        return "" if "\0" in text else text
 
     @cached_property
     def text(self) -> str:
         if self.held is None and self.path and self.path.stat().st_size > MAX_LOADED_BYTES:
             raise too_large(self.name, MAX_LOADED_BYTES)
         with self.open() as stream:
-            content = stream.read()
-        for encoding in (self.encoding or "utf-8", *["cp1252"] * (self.encoding == "utf-8-sig")):
-            try:
-                return content.decode(encoding)
-            except UnicodeError:
-                continue
-        raise InputError(f"{self.name} is not text in any common encoding. Save it as UTF-8.")
+            return decode(stream.read(), self.name)
 
     @cached_property
     def documents(self) -> list[Any]:

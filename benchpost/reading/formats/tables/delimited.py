@@ -31,8 +31,8 @@ def read_csv(file: File, request: Request) -> Table:
     start = file.start
     if not start or len(_CONTROL.findall(start[:4000])) > len(start[:4000]) // 100:
         raise InputError(
-            f"{file.name} is a binary file, in no format that benchpost reads.\nSave the results "
-            "as CSV, JSON, Parquet or an .xlsx workbook."
+            f"{file.name} is a binary file, or text in no common encoding.\nSave the results as "
+            "CSV or JSON in UTF-8, as Parquet or as an .xlsx workbook."
         )
     declared = _DECLARED.match(start)
     skip = declared.end() if declared else 0

@@ -14,7 +14,7 @@ def read_parquet(file: File, request: Request) -> Table | None:
     from pyarrow import parquet
 
     try:
-        with pa.OSFile(str(file.path)) if file.held is None else pa.BufferReader(file.held) as data:
+        with file.arrow() as data:
             facts = parquet.read_metadata(data)
             groups = [facts.row_group(at) for at in range(facts.num_row_groups)]
             rows = max(facts.num_rows, sum(group.num_rows for group in groups))

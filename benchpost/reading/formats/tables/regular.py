@@ -1,6 +1,5 @@
 """The fast way through a large CSV file, for as long as each line is one plain row of data."""
 
-import codecs
 import io
 import re
 from itertools import islice
@@ -90,11 +89,11 @@ def _open_at(file: File, line: int) -> Any:
     import pyarrow as pa
 
     offset = len("".join(islice(io.StringIO(file.start, newline=""), line - 1)).encode())
-    if file.encoding != "utf-8-sig":
+    # Bytes that already spell the text in UTF-8 are streamed as they are.
+    if (begin := file.head.find(file.start.encode())) < 0:
         stream = pa.BufferReader(file.text.encode())
     else:
-        offset += len(codecs.BOM_UTF8) * file.head.startswith(codecs.BOM_UTF8)
-        stream = pa.OSFile(str(file.path)) if file.held is None else pa.BufferReader(file.held)
+        stream, offset = file.arrow(), begin + offset
     stream.seek(offset)
     return stream
 
