@@ -3,6 +3,8 @@
 Each entry takes PyMC's parameter names. A family lists one entry for each way to give them.
 """
 
+# PreliZ has these families, but importing it loads Numba and PyMC: 2.5 s and 260 MB a command.
+
 from typing import Any, Protocol
 
 import numpy as np

@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from typing import Any
 from xml.etree.ElementTree import ParseError
+from xml.parsers.expat import ExpatError
 
 from benchpost.errors import InputError, quote
 from benchpost.reading.formats.files import MAX_LOADED_BYTES, File, too_large
@@ -13,6 +14,8 @@ from benchpost.reading.formats.tables.grid import choose_grid, read_grid
 from benchpost.reading.formats.tables.header import filled
 from benchpost.reading.formats.tables.marks import Cell, Row, Shown
 from benchpost.reading.formats.tables.number_formats import PERCENT, number_formats
+
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ExpatError, ParseError, RuntimeError)
 
 
 def read_excel(file: File, request: Request) -> Table | None:
@@ -29,22 +32,16 @@ def read_excel(file: File, request: Request) -> Table | None:
                 return None
             if sum(member.file_size for member in archive.infolist()) > MAX_LOADED_BYTES:
                 raise too_large(file.name, MAX_LOADED_BYTES)
-            _check_members(archive)
+            # A part that is larger than the archive says fails its checksum here.
+            if archive.testzip():
+                raise _damaged(file)
             formats = number_formats(archive, file.name)
-    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, ParseError, RuntimeError):
+    except _DAMAGE:
         raise _damaged(file) from None
     grids = _sheets(file, formats, request)
     name = choose_grid(grids, "sheet", file.name, request)
     source = f"{file.name}, sheet {quote(name)}" if len(grids) > 1 else file.name
     return read_grid(grids[name], source, "row", request)
-
-
-def _check_members(archive: zipfile.ZipFile) -> None:
-    """A part that is larger than the archive says fails its checksum here."""
-    for member in archive.infolist():
-        with archive.open(member) as part:
-            while part.read(1 << 20):
-                pass
 
 
 def _damaged(file: File) -> InputError:

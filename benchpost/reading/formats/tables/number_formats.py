@@ -1,5 +1,7 @@
 """What calamine does not tell of a workbook: its number formats, and its size before loading."""
 
+# openpyxl tells the formats too, but takes 3.3 s for 200,000 cells. This and calamine take 1 s.
+
 import posixpath
 import re
 from collections.abc import Iterator
@@ -34,8 +36,6 @@ def number_formats(archive: ZipFile, source: str) -> dict[str, dict[tuple[int, i
         try:
             with archive.open(posixpath.normpath(targets[link]).lstrip("/")) as part:
                 parser.ParseFile(part)
-        except expat.ExpatError as error:
-            raise ElementTree.ParseError(str(error)) from None
         except OverflowError:
             raise InputError(
                 f"{source}: with sheet {quote(name)} it spans over {MAX_SHEET_CELLS:,} cells.\n"
