@@ -1,5 +1,6 @@
 """A pandas data frame, whatever it came from, to a table."""
 
+from decimal import Decimal
 from numbers import Real
 
 import numpy as np
@@ -24,7 +25,7 @@ def read_frame(
         name = frame.columns[frame.columns.duplicated()][0]
         raise InputError(f"{source}: column {quote(name)} appears twice. Rename one.")
     for name in frame.columns[frame.dtypes == np.dtype(object)]:
-        if pd.api.types.infer_dtype(frame[name]).startswith(("mixed", "unknown")):
+        if pd.api.types.infer_dtype(frame[name]).startswith(("mixed", "unknown", "integer")):
             frame[name] = pd.Series([*map(_hashable, frame[name])], frame.index, object)
     return Table(without_padding(frame, request.is_label), source, position)
 
@@ -57,10 +58,13 @@ def _with_index(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
 
 
 def _hashable(cell: object) -> object:
+    # pandas 2 overflows on an integer that no float can hold.
+    if isinstance(cell, int) and cell.bit_length() > 1023:
+        return Decimal(cell)
     if pd.api.types.is_scalar(cell):
         return cell
     if isinstance(cell, list | tuple | np.ndarray) and getattr(cell, "ndim", 1) == 1:
         numbers = [isinstance(one, Real) for one in cell]
         if any(numbers) and all(map(pd.api.types.is_scalar, cell)):
-            return tuple(cell.tolist() if isinstance(cell, np.ndarray) else cell)
+            return tuple(cell.tolist() if isinstance(cell, np.ndarray) else map(_hashable, cell))
     return str(cell)

@@ -93,3 +93,13 @@ def test_an_error_in_json_lines_names_the_line(write):
 def test_columns_of_different_lengths_are_refused():
     with pytest.raises(bp.InputError, match='2 in "method" and 3 in "score"'):
         bp.read({"method": ["A", "B"], "score": [1, 2, 3]})
+
+
+@pytest.mark.parametrize("cell", [10**400, [10**400, 1.5]], ids=["alone", "listed"])
+def test_a_score_too_large_for_a_float_is_refused(cell):
+    with pytest.raises(bp.InputError, match=r"record 0.* is not a finite number"):
+        bp.read([{"method": "A", "seconds": cell}, {"method": "B", "seconds": 2}])
+
+
+def test_a_label_too_large_for_a_float_keeps_its_digits():
+    assert bp.read([{"method": 10**400, "score": 1}]).methods == ("1" + "0" * 400,)
