@@ -97,7 +97,7 @@ def test_two_outputs_cannot_be_one_file(other):
     assert not os.path.exists("out.json")
 
 
-@pytest.mark.parametrize("name", ["report.json", "runs/report.md"])
+@pytest.mark.parametrize("name", ["report.json", "runs/report.md", "runs/report.json"])
 def test_an_earlier_report_is_replaced(name):
     for _ in range(2):
         assert run(*GATE, "runs", "--baseline", "old", "--output", name).code == 1

@@ -5,6 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path, PurePath
@@ -26,6 +27,7 @@ Data: TypeAlias = Source | Sequence[Source] | Mapping[Any, Source | Sequence[Sou
 EXAMPLES = ("sorting", "retrieval")
 MAX_FILES = 20_000
 _ENDINGS = set("csv tsv txt json jsonl ndjson gz xlsx xls ods parquet eval out run trec".split())
+_OWN_REPORT = re.compile(rb'{\s*"schema": \d+,\s*"report": "')
 
 
 @dataclass(frozen=True)
@@ -150,9 +152,8 @@ def _expand(source: str | os.PathLike[str]) -> tuple[list[Path], list[Path]]:
         for folder, folders, names in os.walk(match):
             folders[:] = sorted(one for one in folders if not one.startswith("."))
             for one in sorted(one for one in names if not one.startswith((".", "~$"))):
-                (paths if one.rpartition(".")[2].lower() in _ENDINGS else others).append(
-                    Path(folder, one)
-                )
+                path = Path(folder, one)
+                (paths if _may_hold_results(path) else others).append(path)
             if len(paths) + len(others) > MAX_FILES:
                 break
     if len(paths) + len(others) > MAX_FILES:
@@ -163,6 +164,15 @@ def _expand(source: str | os.PathLike[str]) -> tuple[list[Path], list[Path]]:
     by_target = {os.path.realpath(path): path for path in sorted(paths, key=Path.is_symlink)[::-1]}
     kept = set(by_target.values())
     return [path for path in dict.fromkeys(paths) if path in kept], others
+
+
+def _may_hold_results(path: Path) -> bool:
+    """A report that benchpost wrote into the folder is no input to the next run."""
+    if path.suffix.lower() == ".json" and path.is_file():
+        # Its reader says why a file cannot be opened.
+        with suppress(OSError), path.open("rb") as file:
+            return not _OWN_REPORT.match(file.read(64))
+    return path.name.rpartition(".")[2].lower() in _ENDINGS
 
 
 def _top_levels(paths: list[Path]) -> list[str]:
