@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import compute
 
 from benchpost.arrays import Floats, Ints, Mask, group_rows
 from benchpost.reading.formats.tables.marks import is_failure
@@ -41,9 +43,6 @@ def to_labels(column: pd.Series) -> pd.Categorical:
 
 def _many_plain_labels(cells: pd.Categorical) -> pd.Categorical | None:
     """Sort categories that need no cleaning, without a loop over a million identifiers."""
-    import pyarrow as pa
-    from pyarrow import compute
-
     if cells.categories.inferred_type != "string":
         return None
     texts = pa.array(cells.categories, pa.large_string())

@@ -6,6 +6,8 @@ import zipfile
 import zlib
 from typing import IO, Any
 
+import pyarrow as pa
+
 from benchpost.errors import InputError
 from benchpost.reading.formats import files
 
@@ -49,7 +51,5 @@ class Archive:
             return zlib.decompressobj(-zlib.MAX_WBITS).decompress(packed, most)
         if member.compress_type == _ZSTANDARD:
             # zipfile reads Zstandard only from Python 3.14.
-            import pyarrow
-
-            return pyarrow.CompressedInputStream(pyarrow.BufferReader(packed), "zstd").read(most)
+            return pa.CompressedInputStream(pa.BufferReader(packed), "zstd").read(most)
         return packed

@@ -1,5 +1,7 @@
 """Parquet files."""
 
+import pyarrow as pa
+
 from benchpost.errors import InputError
 from benchpost.reading.formats.files import MAX_FILE_BYTES, File, too_large
 from benchpost.reading.formats.table import Request, Table
@@ -10,7 +12,6 @@ from benchpost.reading.formats.tables.grid import check_size
 def read_parquet(file: File, request: Request) -> Table | None:
     if not file.head.startswith(b"PAR1") or file.head[4:5].isalnum():
         return None
-    import pyarrow as pa
     from pyarrow import parquet
 
     try:

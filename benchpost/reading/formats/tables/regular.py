@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import compute, csv
 
 from benchpost.reading.formats.files import File, check_memory
 from benchpost.reading.formats.table import Request
@@ -23,6 +25,8 @@ from benchpost.reading.formats.tables.marks import Row
 _BLOCK_BYTES = 1 << 22
 _PARSER_BYTES = 1 << 29
 _LABEL_BYTES = 256
+# Arrow's own allocator would keep what it frees, where NumPy cannot use it.
+_POOL = pa.system_memory_pool()
 # Longer whole numbers are identifiers, which a float would round together.
 _PLAIN = r"[-+]?(\d{1,15}|\d*[%s]\d+)([eE][-+]?\d+)?"
 _NEEDS_CARE = r'[\r\n\x1b]|^ +"'
@@ -33,8 +37,6 @@ def read_regular(
     file: File, separator: str, mark: str, header: Header, sample: list[Row], request: Request
 ) -> Typed | None:
     """Return None for a file with comments, ragged rows or the like, to be read row by row."""
-    import pyarrow as pa
-
     names, first_line = header.names, sample[0][0]
     measured = [
         name
@@ -59,7 +61,7 @@ def read_regular(
         may_be_blank = all(column.null_count for column in table.columns)
         # pandas crashes if its table of distinct labels does not fit.
         check_memory(_LABEL_BYTES * sum(map(len, _distinct_texts(table))))
-        frame = table.to_pandas(_pool(), split_blocks=True, self_destruct=True)
+        frame = table.to_pandas(_POOL, split_blocks=True, self_destruct=True)
         frame.index = pd.RangeIndex(first_line, first_line + len(frame))
         if may_be_blank:
             frame = frame.dropna(how="all")
@@ -86,8 +88,6 @@ def _row_bytes(sample: list[Row], names: list[str], floats: list[str]) -> float:
 
 def _open_at(file: File, line: int) -> Any:
     """Open the file as UTF-8, at the start of a line."""
-    import pyarrow as pa
-
     offset = len("".join(islice(io.StringIO(file.start, newline=""), line - 1)).encode())
     # Bytes that already spell the text in UTF-8 are streamed as they are.
     if (begin := file.head.find(file.start.encode())) < 0:
@@ -101,9 +101,6 @@ def _open_at(file: File, line: int) -> Any:
 def _parse(
     stream: Any, source: str, names: list[str], floats: list[str], separator: str, mark: str
 ) -> Any:
-    import pyarrow as pa
-    from pyarrow import csv
-
     text = pa.dictionary(pa.int32(), pa.string())
     # A worker thread that frees a Python buffer can abort an interpreter that is exiting.
     threads = isinstance(stream, pa.OSFile)
@@ -117,17 +114,10 @@ def _parse(
             strings_can_be_null=True,
             decimal_point=mark,
         ),
-        memory_pool=_pool(),
+        memory_pool=_POOL,
     )
     check_size(source, len(table), len(names))
-    return table.unify_dictionaries(_pool())
-
-
-def _pool() -> Any:
-    """Arrow's own allocator would keep what it frees, where NumPy cannot use it."""
-    import pyarrow as pa
-
-    return pa.system_memory_pool()
+    return table.unify_dictionaries(_POOL)
 
 
 def _count_lines(stream: Any) -> int:
@@ -141,8 +131,6 @@ def _count_lines(stream: Any) -> int:
 
 
 def _distinct_texts(table: Any) -> list[Any]:
-    import pyarrow as pa
-
     return [
         column.chunk(0).dictionary if pa.types.is_dictionary(column.type) else pa.array([], "utf8")
         for column in table.columns
@@ -150,9 +138,6 @@ def _distinct_texts(table: Any) -> list[Any]:
 
 
 def _is_irregular(table: Any, header: Header) -> bool:
-    import pyarrow as pa
-    from pyarrow import compute
-
     texts = _distinct_texts(table)
     patterns = [f"{_NEEDS_CARE}|{_NOT_DATA}", *[_NEEDS_CARE] * len(texts)]
     if any(
