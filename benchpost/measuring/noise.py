@@ -19,20 +19,17 @@ def moderate(variance: Floats, dof: Floats) -> Floats:
     if len(logs) < 3:
         prior_dof, level = 1.0, float(variance[positive].mean())
     else:
-        excess = logs.var(ddof=1) - _trigamma(half).mean()
+        excess = logs.var(ddof=1) - special.polygamma(1, half).mean()
         # Few cells cannot show that their noise is equal, so they lend no more than they have.
         prior_dof = min(2 * _inverse_trigamma(excess), float(half.sum()), 100.0)
         level = np.exp(logs.mean() + special.digamma(prior_dof / 2) - np.log(prior_dof / 2))
     return (prior_dof * level + dof * variance) / (prior_dof + dof)
 
 
-def _trigamma(values: Floats) -> Floats:
-    return special.zeta(2, values)
-
-
 def _inverse_trigamma(value: float) -> float:
     grid = np.geomspace(1e3, 1e-2, 200)
-    return float(np.exp(np.interp(np.log(max(value, 1e-9)), np.log(_trigamma(grid)), np.log(grid))))
+    logs = np.log(special.polygamma(1, grid))
+    return float(np.exp(np.interp(np.log(max(value, 1e-9)), logs, np.log(grid))))
 
 
 def satterthwaite(variances: Floats, dofs: Floats, axis: int | None = None) -> Floats:

@@ -13,7 +13,6 @@ from benchpost.reading.words.metric import words_of
 from benchpost.reading.words.notation import Notation
 from benchpost.reading.words.values import Numbers, to_numbers
 
-PLUS_MINUS = ("sd", "se")
 Place = Callable[[int], str]
 """Says where the row at a position came from."""
 

@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -36,7 +36,9 @@ def read_csv(file: File, request: Request) -> Table:
         )
     declared = _DECLARED.match(start)
     skip = declared.end() if declared else 0
-    with _long_fields():
+    with ExitStack() as stack:
+        # A cell may hold a model's whole answer. The limit is global, so it is put back.
+        stack.callback(csv.field_size_limit, csv.field_size_limit(1 << 26))
         separator = (
             declared[1] if declared else _separator(without_colours(start), request.is_label)
         )
@@ -50,16 +52,6 @@ def read_csv(file: File, request: Request) -> Table:
             rows = _rows(file.text[skip:], separator, file.name)
             table = read_grid(rows, file.name, "line", request)
     return replace(table, doubts_points=separator == ";" and _doubts_points(sample))
-
-
-@contextmanager
-def _long_fields() -> Iterator[None]:
-    """Allow a model's whole answer in a cell. The limit is global, so it is put back."""
-    before = csv.field_size_limit(1 << 26)
-    try:
-        yield
-    finally:
-        csv.field_size_limit(before)
 
 
 def _separator(start: str, is_label: IsLabel) -> str:

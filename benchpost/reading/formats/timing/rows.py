@@ -70,7 +70,7 @@ class Rows:
             )
         frame = pd.DataFrame(self._records + failed).sort_values(["at", "process"])
         frame = frame.set_index("at").rename_axis(None)
-        frame = frame.drop(columns=[name for name in frame if _is_unused(frame[name])])
+        frame = frame.loc[:, frame.notna().any() | (frame.columns == "score")]
         if "hardware" in frame:
             frame["hardware"] = frame["hardware"].fillna("an unrecorded machine")
         series = [name for name in frame if name not in ("score", "se", "unit")]
@@ -93,10 +93,6 @@ class Rows:
             f"To read them, choose another --metric: {listing(others['metric'].unique(), 3)}."
         )
         return [Caveat("metric-absent", message)]
-
-
-def _is_unused(column: pd.Series) -> bool:
-    return column.name != "score" and bool(column.isna().all())
 
 
 def numbered(name: str, count: int) -> str:
