@@ -1,6 +1,5 @@
 """Google Benchmark: a file is one process, and repetitions are its iterations."""
 
-from collections import Counter
 from typing import Any
 
 from benchpost.reading.formats.files import File
@@ -50,10 +49,9 @@ def read_google_benchmark(file: File, request: Request) -> Table | None:
             "process": process,
             **{name: text(context.get(key)) for name, key in _SETTINGS.items()},
         }
-        seen: Counter[str] = Counter()
-        for (name, *_), found in _by_benchmark(entries, before).items():
-            seen[name] += 1
-            _add_benchmark(rows, {"workload": numbered(name, seen[name]), **shared}, found)
+        groups = _by_benchmark(entries, before)
+        for name, found in zip(numbered(key[0] for key in groups), groups.values(), strict=True):
+            _add_benchmark(rows, {"workload": name, **shared}, found)
         before += len(entries)
     return rows.table(dict.fromkeys(_TIMES, "lower"))
 

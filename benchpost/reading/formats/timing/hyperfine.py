@@ -102,11 +102,8 @@ def _labels(results: list[Any], by_command: bool) -> list[dict[str, str]]:
     if len(scans) == 1 or "" in seen:
         return [{"command": name} for name in names]
     labels: dict[int, dict[str, str]] = {}
-    used: Counter[str] = Counter()
-    for scan in scans.values():
-        template = _template([results[at] for at in scan])
-        used[template] += 1
-        command = numbered(template, used[template])
+    commands = numbered(_template([results[at] for at in scan]) for scan in scans.values())
+    for command, scan in zip(commands, scans.values(), strict=True):
         labels |= {at: {"command": command, "workload": _parameters(results[at])} for at in scan}
     return [labels[at] for at in range(len(results))]
 
@@ -114,12 +111,12 @@ def _labels(results: list[Any], by_command: bool) -> list[dict[str, str]]:
 def _names(results: list[Any]) -> list[str]:
     """Tell equal commands apart, since each may have had its own --prepare."""
     commands = [_command(result) for result in results]
-    counts, seen, names = Counter(commands), Counter[str](), []
-    for command, values in zip(commands, map(_parameters, results), strict=True):
-        name = f"{command} ({values})" if values and counts[command] > 1 else command
-        seen[name] += 1
-        names.append(numbered(name, seen[name]))
-    return names
+    counts = Counter(commands)
+    names = (
+        f"{command} ({values})" if values and counts[command] > 1 else command
+        for command, values in zip(commands, map(_parameters, results), strict=True)
+    )
+    return list(numbered(names))
 
 
 def _hidden_parameters(results: list[Any]) -> str | None:

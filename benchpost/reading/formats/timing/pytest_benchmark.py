@@ -1,6 +1,5 @@
 """pytest-benchmark: a file is one process, with each benchmark's rounds summarised."""
 
-from collections import Counter
 from typing import Any
 
 from benchpost.reading.formats.files import File
@@ -34,12 +33,11 @@ def read_pytest_benchmark(file: File, request: Request) -> Table | None:
             "python": _python(info),
             "python_compiler": text(info.get("python_compiler")),
         }
-        seen: Counter[str] = Counter()
-        for entry in listed(session["benchmarks"]):
+        entries = listed(session["benchmarks"])
+        names = numbered(name_of(entry.get("fullname") or entry["name"]) for entry in entries)
+        for entry, name in zip(entries, names, strict=True):
             at += 1
-            name = name_of(entry.get("fullname") or entry["name"])
-            seen[name] += 1
-            labels = {"workload": numbered(name, seen[name]), **shared, **_settings(entry)}
+            labels = {"workload": name, **shared, **_settings(entry)}
             _add_statistics(rows, at, labels, entry["stats"])
     return rows.table(dict.fromkeys(["time", *_ORDER_STATISTICS], "lower"))
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -95,6 +95,9 @@ class Rows:
         return [Caveat("metric-absent", message)]
 
 
-def numbered(name: str, count: int) -> str:
-    """Name the `count`th of several benchmarks that the file calls by one name."""
-    return name if count == 1 else f"{name} #{count}"
+def numbered(names: Iterable[str]) -> Iterator[str]:
+    """Tell apart the benchmarks that the file calls by one name."""
+    seen: Counter[str] = Counter()
+    for name in names:
+        seen[name] += 1
+        yield name if seen[name] == 1 else f"{name} #{seen[name]}"
