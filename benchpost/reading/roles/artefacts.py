@@ -112,11 +112,7 @@ def without_clipped(scores: Scores) -> Scores:
         f"({places(scores, clipped)}): {int((clipped & zero).sum()):,} of them took time 0, so the "
         "rest overstate the time. Give each run more work, or use a finer timer."
     )
-    return replace(
-        scores,
-        frame=frame.assign(score=np.where(clipped, np.nan, values)),
-        _caveats=(*scores._caveats, Caveat(TOO_SHORT, message)),
-    )
+    return _as_failed(scores, clipped, Caveat(TOO_SHORT, message))
 
 
 def without_crashed(scores: Scores) -> Scores:
@@ -133,8 +129,9 @@ def without_crashed(scores: Scores) -> Scores:
         f"Took the rows whose {names[0]} is {listing(map(quote, marks))} for failed runs "
         f"({places(scores, crashed)}). If their scores count, rename that column."
     )
-    return replace(
-        scores,
-        frame=scores.frame.assign(score=np.where(crashed, np.nan, values)),
-        _caveats=(*scores._caveats, Caveat("failed-runs", message)),
-    )
+    return _as_failed(scores, crashed, Caveat("failed-runs", message))
+
+
+def _as_failed(scores: Scores, rows: Mask, caveat: Caveat) -> Scores:
+    frame = scores.frame.assign(score=scores.frame["score"].mask(rows))
+    return replace(scores, frame=frame, _caveats=(*scores._caveats, caveat))

@@ -140,9 +140,7 @@ def _standardise(
     if not table.tool:
         searched = {name: labels[name] for name in roles}
         if (first := frame.columns[0]) in others and frame[first].dtype.kind == "O":
-            searched.setdefault(
-                first, labels[first] if first in labels else to_labels(frame[first])
-            )
+            searched[first] = labels[first] if first in labels else to_labels(frame[first])
         kept = ~summary_rows(searched, roles, numbers.values, options, readings)
         if not kept.any():
             raise InputError(f"{source} holds only summaries. Give the rows that they summarise.")

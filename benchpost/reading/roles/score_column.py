@@ -30,7 +30,7 @@ def choose_score(frame: pd.DataFrame, columns: Columns, told: Told, source: str)
     free = [name for name in frame if name not in taken and not is_row_number(name)]
     missing = told.get("missing", ())
     numeric = [one for one in free if _mostly_numbers(frame[one], missing, outcomes=False)]
-    named = [one for one in numeric if _is_metric(one)]
+    named = [one for one in numeric if kind_of(one) == "metric"]
     if name:
         return _among(name, named)
     # A column of pass and fail, or of clock times, beside numbers is only a note on them.
@@ -98,9 +98,8 @@ def centre_column(frame: pd.DataFrame, numeric: list[str]) -> str | None:
     plain = [name for name in numeric if kind_of(name) == "plain"]
     if centre and plain[1:]:
         others = np.column_stack([_sample(frame[name]) for name in plain])
-        between = (others.min(axis=1) <= _sample(frame[centre])) & (
-            _sample(frame[centre]) <= others.max(axis=1)
-        )
+        level = _sample(frame[centre])
+        between = (others.min(axis=1) <= level) & (level <= others.max(axis=1))
         return None if between.all() else centre
     return centre
 
@@ -135,10 +134,6 @@ def _in_base_unit(column: pd.Series) -> Floats:
         return numbers.values
     sizes = [unit_size(unit)[1] for unit in numbers.units.categories]
     return numbers.values * np.array([*sizes, 1.0])[numbers.units.codes]
-
-
-def _is_metric(name: str) -> bool:
-    return kind_of(name) == "metric"
 
 
 def _is_error(name: str) -> bool:

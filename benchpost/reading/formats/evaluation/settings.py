@@ -22,11 +22,8 @@ def text_of(value: Any) -> str:
         return DEFAULT
     bare = isinstance(value, str) and value.isprintable() and value == value.strip()
     text = value if bare else json.dumps(value, sort_keys=True)
-    return text if len(text) <= _LONGEST else f"{text[: _LONGEST - 13]}... {digest(text)}"
-
-
-def digest(text: str) -> str:
-    return f"#{zlib.crc32(ascii(text).encode()):08x}"
+    digest = zlib.crc32(ascii(text).encode())
+    return text if len(text) <= _LONGEST else f"{text[: _LONGEST - 13]}... #{digest:08x}"
 
 
 def _plain(value: Any) -> Any:
