@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path, PurePath
 from typing import Any, TypeAlias
 
@@ -176,7 +177,8 @@ def _may_hold_results(path: Path) -> bool:
 
 def _top_levels(paths: list[Path]) -> list[str]:
     """Return the first file or folder on the way to each path that not all of them share."""
-    common = len(os.path.commonprefix([path.parts for path in paths]))
+    levels = zip(*(path.parts for path in paths), strict=False)
+    common = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
     return [str(Path(*path.parts[: common + 1])) for path in paths]
 
 
