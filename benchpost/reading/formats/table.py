@@ -35,7 +35,8 @@ class Table:
     other columns are settings, and play no role. A failed run's `score` is NaN. `metric` is the
     one to read unless the user chooses, and `better` gives the direction of each that has one.
     `variant` is the column that tells methods apart where the files do not. `exact` holds the
-    metrics that the file declares free of noise.
+    metrics that the file declares free of noise. `doubts_points` says that 1.234 may mean a
+    thousand and more.
     """
 
     frame: pd.DataFrame
@@ -47,6 +48,7 @@ class Table:
     variant: str | None = None
     caveats: tuple[Caveat, ...] = ()
     exact: frozenset[str] = frozenset()
+    doubts_points: bool = False
 
 
 Reader = Callable[[File, Request], Table | None]

@@ -9,7 +9,7 @@ import pandas as pd
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, Unchosen, listing, quote, unknown
 from benchpost.reading.formats import Table
-from benchpost.reading.formats.tables.grid import Typed, check_size
+from benchpost.reading.formats.tables.grid import check_size
 from benchpost.reading.formats.tables.nested import OUTER_KEY
 from benchpost.reading.readings import Reading
 from benchpost.reading.roles.layout import wide_layout
@@ -125,7 +125,7 @@ def _standardise(
     frame, source = table.frame, table.source
     missing, role = options.get("missing", ()), "gap" if "gap" in columns else "score"
     cells = frame[columns[role][0]]
-    notation = Notation(options.get("decimal"), isinstance(table, Typed) and table.doubts_points)
+    notation = Notation(options.get("decimal"), table.doubts_points)
     numbers = to_numbers(cells, missing, replace(notation, outcomes=True))
     options.heeded.update(("missing", mark) for mark in numbers.marked)
     roles = {name: one for one in LABEL_ROLES for name in columns.get(one, ())}

@@ -12,7 +12,7 @@ from itertools import islice
 from benchpost.errors import InputError
 from benchpost.reading.formats.files import File
 from benchpost.reading.formats.table import Request, Table
-from benchpost.reading.formats.tables.grid import SAMPLE_ROWS, Typed, check_size, read_grid
+from benchpost.reading.formats.tables.grid import SAMPLE_ROWS, check_size, read_grid
 from benchpost.reading.formats.tables.header import IsLabel, filled, find_header, is_comment
 from benchpost.reading.formats.tables.marks import Row, without_colours
 from benchpost.reading.formats.tables.regular import read_regular
@@ -105,7 +105,7 @@ def _rows(text: str, separator: str, source: str) -> Iterator[Row]:
         ) from None
 
 
-def _read_large(file: File, separator: str, sample: list[Row], request: Request) -> Typed | None:
+def _read_large(file: File, separator: str, sample: list[Row], request: Request) -> Table | None:
     sample = [row for row in sample if filled(row[1])]
     if len(file.head) < _LARGE or not separator.isascii():
         return None

@@ -1,7 +1,6 @@
 """Rows of cells, as typed or exported, to a table: the part that CSV, Excel and Markdown share."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from itertools import chain, islice
 
 import numpy as np
@@ -19,14 +18,7 @@ MAX_CELLS = 250_000_000
 _BATCH = 20_000
 
 
-@dataclass(frozen=True)
-class Typed(Table):
-    """A table of text. `doubts_points` says that 1.234 may mean a thousand and more in it."""
-
-    doubts_points: bool = False
-
-
-def read_grid(rows: Iterable[Row], source: str, position: str, request: Request) -> Typed:
+def read_grid(rows: Iterable[Row], source: str, position: str, request: Request) -> Table:
     place = f"{source}, {position}"
     rest = (row for row in rows if filled(row[1]))
     sample = list(islice(rest, SAMPLE_ROWS))
@@ -50,7 +42,7 @@ def read_grid(rows: Iterable[Row], source: str, position: str, request: Request)
         for at, name in enumerate(header.names)
     }
     frame = without_padding(pd.DataFrame(columns), request.is_label)
-    return Typed(frame, source, position, caveats=left_out_caveats(place, left_out))
+    return Table(frame, source, position, caveats=left_out_caveats(place, left_out))
 
 
 def check_size(source: str, rows: int, columns: int) -> None:

@@ -11,10 +11,9 @@ import pyarrow as pa
 from pyarrow import compute, csv
 
 from benchpost.reading.formats.files import File, check_memory
-from benchpost.reading.formats.table import Request
+from benchpost.reading.formats.table import Request, Table
 from benchpost.reading.formats.tables.grid import (
     SAMPLE_ROWS,
-    Typed,
     check_size,
     left_out_caveats,
     without_padding,
@@ -35,7 +34,7 @@ _NOT_DATA = r"^\s*(#|//|```|~~~|\x{feff}|$)"
 
 def read_regular(
     file: File, separator: str, mark: str, header: Header, sample: list[Row], request: Request
-) -> Typed | None:
+) -> Table | None:
     """Return None for a file with comments, ragged rows or the like, to be read row by row."""
     names, first_line = header.names, sample[0][0]
     measured = [
@@ -67,7 +66,7 @@ def read_regular(
             frame = frame.dropna(how="all")
         frame = without_padding(frame, request.is_label)
         caveats = left_out_caveats(f"{file.name}, line", header.skipped)
-        return Typed(frame, file.name, caveats=caveats)
+        return Table(frame, file.name, caveats=caveats)
     return None
 
 
