@@ -80,7 +80,8 @@ class File:
             text = decode(head[:end], self.name)
         except InputError:
             return ""
-        return "" if "\0" in text else text
+        # Zeros are valid UTF-8, but there they mark a binary file.
+        return "" if "\0" in text and text.encode() in head else text
 
     @cached_property
     def text(self) -> str:

@@ -63,3 +63,8 @@ def test_one_accent_at_the_end_of_a_large_table_is_read(write):
 def test_bytes_that_fit_no_encoding_are_refused(write, content):
     with pytest.raises(bp.InputError, match=r"(?s)common encoding.*UTF-8"):
         bp.read(write(content))
+
+
+def test_a_zero_in_a_note_does_not_make_utf16_binary(write):
+    text = "method,score,note\nB,2,a\0b\n" + "A,1.5,fine\n" * 20
+    assert bp.read(write(text.encode("utf-16"))).methods == ("B", "A")
