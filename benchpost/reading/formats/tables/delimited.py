@@ -5,14 +5,14 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import islice
 
 from benchpost.errors import InputError
 from benchpost.reading.formats.files import File
 from benchpost.reading.formats.table import Request, Table
-from benchpost.reading.formats.tables.grid import SAMPLE_ROWS, Typed, check_size, read_grid
+from benchpost.reading.formats.tables.grid import SAMPLE_ROWS, check_size, read_grid
 from benchpost.reading.formats.tables.header import IsLabel, filled, find_header, is_comment
 from benchpost.reading.formats.tables.marks import Row, without_colours
 from benchpost.reading.formats.tables.regular import read_regular
@@ -31,12 +31,14 @@ def read_csv(file: File, request: Request) -> Table:
     start = file.start
     if not start or len(_CONTROL.findall(start[:4000])) > len(start[:4000]) // 100:
         raise InputError(
-            f"{file.name} is a binary file, in no format that benchpost reads.\nSave the results "
-            "as CSV, JSON, Parquet or an .xlsx workbook."
+            f"{file.name} is a binary file, or text in no common encoding.\nSave the results as "
+            "CSV or JSON in UTF-8, as Parquet or as an .xlsx workbook."
         )
     declared = _DECLARED.match(start)
     skip = declared.end() if declared else 0
-    with _long_fields():
+    with ExitStack() as stack:
+        # A cell may hold a model's whole answer. The limit is global, so it is put back.
+        stack.callback(csv.field_size_limit, csv.field_size_limit(1 << 26))
         separator = (
             declared[1] if declared else _separator(without_colours(start), request.is_label)
         )
@@ -50,16 +52,6 @@ def read_csv(file: File, request: Request) -> Table:
             rows = _rows(file.text[skip:], separator, file.name)
             table = read_grid(rows, file.name, "line", request)
     return replace(table, doubts_points=separator == ";" and _doubts_points(sample))
-
-
-@contextmanager
-def _long_fields() -> Iterator[None]:
-    """Allow a model's whole answer in a cell. The limit is global, so it is put back."""
-    before = csv.field_size_limit(1 << 26)
-    try:
-        yield
-    finally:
-        csv.field_size_limit(before)
 
 
 def _separator(start: str, is_label: IsLabel) -> str:
@@ -113,7 +105,7 @@ def _rows(text: str, separator: str, source: str) -> Iterator[Row]:
         ) from None
 
 
-def _read_large(file: File, separator: str, sample: list[Row], request: Request) -> Typed | None:
+def _read_large(file: File, separator: str, sample: list[Row], request: Request) -> Table | None:
     sample = [row for row in sample if filled(row[1])]
     if len(file.head) < _LARGE or not separator.isascii():
         return None

@@ -1,6 +1,5 @@
 """The fast way through a large CSV file, for as long as each line is one plain row of data."""
 
-import codecs
 import io
 import re
 from itertools import islice
@@ -8,12 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import compute, csv
 
 from benchpost.reading.formats.files import File, check_memory
-from benchpost.reading.formats.table import Request
+from benchpost.reading.formats.table import Request, Table
 from benchpost.reading.formats.tables.grid import (
     SAMPLE_ROWS,
-    Typed,
     check_size,
     left_out_caveats,
     without_padding,
@@ -24,6 +24,8 @@ from benchpost.reading.formats.tables.marks import Row
 _BLOCK_BYTES = 1 << 22
 _PARSER_BYTES = 1 << 29
 _LABEL_BYTES = 256
+# Arrow's own allocator would keep what it frees, where NumPy cannot use it.
+_POOL = pa.system_memory_pool()
 # Longer whole numbers are identifiers, which a float would round together.
 _PLAIN = r"[-+]?(\d{1,15}|\d*[%s]\d+)([eE][-+]?\d+)?"
 _NEEDS_CARE = r'[\r\n\x1b]|^ +"'
@@ -32,10 +34,8 @@ _NOT_DATA = r"^\s*(#|//|```|~~~|\x{feff}|$)"
 
 def read_regular(
     file: File, separator: str, mark: str, header: Header, sample: list[Row], request: Request
-) -> Typed | None:
+) -> Table | None:
     """Return None for a file with comments, ragged rows or the like, to be read row by row."""
-    import pyarrow as pa
-
     names, first_line = header.names, sample[0][0]
     measured = [
         name
@@ -60,13 +60,13 @@ def read_regular(
         may_be_blank = all(column.null_count for column in table.columns)
         # pandas crashes if its table of distinct labels does not fit.
         check_memory(_LABEL_BYTES * sum(map(len, _distinct_texts(table))))
-        frame = table.to_pandas(_pool(), split_blocks=True, self_destruct=True)
+        frame = table.to_pandas(_POOL, split_blocks=True, self_destruct=True)
         frame.index = pd.RangeIndex(first_line, first_line + len(frame))
         if may_be_blank:
             frame = frame.dropna(how="all")
         frame = without_padding(frame, request.is_label)
         caveats = left_out_caveats(f"{file.name}, line", header.skipped)
-        return Typed(frame, file.name, caveats=caveats)
+        return Table(frame, file.name, caveats=caveats)
     return None
 
 
@@ -87,14 +87,12 @@ def _row_bytes(sample: list[Row], names: list[str], floats: list[str]) -> float:
 
 def _open_at(file: File, line: int) -> Any:
     """Open the file as UTF-8, at the start of a line."""
-    import pyarrow as pa
-
     offset = len("".join(islice(io.StringIO(file.start, newline=""), line - 1)).encode())
-    if file.encoding != "utf-8-sig":
+    # Bytes that already spell the text in UTF-8 are streamed as they are.
+    if (begin := file.head.find(file.start.encode())) < 0:
         stream = pa.BufferReader(file.text.encode())
     else:
-        offset += len(codecs.BOM_UTF8) * file.head.startswith(codecs.BOM_UTF8)
-        stream = pa.OSFile(str(file.path)) if file.held is None else pa.BufferReader(file.held)
+        stream, offset = file.arrow(), begin + offset
     stream.seek(offset)
     return stream
 
@@ -102,9 +100,6 @@ def _open_at(file: File, line: int) -> Any:
 def _parse(
     stream: Any, source: str, names: list[str], floats: list[str], separator: str, mark: str
 ) -> Any:
-    import pyarrow as pa
-    from pyarrow import csv
-
     text = pa.dictionary(pa.int32(), pa.string())
     # A worker thread that frees a Python buffer can abort an interpreter that is exiting.
     threads = isinstance(stream, pa.OSFile)
@@ -118,17 +113,10 @@ def _parse(
             strings_can_be_null=True,
             decimal_point=mark,
         ),
-        memory_pool=_pool(),
+        memory_pool=_POOL,
     )
     check_size(source, len(table), len(names))
-    return table.unify_dictionaries(_pool())
-
-
-def _pool() -> Any:
-    """Arrow's own allocator would keep what it frees, where NumPy cannot use it."""
-    import pyarrow as pa
-
-    return pa.system_memory_pool()
+    return table.unify_dictionaries(_POOL)
 
 
 def _count_lines(stream: Any) -> int:
@@ -142,8 +130,6 @@ def _count_lines(stream: Any) -> int:
 
 
 def _distinct_texts(table: Any) -> list[Any]:
-    import pyarrow as pa
-
     return [
         column.chunk(0).dictionary if pa.types.is_dictionary(column.type) else pa.array([], "utf8")
         for column in table.columns
@@ -151,9 +137,6 @@ def _distinct_texts(table: Any) -> list[Any]:
 
 
 def _is_irregular(table: Any, header: Header) -> bool:
-    import pyarrow as pa
-    from pyarrow import compute
-
     texts = _distinct_texts(table)
     patterns = [f"{_NEEDS_CARE}|{_NOT_DATA}", *[_NEEDS_CARE] * len(texts)]
     if any(

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -70,7 +70,7 @@ class Rows:
             )
         frame = pd.DataFrame(self._records + failed).sort_values(["at", "process"])
         frame = frame.set_index("at").rename_axis(None)
-        frame = frame.drop(columns=[name for name in frame if _is_unused(frame[name])])
+        frame = frame.loc[:, frame.notna().any() | (frame.columns == "score")]
         if "hardware" in frame:
             frame["hardware"] = frame["hardware"].fillna("an unrecorded machine")
         series = [name for name in frame if name not in ("score", "se", "unit")]
@@ -95,10 +95,9 @@ class Rows:
         return [Caveat("metric-absent", message)]
 
 
-def _is_unused(column: pd.Series) -> bool:
-    return column.name != "score" and bool(column.isna().all())
-
-
-def numbered(name: str, count: int) -> str:
-    """Name the `count`th of several benchmarks that the file calls by one name."""
-    return name if count == 1 else f"{name} #{count}"
+def numbered(names: Iterable[str]) -> Iterator[str]:
+    """Tell apart the benchmarks that the file calls by one name."""
+    seen: Counter[str] = Counter()
+    for name in names:
+        seen[name] += 1
+        yield name if seen[name] == 1 else f"{name} #{seen[name]}"
