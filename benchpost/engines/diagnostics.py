@@ -48,17 +48,19 @@ def chains(posterior: Posterior, values: Floats) -> Floats:
 def diagnose_engine(posterior: Posterior, estimand: Estimand) -> Diagnostics:
     """`estimand` is the one that the verdict reads."""
     problem, claim = estimand.problem, posterior.of(estimand)
+    # Among many methods, one coefficient alone says nothing: only their differences are seen.
+    first = claim.means if problem.methods > 1 else posterior.means[:, 0]
     if posterior.engine == "analytic":
         sampled = posterior.batches > 1
         return Diagnostics(
             "analytic",
             ess=posterior.tail_ess(claim) if sampled else None,
             draws=len(posterior.weights) if sampled else None,
-            mcse=posterior.batch_error(posterior.means[:, 0]),
+            mcse=posterior.batch_error(first),
             integration_error=posterior.interval_error(claim),
         )
     stats = array_stats()
-    columns = [*posterior.means.T, *posterior.scales[:, problem.unknown].T, claim.means]
+    columns = [first, *posterior.means.T[1:], *posterior.scales[:, problem.unknown].T, claim.means]
     draws = np.array([chains(posterior, column) for column in columns])
     with np.errstate(all="ignore"):
         # A chain that never moved has no R-hat or ESS, and must fail.

@@ -6,8 +6,9 @@ from hypothesis import given, settings
 from numpy.testing import assert_allclose
 
 from benchpost.engines.mcmc import kernel
-from benchpost.engines.mcmc.graph import graph_data
+from benchpost.engines.mcmc.collapsed import graph_data
 from benchpost.engines.mcmc.marginal import ARRAYS
+from benchpost.engines.rotation import as_rows
 from tests.engines.cases import cases
 
 
@@ -20,7 +21,7 @@ def evaluate(data, scales):
 @given(cases())
 def test_log_density_and_moments_are_the_dense_ones(case):
     problem, scales, dense = case.internals()
-    data = graph_data(problem)
+    data = graph_data(as_rows(problem))
     log_evidence, _, moments, _ = evaluate(data, scales)
     # The kernel measures gaps in spreads, and leaves out the Gaussian's constant.
     constant = len(dense.gaps) * np.log(np.sqrt(2 * np.pi) * data["spread"])
@@ -37,7 +38,7 @@ def test_log_density_and_moments_are_the_dense_ones(case):
 @given(cases())
 def test_gradients_match_finite_differences(case):
     problem, scales, _ = case.internals()
-    data, step = graph_data(problem), 1e-3
+    data, step = graph_data(as_rows(problem)), 1e-3
     _, gradient, _, moment_gradients = evaluate(data, scales)
     for k, move in enumerate(np.exp(step * np.eye(len(scales)))):
         ahead, behind = evaluate(data, scales * move), evaluate(data, scales / move)

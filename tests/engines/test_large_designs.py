@@ -11,9 +11,10 @@ from numpy.testing import assert_allclose
 
 import benchpost as bp
 from benchpost.engines.analytic.effects import effect_sds
-from benchpost.engines.analytic.solver import Solver
+from benchpost.engines.analytic.integration import solver_for
 from benchpost.engines.mcmc import kernel, marginal
-from benchpost.engines.mcmc.graph import graph_data
+from benchpost.engines.mcmc.collapsed import graph_data
+from benchpost.engines.rotation import as_rows
 from benchpost.model import grouped
 from benchpost.model.least_squares import least_squares
 from benchpost.questions.compare import draws
@@ -26,14 +27,18 @@ def test_pieces_of_one_row_give_the_dense_answers(case):
     problem, scales, dense = case.internals()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(grouped, "_PIECE", 1)
-        solver, sds, residual = Solver(problem), effect_sds(problem, scales), least_squares(problem)
-    found = solver.condition(solver.likelihood(scales[None]), scales[None])
+        solver, sds, residual = (
+            solver_for(problem),
+            effect_sds(problem, scales),
+            least_squares(problem),
+        )
+    found = solver.condition(solver.information(scales[None]), scales[None])
     assert found.log_evidence[0] == pytest.approx(dense.log_evidence, rel=1e-7, abs=1e-6)
     for k, levels in sds.items():
         name = problem.factors[k].name
         expected = dense.terms[name].columns @ dense.sds(name)
         assert_allclose(levels[problem.codes(k)], expected, rtol=1e-6)
-    shared = [dense.terms[problem.factors[k].name].columns for k in problem.nested + problem.border]
+    shared = [dense.terms[problem.factors[k].name].columns for k in problem.shared]
     design = np.column_stack([problem.columns, *shared])
     fit, _, rank, _ = np.linalg.lstsq(design, problem.gaps, rcond=1e-10)
     assert residual.dof == len(design) - rank
@@ -44,7 +49,7 @@ def test_summarised_rows_give_the_sampler_the_dense_likelihood(monkeypatch):
     table = grid(9, 4).drop([0, 5, 6, 36, 41, 42])
     problem = bp.compare(table, engine="analytic", better="lower")._analysis.resolved.problem
     monkeypatch.setattr(marginal, "_MOST_DENSE", 0)
-    data = graph_data(problem)
+    data = graph_data(as_rows(problem))
     assert (data["blocks"][:, 0] == 1).all()
 
     def error(scales):

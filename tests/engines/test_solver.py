@@ -7,7 +7,8 @@ from numpy.testing import assert_allclose
 
 from benchpost.engines.analytic import solver
 from benchpost.engines.analytic.effects import effect_sds
-from benchpost.engines.analytic.solver import Solver
+from benchpost.engines.analytic.integration import solver_for
+from benchpost.engines.analytic.solver import BlockSolver
 from tests.engines.cases import cases
 from tests.support import analytic, grid
 
@@ -17,8 +18,8 @@ from tests.support import analytic, grid
 def test_evidence_means_and_covariances_match_for_a_batch_of_scales(case):
     problem, scales, dense = case.internals()
     batch = np.array([scales, scales[::-1] / 3, scales * 2])
-    fast = Solver(problem)
-    found = fast.condition(fast.likelihood(batch), batch)
+    fast = solver_for(problem)
+    found = fast.condition(fast.information(batch), batch)
     for at, point in enumerate(batch):
         expected = dense.at(**{f.name: s for f, s in zip(problem.factors, point, strict=True)})
         mean, covariance = expected.posterior(*(c.name for c in problem.coefficients))
@@ -47,7 +48,7 @@ def test_interpolated_blocks_give_the_exact_posterior(monkeypatch):
     original = solver.Interpolated
     monkeypatch.setattr(solver, "Interpolated", lambda *a: built.append(a) or original(*a))
     fast = analytic(frame)["algorithm"]
-    monkeypatch.setattr(Solver, "focus", lambda *_: None)
+    monkeypatch.setattr(BlockSolver, "focus", lambda *_: None)
     exact = analytic(frame)["algorithm"]
     assert built
     assert fast == pytest.approx(exact, abs=0.03 * exact["sd"])

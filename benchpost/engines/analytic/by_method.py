@@ -57,7 +57,8 @@ class MethodSolver(Solver):
         root = cholesky(weighted @ effects.T, np.ones(len(effects)))
         half = np.linalg.inv(root) @ weighted
         solved = weights[pattern, :, None] * self._rows
-        solved -= half[pattern].mT @ (half[pattern] @ self._rows)
+        halves = half if len(half) == 1 else half[pattern]
+        solved -= halves.mT @ (halves @ self._rows)
         stacked = (half * np.sqrt(counts)[:, None, None]).reshape(-1, weights.shape[1])
         total = counts @ weights
         levels = cholesky((np.diag(total) - stacked.T @ stacked)[None], 1e-13 * total)[0]

@@ -20,6 +20,7 @@ def ranking_draws(
     weights: Floats = claim.by_method if len(names) > 2 else np.outer([0, 1], claim.weights)
     for part in components:
         weights[part] -= weights[part].mean(axis=0)
-    standing = labelled(draws.means @ weights.T, draws, {"method": [*map(visible, names)]})
+    # xarray's `sel` keeps the keyword `method` for itself.
+    standing = labelled(draws.means @ weights.T, draws, {"name": [*map(visible, names)]})
     posterior = {"standing": standing, **scale_draws(claim.problem, draws, 2**-0.5)}
     return {"posterior": xr.Dataset(posterior), "sample_stats": sample_stats(draws)}

@@ -1,6 +1,7 @@
 """`fit.idata`, against the dense solver and in the installed ArviZ. Tables are constructed."""
 
 import arviz as az
+import arviz_stats
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
@@ -104,3 +105,18 @@ def test_the_sweeps_give_the_reference_figures():
     sweep = fit.contraction_by_conditioning([0.3, 0.03, 0.005], towards=0.8)
     assert_allclose(sweep["condition_number"], [12.6, 145.2, 883.4], atol=0.05)
     assert_allclose(sweep["contraction"], [0.9442, 0.5154, 0.2652], atol=5e-5)
+
+
+def test_power_scaling_gets_the_joint_likelihood_and_finds_a_conflicting_prior():
+    frame = table(6, 3)
+    priors = {"wide": bp.Prior("Normal", sigma=10), "against": bp.Prior("Normal", mu=-1, sigma=0.2)}
+    found = {}
+    for name, prior in priors.items():
+        model = bp.Model(bp.Algorithm(prior), bp.Workload(scale=0.3), bp.Hardware(scale=0.2))
+        idata = model.fit(frame, engine="analytic", **GAPS).add_log_likelihood(joint=True)
+        found[name] = arviz_stats.psense_summary(idata, var_names=["algorithm"]).loc["algorithm"]
+    assert found["wide"]["prior"] < 0.05 < found["against"]["prior"]
+    covariance = dense_of(frame, workload=0.3, hardware=0.2).marginal_covariance(["algorithm"])
+    offsets = frame["gap"].to_numpy() - idata["posterior"]["algorithm"].to_numpy()[..., None]
+    expected = stats.multivariate_normal(cov=covariance).logpdf(offsets)
+    assert_allclose(idata["log_likelihood"]["gap"], expected)

@@ -12,13 +12,16 @@ from numpy.testing import assert_allclose
 
 import benchpost as bp
 from benchmarks import ranking, study
-from benchpost.engines.analytic.solver import Solver
+from benchpost.engines.analytic.by_method import MethodSolver
+from benchpost.engines.analytic.integration import solver_for
 from benchpost.engines.mcmc import kernel
-from benchpost.engines.mcmc.graph import graph_data
+from benchpost.engines.mcmc.collapsed import graph_data
 from benchpost.engines.mcmc.marginal import ARRAYS
+from benchpost.engines.rotation import as_rows
 from benchpost.measuring.board import board_of
+from benchpost.measuring.cells import Needs
 from benchpost.measuring.pair import all_methods
-from benchpost.questions.rank.joint import joint_problem
+from benchpost.model.joint import resolve_joint
 from tests.support import analytic, codes, grid, prose, run
 
 
@@ -54,7 +57,7 @@ def board(truths, workloads, machines, missing=0.0, seed=0):
 def test_both_engines_algebra_matches_a_dense_model_with_a_level_for_each_cell(seed, size, missing):
     table = board([0, 1, 2, 3], *size, missing, seed).assign(se=0.07)
     field = all_methods(bp.read(table))
-    problem = joint_problem(board_of(field, len(field.scores.methods), None, []), log=False)
+    problem = resolve_joint(bp.Model(), board_of(field, Needs(), None)).problem
     sds = {"workload": 0.3, "hardware": 0.2, "cell": 0.1}
 
     def same(*keys):
@@ -67,29 +70,31 @@ def test_both_engines_algebra_matches_a_dense_model_with_a_level_for_each_cell(s
             "hardware": ["hardware"],
             "cell": ["workload", "hardware"],
         }
-        covariance = 0.07**2 * np.eye(len(table)) + 1e6 * same("workload", "hardware")
+        # The model is of the scores times √2.
+        covariance = 2 * 0.07**2 * np.eye(len(table)) + 1e6 * same("workload", "hardware")
         covariance += sum(
             (factor * sds[f.name]) ** 2 * same("method", *keys[f.name]) for f in problem.factors
         )
         prior = problem.normal_priors[1][0] ** 2
         design, y = (
             (table["method"].to_numpy()[:, None] == field.scores.methods) * 1.0,
-            table["score"].to_numpy(),
+            np.sqrt(2) * table["score"].to_numpy(),
         )
         total = covariance + prior * design @ design.T
         solved = np.linalg.solve(total, y)
         return prior * design.T @ solved, -(np.linalg.slogdet(total)[1] + y @ solved) / 2
 
     scales = np.outer([1, 2], [sds[factor.name] for factor in problem.factors])
-    solver, data = Solver(problem), graph_data(problem)
-    found = solver.condition(solver.likelihood(scales), scales)
+    data = graph_data(as_rows(problem))
     sampled = [
         kernel.marginal(one / data["spread"], *(data[name] for name in ARRAYS)) for one in scales
     ]
     (means, first), (_, second) = dense(1), dense(2)
-    assert_allclose(np.diff(found.means[0]), np.diff(means), atol=1e-4)
+    for solver in (solver_for(problem), MethodSolver(problem)):
+        found = solver.condition(solver.information(scales), scales)
+        assert_allclose(np.diff(found.means[0]), np.diff(means), atol=1e-4)
+        assert np.diff(found.log_evidence)[0] == pytest.approx(second - first, abs=1e-3)
     assert_allclose(np.diff(sampled[0][2][:, -1] * data["prior_sds"]), np.diff(means), atol=1e-4)
-    assert np.diff(found.log_evidence)[0] == pytest.approx(second - first, abs=1e-3)
     assert sampled[1][0] - sampled[0][0] == pytest.approx(second - first, abs=1e-3)
 
 
