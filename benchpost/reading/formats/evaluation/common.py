@@ -16,7 +16,7 @@ Settings = Mapping[str, Mapping[str, str]]
 """The families of settings that a file records. One that its family lacks is at its default."""
 
 
-class Question(NamedTuple):
+class Fingerprint(NamedTuple):
     """Digests of what a sample asked. `context` covers the messages that lead up to its `text`."""
 
     text: str | None
@@ -44,7 +44,7 @@ class Evaluation(Table):
     model: str | None = None
     build: Mapping[str, str] = field(default_factory=dict)
     settings: Mapping[str, Settings] = field(default_factory=dict)
-    questions: Mapping[str, Question] = field(default_factory=dict)
+    questions: Mapping[str, Fingerprint] = field(default_factory=dict)
     shuffled: bool = False
 
 

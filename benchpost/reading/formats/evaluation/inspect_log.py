@@ -9,7 +9,7 @@ from typing import Any
 
 from benchpost.errors import InputError
 from benchpost.reading.formats.evaluation.archives import Archive
-from benchpost.reading.formats.evaluation.common import Question, section
+from benchpost.reading.formats.evaluation.common import Fingerprint, section
 from benchpost.reading.formats.files import File
 from benchpost.reading.formats.table import MAX_ROWS
 
@@ -79,8 +79,8 @@ def samples_of(log: Log, finished: bool) -> Samples:
     return samples
 
 
-def questions_of(samples: Samples) -> dict[str, Question]:
-    found: dict[str, Question] = {}
+def questions_of(samples: Samples) -> dict[str, Fingerprint]:
+    found: dict[str, Fingerprint] = {}
     for (item, _), sample in samples.items():
         if item not in found or found[item].text is None:
             found[item] = _question(sample)
@@ -108,11 +108,11 @@ def answer_key(sample: dict[str, Any]) -> str | None:
     return _digest(sorted(answers))
 
 
-def _question(sample: dict[str, Any]) -> Question:
+def _question(sample: dict[str, Any]) -> Fingerprint:
     given, target = sample.get("input") or [], sample.get("target") or []
     messages = [{"content": given}] if isinstance(given, str) else given
     asked = [_text(one) for one in messages if one.get("role", "user") == "user"]
-    return Question(
+    return Fingerprint(
         _digest(asked[-1:]),
         _digest(target if isinstance(target, list) else [target]),
         _digest(sorted(map(str, sample.get("choices") or []))),

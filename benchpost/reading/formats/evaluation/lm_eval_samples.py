@@ -12,7 +12,7 @@ from benchpost.caveats import Caveat
 from benchpost.errors import InputError, count_of
 from benchpost.reading.formats.evaluation.common import (
     Evaluation,
-    Question,
+    Fingerprint,
     Row,
     is_number,
     mean_differs,
@@ -89,17 +89,17 @@ def _results_beside(path: Path, time: str) -> dict[str, Any]:
     return {}
 
 
-def _question(sample: dict[str, Any]) -> Question:
+def _question(sample: dict[str, Any]) -> Fingerprint:
     found = sample.get("doc_hash")
     if not found and sample.get("doc"):
         # Early versions wrote no hash. This is the one that later versions write.
         text = json.dumps(sample["doc"], indent=2, ensure_ascii=False)
         found = hashlib.sha256(text.encode(errors="replace")).hexdigest()
-    return Question(str(found)[:12] if found else None, str(sample.get("target", "")) or None)
+    return Fingerprint(str(found)[:12] if found else None, str(sample.get("target", "")) or None)
 
 
 def _sample_rows(
-    file: File, samples: list[Any], questions: dict[str, Question], request: Request
+    file: File, samples: list[Any], questions: dict[str, Fingerprint], request: Request
 ) -> dict[str, list[tuple[int, Row]]]:
     """Return the rows of each `metric,filter` that gives an example a score of its own."""
     by_key: dict[str, list[tuple[int, Row]]] = {}

@@ -45,7 +45,7 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Result(Evaluation):
+class MtebEvaluation(Evaluation):
     experiment: str | None = None
     tasks: Mapping[str, Task] = field(default_factory=dict)
 
@@ -71,7 +71,7 @@ def read_mteb(file: File, request: Request) -> Evaluation | None:
     folder = file.path and file.path.absolute().parent
     model, revision, experiment = _origin(folder) if folder else (None, None, None)
     build = {"revision": revision, "experiment": experiment}
-    return Result(
+    return MtebEvaluation(
         to_frame(rows, method=f"{model} ({experiment})" if experiment else model),
         file.name,
         position="entry",

@@ -10,14 +10,14 @@ from statistics import fmean
 from benchpost.caveats import Caveat
 from benchpost.errors import listing
 from benchpost.reading.formats.evaluation.common import Tables
-from benchpost.reading.formats.evaluation.mteb import Result, Task
+from benchpost.reading.formats.evaluation.mteb import MtebEvaluation, Task
 
 _WORD = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z][a-z]+|\d+")
 
 
 def without_experiments(tables: Tables, caveats: list[Caveat]) -> Tables:
     """Where a folder stands for one method, that method is the model and not its experiments."""
-    results = {at: one for at, one in tables.items() if isinstance(one, Result)}
+    results = {at: one for at, one in tables.items() if isinstance(one, MtebEvaluation)}
     several = len({table.argument for table in tables.values()}) > 1
     plain = {(one.argument, one.model) for one in results.values() if not one.experiment}
     extra = {
@@ -38,7 +38,7 @@ def without_experiments(tables: Tables, caveats: list[Caveat]) -> Tables:
 
 def each_task_once(tables: Tables, caveats: list[Caveat]) -> Tables:
     """Leave out an aggregate task, or its parts if some model has nothing but the aggregate."""
-    results = {at: one for at, one in tables.items() if isinstance(one, Result)}
+    results = {at: one for at, one in tables.items() if isinstance(one, MtebEvaluation)}
     folders: dict[tuple[str, str], dict[str, Task]] = defaultdict(dict)
     for one in results.values():
         folders[one.label, os.path.dirname(one.source)] |= one.tasks

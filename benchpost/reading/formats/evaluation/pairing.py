@@ -8,7 +8,7 @@ from typing import Any
 
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, count_of, listing
-from benchpost.reading.formats.evaluation.common import Question, Tables
+from benchpost.reading.formats.evaluation.common import Fingerprint, Tables
 
 BY_ID = "id"
 _BY_ID = f"If equal ids are the same questions, pass --item {BY_ID}."
@@ -21,10 +21,10 @@ Keys = dict[str, Hashable]
 class _Known:
     """A task's questions so far: each label's first record, and the labels of each key."""
 
-    questions: dict[str, Question] = field(default_factory=dict)
+    questions: dict[str, Fingerprint] = field(default_factory=dict)
     labels: dict[Hashable, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
 
-    def add(self, label: str, key: Hashable, question: Question) -> None:
+    def add(self, label: str, key: Hashable, question: Fingerprint) -> None:
         self.questions.setdefault(label, question)
         if key is not None:
             self.labels[key][label] = None
@@ -108,12 +108,12 @@ def _keys(logs: Tables) -> dict[int, Keys]:
     # Older archives leave the choices out of their summaries.
     choices = all(any(one.choices for one in questions) for questions in asked)
 
-    def short(one: Question) -> Hashable:
+    def short(one: Fingerprint) -> Hashable:
         return one.text, one.choices if choices else None
 
     recurring = {key for some in asked for key, n in Counter(map(short, some)).items() if n > 1}
 
-    def key(one: Question) -> Hashable:
+    def key(one: Fingerprint) -> Hashable:
         if one.text is None or short(one) not in recurring:
             return one.text and short(one)
         # Shuffling the choices changes the target's letter.
@@ -123,7 +123,7 @@ def _keys(logs: Tables) -> dict[int, Keys]:
 
 
 def _match(
-    keys: Keys, questions: Mapping[str, Question], known: _Known, shuffled: bool
+    keys: Keys, questions: Mapping[str, Fingerprint], known: _Known, shuffled: bool
 ) -> tuple[dict[str, str], int]:
     """Return the known label of each id that has one, and how many of those are guesses."""
     shared = [id_ for id_ in keys if id_ in known.questions]

@@ -14,8 +14,8 @@ from benchpost.reading.formats.timing.fields import has, reports
 from benchpost.reading.formats.timing.go_lines import (
     MACHINE_KEYS,
     PACKAGE_END,
+    BenchmarkLine,
     Log,
-    Result,
     parse_result,
 )
 from benchpost.reading.formats.timing.machines import machine_label
@@ -159,7 +159,7 @@ def _short(name: str, cpus: int | None) -> str:
     return name.removeprefix("Benchmark") or name
 
 
-def _changing_keys(results: list[Result], cells: list[Any]) -> list[str]:
+def _changing_keys(results: list[BenchmarkLine], cells: list[Any]) -> list[str]:
     """Return the keys under several of whose values one benchmark ran on one machine."""
     values = defaultdict(set)
     for result, cell in zip(results, cells, strict=True):

@@ -17,7 +17,7 @@ PACKAGE_END = re.compile(r"(ok|FAIL) *\t(\S+)")
 
 
 @dataclass(frozen=True)
-class Result:
+class BenchmarkLine:
     """`values` holds a number for each unit, and is empty if the benchmark failed."""
 
     line: int
@@ -34,7 +34,7 @@ class Log:
     `announced` holds the names that `go test -v` prints alone on a line, without GOMAXPROCS.
     """
 
-    results: list[Result] = field(default_factory=list)
+    results: list[BenchmarkLine] = field(default_factory=list)
     better: dict[str, str] = field(default_factory=dict)
     exact: set[str] = field(default_factory=set)
     packages: dict[int, str] = field(default_factory=dict)
@@ -82,7 +82,7 @@ class Log:
             self.unread.append(at)
 
     def _record(self, at: int, name: str, values: dict[str, float]) -> None:
-        self.results.append(Result(at, name, values, self._configuration, self._process))
+        self.results.append(BenchmarkLine(at, name, values, self._configuration, self._process))
 
     def _abandon(self) -> None:
         if self._started:
