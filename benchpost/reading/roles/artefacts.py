@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Ints, Mask, group_rows
+from benchpost.arrays import Floats, Ints, Mask, group_rows
 from benchpost.caveats import Caveat
 from benchpost.errors import count_of, listing, quote
 from benchpost.reading.formats.tables.marks import BLANKS, is_failure
@@ -67,7 +67,21 @@ def _extra_processes(scores: Scores) -> Mask:
     alike, member = group_rows([series[first], pd.factorize(content)[0]], len(first))
     times = np.bincount(alike)
     copies = _pasted(scores, series[first[member]], times, first[member])
+    for one in np.unique(series[first[member]][copies > 1]):
+        if _agree_by_chance(frame["score"].to_numpy()[series == one], process[series == one]):
+            copies[series[first[member]] == one] = 1
     return _beyond(alike, times // copies)[process]
+
+
+def _agree_by_chance(values: Floats, process: Ints) -> bool:
+    """Return whether no process has, in all its distinct values, the digits of one fine score."""
+    runs = pd.DataFrame({"process": process, "value": values})[np.isfinite(values)]
+    if runs.empty:
+        return True
+    runs = runs.drop_duplicates()
+    steps = runs["value"].abs() / resolution(runs["value"].to_numpy())
+    digits = np.bincount(runs["process"], np.log10(np.maximum(steps, 1)))
+    return bool(digits.max() <= -np.log10(_FINE))
 
 
 def _beyond(group: Ints, kept: Ints) -> Mask:

@@ -78,8 +78,8 @@ def test_two_benchmarks_of_one_name_stay_apart(dump):
 
 
 def test_appended_reports_are_separate_processes(write):
-    text = json.dumps(report({"name": "A", "real_time": 5})) + "\n"
-    assert levels(bp.read(write(text * 3)), "process") == ["1", "2", "3"]
+    text = "\n".join(json.dumps(report({"name": "A", "real_time": time})) for time in (5, 6, 7))
+    assert levels(bp.read(write(text)), "process") == ["1", "2", "3"]
 
 
 def test_the_machine_is_its_cores_and_caches(dump):

@@ -30,10 +30,20 @@ def test_files_of_the_same_commands_are_the_methods(dump):
 
 
 def test_commands_can_be_the_methods_across_repeated_files(dump):
-    files = [dump(load(COMMANDS.name), f"run{at}.json") for at in (1, 2)]
+    again = load(COMMANDS.name)
+    for result in again["results"]:
+        result["times"] = [1.01 * time for time in result["times"]]
+    files = [dump(load(COMMANDS.name), "run1.json"), dump(again, "run2.json")]
     scores = bp.read(files, method="command")
     assert scores.methods == ("sleep 0.01", "sleep 0.02")
     assert len(levels(scores, "process")) == 8
+
+
+def test_a_copied_file_counts_once(dump):
+    files = [dump(load(COMMANDS.name), f"run{at}.json") for at in (1, 2)]
+    scores = bp.read(files, method="command")
+    assert values(scores) == [t for one in load(COMMANDS.name)["results"] for t in one["times"]]
+    assert "duplicate-rows" in caveats(scores)
 
 
 def test_a_scan_of_two_commands_has_its_parameters_for_workloads():

@@ -59,8 +59,9 @@ def test_a_sum_over_iterations_is_not_taken_for_their_mean(dump):
 
 
 def test_merged_files_keep_their_forks_and_thread_counts_apart(dump):
-    entry = load(FORKS.name)[0]
-    assert levels(bp.read(dump([entry, entry])), "process") == list("1234")
+    entry, again = (load(FORKS.name)[0] for _ in range(2))
+    again["primaryMetric"]["rawData"] = [[1.5, 2.5, 3.5], [4.5, 5.5, 6.5]]
+    assert levels(bp.read(dump([entry, again])), "process") == list("1234")
     scores = bp.read(dump([entry, entry | {"threads": 4}]))
     assert levels(scores, "workload") == [f"{SMALL}/threads=1", f"{SMALL}/threads=4"]
 
@@ -130,6 +131,24 @@ def test_a_smaller_batch_does_not_hide_calls_that_take_twice_as_long(dump, mode,
 def test_secondary_results_that_are_per_batch_become_per_call(dump, mode, unit, expected):
     path = dump(batched(mode, 100, "ms/op", [1, 2], other=(unit, [800, 800])))
     assert values(bp.read(path, metric="other")) == pytest.approx([expected] * 2)
+
+
+@pytest.mark.parametrize(
+    ("fork", "kept"),
+    [
+        ([800], 2),
+        ([812], 2),
+        ([800, 800, 800, 800, 800], 2),
+        ([800.31], 1),
+        ([81, 79, 84, 80], 1),
+    ],
+)
+def test_equal_forks_are_copies_only_with_enough_digits_or_values(dump, fork, kept):
+    entries = batched("avgt", 1, "ms/op", [1, 2])
+    entries[0]["primaryMetric"]["rawData"] = [fork, fork]
+    scores = bp.read(dump(entries))
+    assert len(levels(scores, "process")) == kept
+    assert ("duplicate-rows" in caveats(scores)) == (kept == 1)
 
 
 def test_the_error_of_a_summary_is_per_call_too(dump):
