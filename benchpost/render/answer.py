@@ -6,7 +6,7 @@ from benchpost.questions.compare.result import Comparison
 from benchpost.render.design import REMEDIES
 from benchpost.render.document import Document, Paragraph
 from benchpost.render.figures import level
-from benchpost.render.phrases import TONES, Voice, marks
+from benchpost.render.phrases import TONES, WITHHELD, Voice, marks
 
 _DOUBTS = ("low-contraction", "prior-sensitive", "prior-conflict")
 # These can reverse or void the verdict, so its sentence points to them.
@@ -25,7 +25,7 @@ def answer(data: Comparison) -> Document:
         text = (
             f"The computation failed its own checks, so do not rely on the figures below. {faults}"
         )
-        return [Paragraph(text, "Verdict withheld.", "bad")]
+        return [Paragraph(text, WITHHELD, "bad")]
     if data.design.local_estimable:
         typical = "typical " * (data.likelihood == "student-t")
         across = "workload" in data.levels

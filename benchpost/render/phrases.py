@@ -15,6 +15,7 @@ from benchpost.render.figures import alike, significant
 if TYPE_CHECKING:  # a gate's report needs no model
     from benchpost.questions.describe import GapFindings
 
+WITHHELD = "Verdict withheld."
 TONES = {"better": "good", "worse": "bad", "equivalent": "good"}
 # A ratio of scores with one of these names is nearly always one of speeds.
 _UNNAMED = ("score", "value", "result", "gap")
@@ -131,9 +132,12 @@ def column_mapping(data: Findings) -> list[tuple[str, str]]:
 
 
 def with_doubts(document: Document, data: Findings) -> Document:
-    """Put the guesses that could change the answer before it."""
+    """Put the guesses that could change the answer before it, unless the answer is withheld."""
     doubts = [Paragraph(text, "Check this first.", "unsure") for text in _doubts(data)]
     at = int(isinstance(document[0], Title))
+    for after, block in enumerate(document, start=1):
+        if isinstance(block, Paragraph) and block.lead == WITHHELD:
+            at = after
     return [*document[:at], *doubts, *document[at:]]
 
 

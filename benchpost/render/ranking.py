@@ -5,7 +5,15 @@ from benchpost.questions.rank.result import Leaderboard
 from benchpost.render.comparison import checks
 from benchpost.render.document import Document, Facts, Grid, Heading, Paragraph, Title
 from benchpost.render.figures import level, percent
-from benchpost.render.phrases import Voice, column_mapping, direction, footnotes, layout, marks
+from benchpost.render.phrases import (
+    WITHHELD,
+    Voice,
+    column_mapping,
+    direction,
+    footnotes,
+    layout,
+    marks,
+)
 
 _MOST_GROUPS = 26
 
@@ -39,7 +47,7 @@ def ranking_document(data: Leaderboard) -> Document:
 def _answer(data: Leaderboard) -> Paragraph:
     if data.withheld_by:
         text = "The computation failed its own checks, so do not rely on the figures below."
-        return Paragraph(text + marks(data, *data.withheld_by), "Verdict withheld.", "bad")
+        return Paragraph(text + marks(data, *data.withheld_by), WITHHELD, "bad")
     first = [one for one in data.methods if one.component == 0]
     leader, rivals = first[0].name, [one.name for one in first[1:] if one.rank_lower == 1]
     among = " of the largest part" * bool(data.components[1:])

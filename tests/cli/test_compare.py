@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import benchpost as bp
-from tests.support import prose, run
+from tests.support import grid, prose, run
 
 TABLE = "method,workload,seconds\nA,w1,2\nB,w1,1\nA,w2,8\nB,w2,5\nA,w3,4\nB,w3,2.2\n"
 ESTIMATE = {"mean", "sd", "lower", "upper"}
@@ -30,6 +30,15 @@ def test_a_withheld_verdict_exits_3():
     assert result.out.splitlines()[2].startswith("Verdict withheld.")
 
 
+@pytest.mark.parametrize("command", ["compare", "rank"])
+def test_a_withheld_verdict_comes_before_a_doubt(write, command):
+    table = grid(4, 3, 2).rename(columns={"seconds": "score"}).to_csv(index=False)
+    result = run(command, write(table), "--draws", 20, "--no-progress")
+    _title, first, second, *_ = result.out.split("\n\n")
+    assert first.startswith("Verdict withheld.")
+    assert second.startswith("Check this first.")
+
+
 @pytest.mark.parametrize(
     ("table", "flags", "expected"),
     [
@@ -47,13 +56,19 @@ def test_a_withheld_verdict_exits_3():
         (TABLE, ["--model", "nope"], ['"hierarchical"', '"linear-gaussian"']),
         (TABLE, ["--model", "linear-gaussian"], ['unknown column "shape"']),
         (TABLE, ["--interval", "95"], ["0.95 for 95%"]),
-        (TABLE, ["--equivalence", "small"], ["0.02 or 2%"]),
-        (TABLE, ["--engine", "exact"], ["'mcmc', 'analytic'"]),
+        (
+            TABLE,
+            ["--equivalence", "small"],
+            ["such as 0.02, or a share such as 2%, not 'small'"],
+        ),
+        (TABLE, ["--engine", "exact"], ["'exact' is not one of 'mcmc', 'analytic'"]),
+        (TABLE, ["--engine", "mcmc", "--engine", "analytic"], ["mcmc and analytic", "Keep one"]),
         (TABLE, ["--output", "report.docx"], ['".json"']),
     ],
 )
 def test_bad_input_exits_2_and_shows_the_way_out(write, table, flags, expected):
-    result = run("compare", write(table), "--engine", "analytic", *flags)
+    engine = [] if "--engine" in flags else ["--engine", "analytic"]
+    result = run("compare", write(table), *engine, *flags)
     assert (result.code, result.out) == (2, "")
     assert "Traceback" not in result.err
     assert [text for text in expected if text not in prose(result.err)] == []
