@@ -40,6 +40,7 @@ def test_a_file_that_does_not_fit_leaves_the_old_one(flag, name, write, tmp_path
     assert (list(tmp_path.iterdir()), old.read_text()) == ([old], "old")
 
 
+@pytest.mark.slow
 def test_a_compile_cache_that_does_not_fit_is_named(tmp_path):
     flags = f"base_compiledir={tmp_path}"
     result = command("compare", "--example", "sorting", most_bytes=200, PYTENSOR_FLAGS=flags)
@@ -86,6 +87,7 @@ def test_a_pipe_is_not_replaced_by_a_file(tmp_path):
     assert pipe.is_fifo()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "environment",
     [

@@ -55,6 +55,7 @@ def damaged(path, content, rng):
     return "\n".join(map(json.dumps, lines)).encode()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("pattern", "data", "options"), CASES)
 def test_damaged_files_raise_only_input_errors(pattern, data, options, tmp_path, monkeypatch):
     folder = shutil.copytree(FIXTURES, tmp_path / "fixtures")
