@@ -20,9 +20,8 @@ MODEL = bp.Model(
 )
 
 
-def ranks(task: tuple[str, int]) -> dict[str, float]:
-    """Return the share of draws below each truth, on 6 × 3 cells of which three are missing."""
-    engine, repeat = task
+def simulate(engine: str, repeat: int) -> tuple[dict[str, float], bp.Fit]:
+    """Return truths and their fit, on 6 × 3 cells of which three are missing."""
     rng = study.generator("sbc", repeat)
     truth = {name: abs(rng.normal(0, width)) for name, width in WIDTHS.items()}
     truth["algorithm"] *= rng.choice([-1, 1])
@@ -33,7 +32,12 @@ def ranks(task: tuple[str, int]) -> dict[str, float]:
         rng.normal(0, truth["workload_scale"], 6)[w] + rng.normal(0, truth["hardware_scale"], 3)[h]
     )
     table = pd.DataFrame({"workload": w, "hardware": h, "gap": gap, "se": se})
-    fit = MODEL.fit(table, engine=engine, seed=repeat, progress=False)
+    return truth, MODEL.fit(table, engine=engine, seed=repeat, progress=False)
+
+
+def ranks(task: tuple[str, int]) -> dict[str, float]:
+    """Return the share of draws below each truth."""
+    truth, fit = simulate(*task)
     found = {
         name: float((fit.idata["posterior"][name] < value).mean()) for name, value in truth.items()
     }

@@ -5,12 +5,14 @@ import argparse
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import benchpost as bp
 from benchmarks import calibration, gate_coverage, other_intervals, sbc, study
 from tests.support import two
 
 
+@pytest.mark.slow
 def test_a_study_gives_the_same_table_on_processes_and_on_a_dask_cluster():
     tables = []
     for dask in (None, "local"):
@@ -33,11 +35,48 @@ def test_satterthwaite_without_a_hardware_effect_is_the_t_interval_of_workloads(
     assert calibration.satterthwaite(gaps) == pytest.approx((3 - reach, 3 + reach), abs=1e-3)
 
 
-def test_the_analytic_engine_ranks_its_truths_uniformly():
-    ranks = pd.DataFrame(sbc.ranks(("analytic", repeat)) for repeat in range(48))
-    # A uniform's mean over 48 has standard error 1/24.
-    assert ranks[list(sbc.WIDTHS)].mean().to_numpy() == pytest.approx(0.5, abs=4 / 24)
+@pytest.fixture(scope="module")
+def simulated():
+    """Return truths of shape (repeats, parameters, 1), and draws of shape (..., draws)."""
+    truths, draws = [], []
+    for repeat in range(200):
+        truth, fit = sbc.simulate("analytic", repeat)
+        truths.append([[truth[name]] for name in sbc.WIDTHS])
+        draws.append([fit.idata["posterior"][name].to_numpy().ravel() for name in sbc.WIDTHS])
+    return np.array(truths), np.array(draws)
 
 
+def uniformity(truths, draws):
+    """Return each parameter's least p, of three tests that its truths' ranks are uniform.
+
+    The normal scores of uniform ranks have a normal sum, which a bias moves, and a χ² sum of
+    squares, which a wrong width moves. Kolmogorov's test looks at the shape.
+    """
+    ranks = ((draws < truths).sum(axis=-1) + 0.5) / (draws.shape[-1] + 1)
+    scores, repeats = stats.norm.ppf(ranks), len(ranks)
+    bias = 2 * stats.norm.sf(np.abs(scores.sum(axis=0)) / np.sqrt(repeats))
+    below = stats.chi2.cdf((scores**2).sum(axis=0), repeats)
+    shape = [stats.kstest(column, "uniform").pvalue for column in ranks.T]
+    return np.min([bias, 2 * np.minimum(below, 1 - below), shape], axis=0)
+
+
+# A right engine fails one of three tests on four parameters once in a hundred sets of truths.
+LEAST_P = 0.01 / 12
+
+
+@pytest.mark.slow
+def test_the_analytic_engine_ranks_its_truths_uniformly(simulated):
+    assert uniformity(*simulated).min() > LEAST_P
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stretch", [2 / 3, 3 / 2])
+def test_a_posterior_that_is_too_narrow_or_too_wide_is_not_uniform(simulated, stretch):
+    truths, draws = simulated
+    centre = np.median(draws, axis=-1, keepdims=True)
+    assert uniformity(truths, centre + stretch * (draws - centre)).max() < LEAST_P
+
+
+@pytest.mark.slow
 def test_the_headline_covers_under_very_unequal_noise():
     assert other_intervals.one_case(("headline", 60, other_intervals.headline, 5, 3)) > 0.85
