@@ -4,32 +4,24 @@ import pytest
 
 from tests.docs import reference
 from tests.docs.examples import FENCE, PAGES, run_page
-from tests.support import ROOT, prose
+from tests.docs.figures import differences
+from tests.support import ROOT
 
-NUMBER = re.compile(r"[<>-]?\d[\d,]*(?:\.(\d+))?(?:e-?\d+)?")
-pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-
-
-def figures(text):
-    """Return each number with the size of its last digit."""
-    return [
-        (float(found[0].strip("<>").replace(",", "")), 10.0 ** -len(found[1] or ""))
-        for found in NUMBER.finditer(text)
-    ]
+SLOW = {"models.md", "priors.md"}
 
 
-@pages
+@pytest.mark.parametrize(
+    "page",
+    [pytest.param(page, marks=[pytest.mark.slow] * (page.name in SLOW)) for page in PAGES],
+    ids=lambda page: page.name,
+)
 def test_examples_print_what_the_page_shows(page, tmp_path):
     for output in run_page(page, tmp_path):
-        shown, printed = prose(output.shown), prose(output.excerpt)
-        assert NUMBER.sub("#", shown) == NUMBER.sub("#", printed), output.source
-        if "R-hat" in output.printed:
-            continue  # draws differ between versions of the sampler
-        for (expected, step), (found, _) in zip(figures(shown), figures(printed), strict=True):
-            assert found == pytest.approx(expected, abs=1.01 * step), output.source
+        sampled = "R-hat" in output.printed
+        assert differences(output.shown, output.excerpt, sampled) == [], output.source
 
 
-@pages
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     text = FENCE.sub("", page.read_text(encoding="utf-8"))
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)", text):
@@ -46,8 +38,8 @@ def test_every_page_is_listed_in_the_readme():
 
 
 def test_the_readmes_make_commands_are_run_by_ci():
-    commands = re.findall(r"^make \w+", PAGES[0].read_text(encoding="utf-8"), re.MULTILINE)
-    assert {"make demo", "make test"} <= set(commands)
+    commands = re.findall(r"^make [\w-]+", PAGES[0].read_text(encoding="utf-8"), re.MULTILINE)
+    assert {"make demo", "make test", "make test-slow"} <= set(commands)
     assert set(commands) <= set((ROOT / ".ci" / "run").read_text().splitlines())
 
 
