@@ -25,6 +25,7 @@ def test_a_group_of_one_level_leaves_the_algorithm_unidentified():
     assert report["design"]["aliased_with"] == ["compiler"]
 
 
+@pytest.mark.slow
 def test_many_families_are_cross_checked():
     table = grid(60, 3, 2)
     table["family"] = table["workload"].str[1:].astype(int) // 3

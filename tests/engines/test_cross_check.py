@@ -60,6 +60,7 @@ def test_engines_given_the_same_problem_agree():
     assert "withheld" not in prose(report)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", [wrong_algorithm_prior, wrong_scale_prior, shuffled_workloads])
 def test_a_wrong_prior_or_design_withholds_the_verdict(mislead, change):
     mislead(change)
@@ -71,6 +72,7 @@ def test_descriptors_centred_by_one_engine_withhold_the_verdict(mislead):
     assert_withheld(sampled(PAPER, model="linear-gaussian"))
 
 
+@pytest.mark.slow
 def test_the_local_verdict_is_withheld_too(mislead):
     mislead(lambda problem: replace(problem, gaps=problem.gaps + 0.05))
     report = sampled(grid(8, 1, 3))
@@ -78,6 +80,7 @@ def test_the_local_verdict_is_withheld_too(mislead):
     assert report["local_verdict"] == "withheld"
 
 
+@pytest.mark.slow
 def test_the_command_exits_3_when_the_engines_disagree(mislead):
     mislead(centred_descriptors)
     result = run("compare", PAPER, "--model", "linear-gaussian", "--json")

@@ -103,6 +103,7 @@ def test_sensitivity_is_the_posterior_under_stretched_priors(prior, density, spa
     assert_agrees(report["sensitivity"][name], expected.algorithm)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(5, 2), (30, 3), (100, 8)])
 def test_the_stated_error_is_the_scatter_over_other_points(shape, monkeypatch):
     frame, rng, ends, stated = table(*shape, seed=1), np.random.default_rng(0), [], []

@@ -33,6 +33,7 @@ def test_log_density_and_moments_are_the_dense_ones(case):
     assert_allclose(error / np.outer(sds, sds), 0, atol=1e-6)
 
 
+@pytest.mark.slow
 @settings(max_examples=100)
 @given(cases())
 def test_gradients_match_finite_differences(case):

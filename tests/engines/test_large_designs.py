@@ -71,6 +71,7 @@ def capped(*arguments):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
 def test_a_wide_design_fits_under_a_cap_that_dense_arrays_exceed(tmp_path):
     grid(2000, 100).to_csv(path := tmp_path / "wide.csv", index=False)

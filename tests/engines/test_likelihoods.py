@@ -19,6 +19,7 @@ def fit(data, model, **options):
     return found
 
 
+@pytest.mark.slow
 def test_students_posterior_is_the_one_that_quadrature_gives():
     w, h = np.indices((5, 3)).reshape(2, -1)
     gaps = np.array([0.1, 0.2, 0.0, 0.15, 3.0])[w] + 0.1 * np.sin(7 * w + h) + (w + h == 0)
@@ -46,6 +47,7 @@ def test_students_posterior_is_the_one_that_quadrature_gives():
     )
 
 
+@pytest.mark.slow
 def test_heavy_tails_recover_the_truth_past_a_wild_workload(tmp_path):
     rng, (w, h) = np.random.default_rng(0), np.indices((45, 4)).reshape(2, -1)
     gaps = (
@@ -72,6 +74,7 @@ def test_heavy_tails_recover_the_truth_past_a_wild_workload(tmp_path):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("a", "b", "hits"), [([0] * 20, [0] * 20, (0, 0)), ([0] * 20, [1] * 20, (0, 20))]
 )
@@ -91,6 +94,7 @@ def test_large_totals_give_the_textbook_interval_in_points():
         assert report["algorithm"]["sd"] == pytest.approx(expected, rel=0.06)
 
 
+@pytest.mark.slow
 def test_many_small_tasks_with_shared_item_effects_recover_their_mean_gap():
     rng = np.random.default_rng(0)
     logits = rng.normal(1, 1, (40, 1)) + rng.normal(0, 2, (40, 15))
@@ -110,6 +114,7 @@ def test_many_small_tasks_with_shared_item_effects_recover_their_mean_gap():
     assert "--model pass-fail" in caveat(analytic(table), "few-outcomes")
 
 
+@pytest.mark.slow
 def test_real_pass_fail_items_meet_the_samplers_standards(shared):
     table = pd.read_csv(shared("data/livebench_items.csv"))
     binary = table[
@@ -123,6 +128,7 @@ def test_real_pass_fail_items_meet_the_samplers_standards(shared):
     )
 
 
+@pytest.mark.slow
 def test_kernelbench_with_heavy_tails_meets_the_samplers_standards(shared):
     options = {
         "baseline": "eager",

@@ -19,6 +19,7 @@ def model(prior):
 
 
 # Both priors are at odds with the gaps, so the nearest Normal would give another answer.
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("prior", "density"),
     [

@@ -51,6 +51,7 @@ def test_the_transition_is_exact_from_the_analytic_engine(rows, rank, mean, sd):
     assert report["status"] == ("identified" if rows >= 3 else "not-identified")
 
 
+@pytest.mark.slow
 @transition
 def test_mcmc_finds_the_transition(rows, rank, mean, sd):
     report = sampled(first(rows), **OPTIONS)

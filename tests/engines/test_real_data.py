@@ -49,6 +49,7 @@ def crossed(sd, workload, hardware, cell):
     )
 
 
+@pytest.mark.slow
 @lme4
 def test_the_default_fit_converges_and_agrees_with_lme4(shared, name, options, mean, se, scales):
     report = sampled(shared(f"data/{name}.csv"), **options)
@@ -76,6 +77,7 @@ def test_inductor_is_slower_than_eager_on_kernelbench(shared):
     assert (report["status"], report["verdict"]) == ("identified", "worse")
 
 
+@pytest.mark.slow
 def test_kernelbench_matches_the_outside_posterior(shared):
     path, model = (
         shared("data/kernelbench.csv"),

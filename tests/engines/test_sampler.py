@@ -7,6 +7,7 @@ from tests.engines.monte_carlo import assert_meets_the_standards, sampled
 from tests.support import codes, grid, prose
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, 1, 2])
 @pytest.mark.parametrize("shape", [(5, 2, 3), (12, 3, 1), (60, 4, 20)], ids=str)
 def test_default_settings_meet_the_standards(shape, seed):
@@ -28,6 +29,7 @@ def test_one_machine_meets_the_standards_and_its_local_gap_is_checked():
     assert "local mean" in [one["quantity"] for one in report["cross_check"]["quantities"]]
 
 
+@pytest.mark.slow
 def test_a_seed_repeats_its_result_even_after_another_fit():
     frame = grid(5, 2, 3)
     first = sampled(frame, seed=7).to_dict()

@@ -38,6 +38,7 @@ def test_a_prior_keeps_its_quantiles_and_sd(given, expected):
     assert bp.Model.from_toml(model.to_toml()) == model
 
 
+@pytest.mark.slow
 def test_a_hyperprior_is_averaged_out():
     # A Normal whose precision is Gamma(3, 3) is Student's t with 6 degrees of freedom.
     prior = prior_of(lambda name: pm.Normal(name, 0, tau=pm.Gamma("tau", 3, 3)))

@@ -49,6 +49,7 @@ def test_the_log_likelihood_is_each_gaps_density_given_the_others(case):
         assert found[cell, 0] == pytest.approx(expected, rel=1e-5, abs=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("engine", ["analytic", "mcmc"])
 def test_arviz_takes_idata_as_it_is(engine):

@@ -158,6 +158,7 @@ def test_two_methods_get_what_compare_says():
     assert pair["gap"]["sd"] == pytest.approx(found["sd"], rel=0.08)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("design", ["5 methods, 20 items", "5 methods, 3 runs"])
 def test_equal_methods_seldom_have_a_winner(design):
     # At a true rate of 5%, over 13 in 120 happens once in 500 times.
@@ -181,6 +182,7 @@ def test_a_hundred_methods_on_fifty_items():
     ) == (4950, "7", 1)
 
 
+@pytest.mark.slow
 def test_direct_fits_are_the_same_on_a_dask_cluster():
     table = board([0, 0.2, 0.9], 6, 2)
     with study.executor(argparse.Namespace(dask="local", workers=2)) as executor:
