@@ -46,7 +46,7 @@ def surface():
     names = {}
     for name in sorted(set(bp.__all__) - {"__version__", "InputError"}):
         value = getattr(bp, name)
-        names[name] = "" if name in ("Fit", "Report", "Scores") else keywords(value)
+        names[name] = "" if name in ("Fit", "Ranking", "Report", "Scores") else keywords(value)
         for member in members(value) if isinstance(value, type) else ():
             found = getattr(value, member)
             names[f"{name}.{member}"] = keywords(found) if callable(found) else ""

@@ -40,7 +40,9 @@ def prose(docstring):
 def entry(name):
     value = getattr(bp, name)
     made = (
-        not isinstance(value, type) or "make" in value.__doc__ or name in ("Report", "InputError")
+        not isinstance(value, type)
+        or "make" in value.__doc__
+        or name in ("Report", "Ranking", "InputError")
     )
     heading = name if made and isinstance(value, type) else call(name, value)
     parts = [f"## {name}", *[f"`{heading}`"] * (heading != name), prose(value.__doc__)]

@@ -1,4 +1,5 @@
 import re
+import shutil
 
 import nbformat
 import pytest
@@ -77,6 +78,8 @@ def stale(committed, executed):
 )
 def test_a_notebook_runs_and_shows_what_was_committed(path):
     committed = nbformat.read(path, as_version=4)
+    if "model_to_graphviz" in path.read_text(encoding="utf-8") and not shutil.which("dot"):
+        pytest.skip("needs Graphviz's dot")
     assert any(kinds(cell)[0] for cell in committed.cells)
     assert stale(committed, execute(path)) == []
 

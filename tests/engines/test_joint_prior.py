@@ -29,6 +29,7 @@ def tied():
     return replace(resolved, problem=problem)
 
 
+@pytest.mark.slow
 def test_both_engines_give_the_posterior_that_quadrature_does():
     def log_prior(workload, hardware, cell):
         logs = np.log([workload, hardware])

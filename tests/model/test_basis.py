@@ -38,6 +38,7 @@ def test_known_scales_give_the_dense_posterior(seed, workloads, machines, missin
     assert line["contraction"] == pytest.approx(1 - np.median(dense.sds("own")) / 0.5)
 
 
+@pytest.mark.slow
 def test_an_unknown_scale_is_integrated_and_cross_checked():
     frame, prior = table(9, 3), bp.Prior("HalfNormal", sigma=0.3)
     fit = bp.Model(*KNOWN, bp.Basis("own", bends, scale=prior)).fit(frame, progress=False, **GAPS)

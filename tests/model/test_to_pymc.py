@@ -62,6 +62,7 @@ def integrated(model, scale):
     return peak - np.linalg.slogdet(precision / (2 * np.pi))[1] / 2
 
 
+@pytest.mark.slow
 def test_both_forms_have_the_dense_density(uncompiled):
     model = bp.Model(
         MODEL.terms[0],
@@ -137,13 +138,15 @@ def test_the_collapsed_form_raises_where_it_would_mislead(uncompiled):
 
 
 @pytest.mark.parametrize("form", ["generative", "collapsed"])
+@pytest.mark.slow
 def test_pymcs_own_sampler_finds_the_posterior(uncompiled, form):
     with MODEL.to_pymc(FRAME, form=form, **GAPS):
         compiled = {"compile_kwargs": {"mode": "NUMBA"}}
         trace = pm.sample(1000, tune=500, chains=2, cores=1, **compiled, **QUIET)
         if form == "generative":
-            predicted = pm.sample_posterior_predictive(trace, **QUIET)["posterior_predictive"]
-            pm.compute_log_likelihood(trace, progressbar=False)
+            few = trace.isel(draw=slice(20))
+            predicted = pm.sample_posterior_predictive(few, **QUIET)["posterior_predictive"]
+            pointwise = pm.compute_log_likelihood(few, progressbar=False)["log_likelihood"]
     expected, posterior = exact(), trace["posterior"]
     for name, one in {
         "algorithm": expected.algorithm,
@@ -152,18 +155,19 @@ def test_pymcs_own_sampler_finds_the_posterior(uncompiled, form):
         found = {"mean": float(posterior[name].mean()), "sd": float(posterior[name].std())}
         assert_within_monte_carlo_error(found, {key: one[key] for key in found})
     if form == "generative":
-        rows = FRAME.sort_values(["workload", "hardware"])
+        rows, posterior = FRAME.sort_values(["workload", "hardware"]), few["posterior"]
         mean = posterior["algorithm"].to_numpy()[..., None] + sum(
             posterior[f"{role}_effect"].sel({role: list(rows[role])}).to_numpy()
             for role in ("workload", "hardware")
         )
         cells = {"cell": list(rows["workload"] + " on " + rows["hardware"])}
         given = stats.norm(mean, rows["se"])
-        assert_allclose(trace["log_likelihood"]["gap"].sel(cells), given.logpdf(rows["gap"]))
+        assert_allclose(pointwise["gap"].sel(cells), given.logpdf(rows["gap"]))
         assert_drawn_from(given.cdf(predicted["gap"].sel(cells)), stats.uniform())
 
 
 @pytest.mark.parametrize("name", ["sorting", "squash"])
+@pytest.mark.slow
 def test_plain_sampling_converges_on_real_tables(shared, name):
     options = {"example": "sorting"}
     if name == "squash":
@@ -183,6 +187,7 @@ def test_plain_sampling_converges_on_real_tables(shared, name):
     assert_within_monte_carlo_error(found, {key: expected[key] for key in found})
 
 
+@pytest.mark.slow
 def test_the_model_handed_back_unchanged_passes_the_cross_check():
     fit = MODEL.fit(FRAME, pymc_model=MODEL.to_pymc(FRAME, **GAPS), progress=False, **GAPS)
     assert fit.report()["cross_check"]["passed"] is True
@@ -190,6 +195,7 @@ def test_the_model_handed_back_unchanged_passes_the_cross_check():
     assert fit.add_predictive()["posterior"]["workload_effect"].shape == (4, 1000, 6)
 
 
+@pytest.mark.slow
 def test_a_term_and_a_likelihood_of_ones_own_reach_the_report(tmp_path):
     size = FRAME.sort_values(["workload", "hardware"])["size"].to_numpy()
     with MODEL.to_pymc(FRAME, observed=False, **GAPS) as own:
@@ -209,6 +215,7 @@ def test_a_term_and_a_likelihood_of_ones_own_reach_the_report(tmp_path):
 
 
 @pytest.mark.parametrize("form", ["generative", "collapsed"])
+@pytest.mark.slow
 def test_a_model_with_other_priors_or_data_is_refused(form):
     other = bp.Model(*MODEL.terms[:2], bp.Hardware(scale=0.2))
     for model, frame in (

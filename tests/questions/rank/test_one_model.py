@@ -95,6 +95,7 @@ def test_a_descriptor_moves_the_ranking_to_its_reference():
         assert report["pairs"][0]["gap"]["mean"] == pytest.approx(5, abs=0.6)
 
 
+@pytest.mark.slow
 def test_both_engines_agree_on_groups_and_a_basis():
     table = board([0, 1, 2], 8, 2).assign(family=lambda rows: rows["workload"] // 2)
     model = bp.Model(bp.Basis("late", lambda cells: cells["workload"].isin(["6", "7"])))
@@ -131,6 +132,7 @@ def test_a_model_that_cannot_treat_many_methods_alike_is_refused(model, message)
         rank(board([0, 1, 2], 5, 2), model=model)
 
 
+@pytest.mark.slow
 def test_all_of_squash_is_ranked_by_its_mean_log_times(shared):
     table = pd.read_csv(shared("data/squash_all.csv.gz"))
     expected = np.log(table["score"]).groupby(table["method"]).mean().sort_values()
