@@ -36,16 +36,17 @@ class _Effect:
     def average(self) -> Floats:
         return self.columns.mean(axis=0)
 
-    def total(self, values: Any) -> Any:
-        """Return Z'`values`."""
-        if self.codes is None:
-            return (self.columns.T.toarray() * values).sum(axis=1)
-        return pt.zeros(self.columns.shape[1])[self.codes].inc(values)
-
     def on_cells(self, values: Any) -> Any:
-        if self.codes is None:
-            return (self.columns.toarray() * values).sum(axis=1)
-        return values[self.codes]
+        return _times(self.columns.toarray(), values) if self.codes is None else values[self.codes]
+
+
+@dataclass(frozen=True, eq=False)
+class _Evidence:
+    """The gaps, their `weights` with mean 1, and the `variance` of a cell of average weight."""
+
+    gaps: Floats
+    weights: Floats
+    variance: Any
 
 
 def build_generative(resolved: Resolved, observed: bool = True) -> pm.Model:
@@ -59,19 +60,20 @@ def build_generative(resolved: Resolved, observed: bool = True) -> pm.Model:
     ]
     with pm.Model(coords={"cell": resolved.cell_names}) as model:
         scales = priors.scale_variables(problem, {})
-        variance = pt.as_tensor(problem.noise) + sum(scales[k] ** 2 for k in folded)
-        fitted = pt.zeros(len(problem.gaps))
+        own = sum(scales[k] ** 2 for k in folded)
+        drawn: list[tuple[_Effect, Any]] = []
         for one in problem.non_normal:
             assert isinstance(one.prior, Prior)
-            fitted += one.column * priors.variable(one.variable, one.prior, {})
-        effects = _effects(resolved, scales, folded, nu)
+            effect = _Effect(one.variable, sparse.csr_array(one.column[:, None]), 0.0, None)
+            drawn.append((effect, priors.variable(one.variable, one.prior, {})))
+        effects, evidence = _effects(resolved, scales, folded, nu), _evidence(resolved, folded, own)
         for at, effect in enumerate(effects):
-            drawn = _draw(effect, effects[at + 1 :], problem.gaps - fitted, 1 / variance)
-            fitted += effect.on_cells(drawn)
+            drawn.append((effect, _draw(effect, drawn, effects[at + 1 :], evidence)))
+        fitted = sum(effect.on_cells(values) for effect, values in drawn)
         if (local := [(c.local, c.variable) for c in problem.coefficients if c.local])[1:]:
             pm.Deterministic("local", sum(weight * model[name] for weight, name in local))
         mean = pm.Deterministic("gap_mean", fitted, dims="cell")
-        sd = pm.Deterministic("gap_sd", pt.sqrt(variance), dims="cell")
+        sd = pm.Deterministic("gap_sd", pt.sqrt(problem.noise + own), dims="cell")
         gaps = pm.Data("measured_gap", problem.gaps, dims="cell")
         if observed:
             _family(nu)("gap", mu=mean, sigma=sd, observed=gaps, dims="cell")
@@ -80,6 +82,18 @@ def build_generative(resolved: Resolved, observed: bool = True) -> pm.Model:
 
 def _family(nu: float | None) -> Any:
     return pm.Normal if nu is None else lambda name, **params: pm.StudentT(name, nu=nu, **params)
+
+
+def _evidence(resolved: Resolved, folded: list[int], own: Any) -> _Evidence:
+    """Weigh the cells at a rough value of their `own` variance, which keeps the graph small."""
+    problem, residual = resolved.problem, resolved.residual
+    rough = (residual.values**2).sum() / residual.dof if residual.dof else problem.spread**2
+    rough = max(rough - problem.noise.mean(), np.median(problem.noise)) or problem.spread**2
+    rough = rough if set(folded) & set(problem.unknown) else own
+    weights = 1 / (problem.noise + rough)
+    return _Evidence(
+        problem.gaps, weights / weights.mean(), max(1 / weights.mean() - rough, 0) + own
+    )
 
 
 def _effects(
@@ -109,36 +123,44 @@ def _effects(
     return effects
 
 
-def _draw(effect: _Effect, later: list[_Effect], residual: Any, weights: Any) -> Any:
+def _draw(
+    effect: _Effect, earlier: list[tuple[_Effect, Any]], later: list[_Effect], evidence: _Evidence
+) -> Any:
     """Add the effect. The gaps tell of it through their mean, and through their contrasts."""
-    relative, average = weights / weights.mean(), effect.average
-    level = (relative * residual).mean()
-    of_level = 1 / weights.sum() + sum(one.sd**2 * (one.average @ one.average) for one in later)
-    of_contrast = 1 / weights.mean()
-    of_contrast += sum(one.sd**2 * load for one in later if (load := _load(effect, one)) > 1e-6)
-    pull = effect.total(relative * (residual - level)) / of_contrast
-    if effect.codes is None:
-        centred = effect.columns.T.toarray() - average[:, None]
-        precision = (centred**2 * relative).sum(axis=1) / of_contrast
-    else:
-        precision = effect.total(relative) / of_contrast
-    turned = effect.codes is not None and effect.nu is None
-    if turned:
-        # The levels' mean is far less certain than their contrasts, so it gets an axis to itself.
-        first = np.eye(1, len(average))[0]
-        average = first / np.sqrt(len(average))
-        pull, precision = (1 - first) * _reflect(pull, len(first)), (1 - first) * precision
-    variance = 1 / (precision + average**2 / of_level + effect.sd**-2)
-    m = (pull + average * level / of_level + effect.mean / effect.sd**2) * variance
-    m, r = (m, pt.sqrt(variance)) if effect.dim else (m[0], pt.sqrt(variance[0]))
+    weights, columns, size = evidence.weights, effect.columns, effect.columns.shape[1]
+    cells, turned = len(weights), effect.codes is not None and effect.nu is None
+    average, precision = weights @ columns / cells, weights @ columns.power(2)
+    precision = precision if effect.codes is not None else (precision - cells * average**2).clip(0)
+    first = np.eye(1, size)[0] * turned
+
+    def seen(table: sparse.csr_array) -> tuple[Floats, Floats]:
+        """Return the mean of `table`'s columns, and their pull on this effect's contrasts."""
+        mean, whole = weights @ table / cells, ((columns.T * weights) @ table).toarray()
+        pull = whole - cells * np.outer(average, mean)
+        pull = (1 - first)[:, None] * _reflect(pull.T, size).T if turned else pull
+        return mean[None], pull * (np.abs(pull) > 1e-10 * np.abs(whole).max())
+
+    level, pull = (one[:, 0] for one in seen(sparse.csr_array(evidence.gaps[:, None])))
+    for other, values in earlier:
+        of_mean, on_contrasts = seen(other.columns)
+        level = level - _times(of_mean, values)
+        pull = pull - _times(on_contrasts, values) if on_contrasts.any() else pull
+    of_level = evidence.variance / cells + sum(o.sd**2 * (o.average @ o.average) for o in later)
+    loads = ((other, _load(effect, other)) for other in later)
+    of_contrast = evidence.variance + sum(o.sd**2 * load for o, load in loads if load > 1e-6)
+    # The levels' mean is far less certain than their contrasts, so it gets the first axis.
+    along = first / np.sqrt(size) if turned else average
+    variance = 1 / ((1 - first) * precision / of_contrast + along**2 / of_level + effect.sd**-2)
+    m = (pull / of_contrast + along * level / of_level + effect.mean / effect.sd**2) * variance
+    m, r = (m, variance**0.5) if effect.dim else (m[0], variance[0] ** 0.5)
     z = _family(effect.nu)(
         f"{effect.name}_z",
         mu=(effect.mean - m) / r,
         sigma=effect.sd / r,
-        shape=average.shape if effect.dim else (),
+        shape=size if effect.dim else (),
     )
     value = m + r * z
-    value = _reflect(value, len(average)) if turned else value
+    value = _reflect(value, size) if turned else value
     return pm.Deterministic(effect.name, value, dims=effect.dim)
 
 
@@ -154,8 +176,12 @@ def _load(effect: _Effect, other: _Effect) -> float:
     ) / size
 
 
+def _times(matrix: Floats, values: Any) -> Any:
+    return (matrix * values).sum(axis=1) if values.ndim else matrix[:, 0] * values
+
+
 def _reflect(values: Any, size: int) -> Any:
     """Swap the first axis with the direction of the mean, which leaves a Normal prior as it is."""
     normal = np.eye(1, size)[0] - size**-0.5
     normal /= np.linalg.norm(normal) or 1
-    return values - 2 * normal * (normal * values).sum()
+    return values - 2 * normal * (normal * values).sum(axis=-1, keepdims=True)
