@@ -1,5 +1,6 @@
 """Reduce a pair's rows to one gap for each cell, with its measurement noise."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,6 +29,7 @@ from benchpost.reading.scores import source_name
 class Gaps(Measured):
     """Candidate minus baseline on each cell that has both. `run_noise` is as the user gave it."""
 
+    descriptors: Sequence[str]
     measurement: Measurement
     outcomes: Outcomes | None
     run_noise: float | str | None
@@ -97,6 +99,7 @@ def cell_gaps(pair: Pair, needs: Needs | None = None, run_noise: float | str | N
         assumed_shift(pair, measurement.levels, lucky, run_noise, caveats),
         0.0 if cells.confounded else measured_shift(pair),
         tuple(caveats),
+        descriptors,
         measurement,
         count_outcomes(pair, cells, measurement.cells),
         run_noise,

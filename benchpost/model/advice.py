@@ -40,7 +40,7 @@ def families(gaps: Gaps) -> list[Caveat]:
         return []
     found = {}
     for name, column in gaps.pair.scores._others.items():
-        if not pd.api.types.is_float_dtype(column) and name not in gaps.frame:
+        if not pd.api.types.is_float_dtype(column) and name not in gaps.descriptors:
             rows, of_workload = to_labels(column).codes, np.zeros(len(names), dtype=np.int64)
             of_workload[codes] = rows
             if (of_workload[codes] == rows).all():

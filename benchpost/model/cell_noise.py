@@ -102,7 +102,7 @@ def _follows_gap(gaps: Gaps, variance: Floats) -> bool:
     The model takes a cell's noise to say nothing about its effect. This is Hausman's test of that.
     """
     values, count = gaps.values, len(variance)
-    if count < 3 or gaps.frame.shape != gaps.labels.shape:
+    if count < 3 or gaps.descriptors:
         return False
     # Paule and Mandel's estimate of the variance between cells, to a few per cent.
     between = np.r_[0, np.var(values) * np.geomspace(1e-6, 2, 60)]

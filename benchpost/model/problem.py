@@ -51,6 +51,12 @@ class Problem:
         """How many coefficients are not exchangeable. They come first, and only they can alias."""
         return sum(not coefficient.basis for coefficient in self.coefficients)
 
+    @property
+    def reference(self) -> dict[str, float]:
+        """Where the algorithm effect is stated: each descriptor's value, and 0 for each basis."""
+        stated = (c for c in self.coefficients if c.basis or c.reference is not None)
+        return {c.basis or c.name: c.reference or 0.0 for c in stated}
+
     @cached_property
     def variables(self) -> dict[str, list[int]]:
         """The coefficients that each named variable holds."""

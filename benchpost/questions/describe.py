@@ -43,6 +43,7 @@ def describe_gaps(gaps: Gaps, caveats: list[Caveat]) -> GapFindings:
 
 def equation(resolved: Resolved, design: Design) -> str:
     terms, point = [one.term for one in resolved.inventory if one.prior], design.reference
+    point = {c.name: point[c.name] for c in resolved.problem.coefficients if c.name in point}
     return "gap = " + " + ".join(slope_term(t, point[t]) if t in point else t for t in terms)
 
 

@@ -59,7 +59,7 @@ def diagnose(resolved: Resolved, scales: Floats | None = None) -> Design:
         local_estimable=scope == "this-hardware" and not Estimand.local(problem).aliases,
         latent_rank=len(problem.gaps) - (0 if saturated else resolved.residual.dof),
         latent_columns=len(coefficients) + sum(factor.levels for factor in effects),
-        reference={c.name: c.reference for c in coefficients if c.reference is not None},
+        reference=problem.reference,
         caveats=tuple(_remedies(resolved, aliased, space) + _few_levels(problem, aliased)),
     )
 

@@ -6,7 +6,7 @@ from benchpost.questions.compare.result import Comparison
 from benchpost.render.design import REMEDIES
 from benchpost.render.document import Document, Paragraph
 from benchpost.render.figures import level
-from benchpost.render.phrases import TONES, WITHHELD, Voice, marks
+from benchpost.render.phrases import TONES, WITHHELD, Voice, at_point, marks
 
 _DOUBTS = ("low-contraction", "prior-sensitive", "prior-conflict")
 # These can reverse or void the verdict, so its sentence points to them.
@@ -30,6 +30,8 @@ def answer(data: Comparison) -> Document:
         typical = "typical " * (data.likelihood == "student-t")
         across = "workload" in data.levels
         where = f"across {typical}workloads like these" if across else "on this machine"
+        if bases := {n: at for n, at in data.design.reference.items() if n not in data.descriptors}:
+            where = at_point(bases)
         verdict = data.claim_verdict
         claim = _claim(data, verdict, data.claim, where)
         claim += (
@@ -53,7 +55,7 @@ def _population(data: Comparison) -> str:
     varied = [one.term for one in data.inventory if one.state in ("measured", "merged")]
     names = [{"workload": "workloads"}.get(name, name) for name in data.levels if name in varied]
     if point := data.design.reference:
-        return "at " + listing(f"{name} = {value:g}" for name, value in point.items())
+        return at_point(point)
     if not names and "item" in data.columns:
         names = ["items"]
     if names and data.likelihood == "student-t":

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from benchpost.caveats import Caveat
-from benchpost.errors import count_of
+from benchpost.errors import count_of, listing
 from benchpost.estimate import Estimate
 from benchpost.questions.result import Findings, PairFindings
 from benchpost.reading.words.metric import metric_label, unit_in_name
@@ -121,6 +121,10 @@ def layout(levels: dict[str, int], cells: int, items: int | None = None) -> str:
     parts += [count_of(cells, "cell")] * (math.prod(levels.values()) != cells)
     parts += [count_of(items, "paired item")] if items else []
     return ", ".join(filter(None, parts)) or "1 cell"
+
+
+def at_point(reference: dict[str, float]) -> str:
+    return "at " + listing(f"{name} = {value:g}" for name, value in reference.items())
 
 
 def column_mapping(data: Findings) -> list[tuple[str, str]]:

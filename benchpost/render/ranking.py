@@ -53,6 +53,8 @@ def _answer(data: Leaderboard) -> Paragraph:
     among = " of the largest part" * bool(data.components[1:])
     pointers = marks(data, "disconnected", "one-", "direction-", "setting-")
     where = {"local": " on this machine", "headline": " on what was measured"}.get(data.claim, "")
+    if data.reference and data.claim != "headline":
+        where += f" {at_point(data.reference)}"
     if data.pairs[0].verdict == "not-identified":
         text = (
             f"{leader} leads{where}, but this design cannot show that the algorithm is the cause. "
@@ -63,7 +65,7 @@ def _answer(data: Leaderboard) -> Paragraph:
         text = f"It beats every other method{among}{where}."
         return Paragraph(text + pointers, f"{leader} is best.", "good")
     text = (
-        f"{leader} leads{among and ' the largest part'}, but cannot be told from "
+        f"{leader} leads{among and ' the largest part'}{where}, but cannot be told from "
         f"{listing(rivals, 4)}."
     )
     return Paragraph(text + pointers, "No clear winner.", "unsure")

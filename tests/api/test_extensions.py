@@ -3,9 +3,13 @@
 import numpy as np
 import pandas as pd
 import pymc as pm
+import pytensor
 import pytest
+from scipy import stats
 
 import benchpost as bp
+from benchpost.engines.mcmc.extension import extension
+from tests.engines.cases import table as constructed
 from tests.support import analytic, codes, grid
 
 
@@ -53,3 +57,28 @@ def test_an_added_observation_updates_the_posterior_as_bayes_rule_says():
 def test_a_pymc_model_of_other_data_is_refused():
     with pytest.raises(bp.InputError, match="other data"):
         bp.Model().fit(grid(4, 3), pymc_model=bp.Model().to_pymc(grid(4, 3, seed=1)))
+
+
+@pytensor.config.change_flags(mode="FAST_COMPILE", cxx="")
+def test_additions_that_read_scales_or_effects_keep_their_meaning():
+    frame = constructed(6, 3)
+    model = bp.Model(bp.Algorithm(bp.Prior("Normal", sigma=1)), bp.Workload(), bp.Hardware())
+    for reads in ("workload_scale", "workload_effect"):
+        with model.to_pymc(frame) as extended:
+            bias = pm.HalfNormal("bias", 0.1)
+            pm.Normal(
+                "other", extended["algorithm"] + bias, 0.2 + extended[reads].max() ** 2, observed=1
+            )
+        found = extension(model.fit(frame, engine="analytic")._analysis.resolved, extended)
+        assert ("marginal_likelihood" in found.model.named_vars) == (reads == "workload_scale")
+        names = ["algorithm", "bias", reads]
+        outputs = found.model.replace_rvs_by_values([found.model[name] for name in names])
+        outputs += found.model.logp([found.model["other"]], sum=False)
+        function = found.model.compile_fn(
+            outputs, inputs=found.model.value_vars, on_unused_input="ignore"
+        )
+        start = pm.initial_point.make_initial_point_fn(
+            model=found.model, jitter_rvs=set(found.model.free_RVs)
+        )
+        algorithm, bias, read, logp = function(start(0))
+        assert logp == pytest.approx(stats.norm(algorithm + bias, 0.2 + read.max() ** 2).logpdf(1))

@@ -12,7 +12,7 @@ import benchpost as bp
 from tests.dense import Term, integrate, midpoints
 from tests.engines.cases import GAPS, dense_of, table
 from tests.engines.monte_carlo import assert_meets_the_standards
-from tests.support import analytic
+from tests.support import analytic, prose
 
 KNOWN = (bp.Algorithm(bp.Prior("Normal", sigma=1)), bp.Workload(scale=0.3), bp.Hardware(scale=0.2))
 
@@ -110,3 +110,10 @@ def test_a_subclass_of_a_term_counts_as_that_term():
     assert own.to_toml() == plain.to_toml()
     found = (analytic(table(6, 3), model=one, **GAPS).to_dict() for one in (own, plain))
     assert next(found) == next(found)
+
+
+@pytest.mark.parametrize("machines", [1, 3])
+def test_the_answer_says_that_it_holds_where_the_columns_are_zero(machines):
+    model = bp.Model(bp.Basis("large", lambda cells: cells["size"] > 0))
+    answer = str(analytic(table(8, machines), model=model, **GAPS)).split("\n\n")[1]
+    assert "at large = 0" in prose(answer)

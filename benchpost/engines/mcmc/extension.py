@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pymc as pm
 import pytensor
-from pytensor.graph.replace import graph_replace
+from pytensor.graph.basic import clone_get_equiv
 from pytensor.graph.traversal import ancestors
 
 from benchpost.engines.mcmc.forms import build_model, engine_model
@@ -86,8 +86,10 @@ def _on_engine_model(resolved: Resolved, model: pm.Model, added: list[str]) -> p
     if read & {*model.basic_RVs, *model.deterministics} or fast.named_vars.keys() & {*added}:
         return model
     fast.add_coords(model.coords, lengths=model.dim_lengths)
-    moved = graph_replace(new, {model[name]: fast[name] for name in names}, strict=False)
-    for name, old, one in zip(added, new, moved, strict=True):
+    moved = {model[name]: fast[name] for name in names}
+    moved = clone_get_equiv(shared, new, copy_inputs=False, copy_orphans=False, memo=moved)
+    for name, old in zip(added, new, strict=True):
+        one = moved[old]
         dims = model.named_vars_to_dims.get(name)
         if old in model.basic_RVs:
             fast.register_rv(

@@ -47,6 +47,7 @@ class Leaderboard(Order, Findings):
     status: str
     scope: str
     claim: str
+    reference: dict[str, float]
     cells: int
     levels: dict[str, int]
     scales: dict[str, FullEstimate]

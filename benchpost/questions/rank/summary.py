@@ -25,13 +25,15 @@ def rank_two(found: Comparison, gaps: Measured) -> Leaderboard:
     verdict, gap = found.claim_verdict, found.claim
     if claim == "headline":
         verdict = found.headline_verdict if found.cells == 1 else verdict
-        # Where nothing measures the noise, the observed gap has no interval, so the model's stays.
-        gap = gap if found.headline.sd is None else FullEstimate(**vars(found.headline))
+        gap = _observed(found)
     chances = found.local_probability if claim == "local" else found.probability
     pairs = Pairs.of_two(gap, found, chances if claim != "headline" else None)
+    levels, cells = _levels(gaps), found.cells
+    if found.items and "workload" not in gaps.labels:
+        levels, cells = {"item": found.items} | levels, found.items
     order = put_in_order(
         gaps.pair.names,
-        np.full(2, found.cells),
+        np.full(2, cells),
         pairs,
         np.full((2, 2), found.status),
         None if verdict in ("better", "worse") else verdict,
@@ -47,12 +49,23 @@ def rank_two(found: Comparison, gaps: Measured) -> Leaderboard:
         status=found.status,
         scope=found.scope,
         claim=claim,
-        cells=found.cells,
-        levels=_levels(gaps),
+        reference=found.design.reference,
+        cells=cells,
+        levels=levels,
         scales=_with_cell(scales),
         diagnostics=found.diagnostics,
         cross_check=found.cross_check,
         withheld_by=found.withheld_by,
+    )
+
+
+def _observed(found: Comparison) -> FullEstimate:
+    """Return the mean gap. Where nothing measures its noise, it takes the model's wide interval."""
+    if found.headline.sd is not None:
+        return FullEstimate(**vars(found.headline))
+    mean, model = found.headline.mean, found.algorithm
+    return FullEstimate(
+        mean, model.sd, *(mean + end - model.mean for end in (model.lower, model.upper))
     )
 
 
@@ -110,6 +123,7 @@ def rank_many(joint: Joint, solution: Solution, interval: float) -> Leaderboard:
         status=first.status,
         scope=board.scope,
         claim=claim,
+        reference=problem.reference,
         cells=len(board.labels),
         levels=_levels(board),
         scales=_with_cell(scales),

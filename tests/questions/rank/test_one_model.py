@@ -92,6 +92,7 @@ def test_a_descriptor_moves_the_ranking_to_its_reference():
         model = bp.Model(bp.Workload(descriptors={"size": size}), *bp.Model().terms[2:])
         report = rank(table, model=model)
         assert names(report) == [*order]
+        assert f"beats every other method at size = {size}" in prose(report)
         assert report["pairs"][0]["gap"]["mean"] == pytest.approx(5, abs=0.6)
 
 
@@ -140,3 +141,14 @@ def test_all_of_squash_is_ranked_by_its_mean_log_times(shared):
     assert names(report) == list(expected.index)
     found = [one["gap"]["mean"] for one in report["methods"][1:]]
     assert_allclose(found, expected.iloc[1:] - expected.iloc[0], atol=1e-3)
+
+
+def test_two_lone_scores_show_their_gap_and_name_no_winner():
+    (pair,) = rank(pd.DataFrame({"method": [*"ab"], "score": [0.7, 0.9]}))["pairs"]
+    assert (pair["gap"]["mean"], pair["verdict"]) == (pytest.approx(0.2), "inconclusive")
+
+
+def test_two_methods_count_their_items_as_more_do():
+    table = board([0, 1, 2], 20, 1).drop(columns="hardware").rename(columns={"workload": "item"})
+    for report in rank(table), rank(table[table["method"] != "C"]):
+        assert (report["levels"], report["cells"]) == ({"item": 20}, 20)
