@@ -8,6 +8,7 @@ from benchpost.render.figures import level, percent
 from benchpost.render.phrases import (
     WITHHELD,
     Voice,
+    at_point,
     column_mapping,
     direction,
     footnotes,
