@@ -5,6 +5,7 @@ import numpy as np
 import pymc as pm
 import pytensor
 import pytest
+import xarray as xr
 from numpy.testing import assert_allclose
 from scipy import stats
 
@@ -119,6 +120,16 @@ def test_an_intervention_moves_the_gaps_and_nothing_else(uncompiled):
     prior = prior_of(model, 1000)
     assert_drawn_from(prior["workload_effect"], stats.norm(0, 0.3))
     assert_drawn_from(prior["gap_mean"].isel(cell=0), stats.norm(5, np.hypot(0.3, 0.1)))
+
+
+def test_an_intervention_on_given_draws_keeps_the_other_effects(uncompiled):
+    model = MODEL.to_pymc(FRAME, **GAPS)
+    prior = pm.sample_prior_predictive(20, model=model, random_seed=0)["prior"]
+    draws = xr.Dataset({rv.name: prior[rv.name] for rv in model.free_RVs})
+    changed = pm.do(model, {"algorithm": 5.0})
+    found = pm.sample_posterior_predictive(draws, changed, var_names=["gap_mean"], **QUIET)
+    expected = prior["gap_mean"] - prior["algorithm"] + 5
+    assert_allclose(found["posterior_predictive"]["gap_mean"], expected)
 
 
 def test_the_graph_shows_the_effects_and_the_observed_gap(uncompiled):

@@ -69,7 +69,10 @@ def build_generative(resolved: Resolved, observed: bool = True) -> pm.Model:
         effects, evidence = _effects(resolved, scales, folded, nu), _evidence(resolved, folded, own)
         for at, effect in enumerate(effects):
             drawn.append((effect, _draw(effect, drawn, effects[at + 1 :], evidence)))
-        fitted = sum(effect.on_cells(values) for effect, values in drawn)
+        # Only the gaps read the named effects, so `pm.do` on one leaves the others as they were.
+        for effect, values in drawn[len(problem.non_normal) :]:
+            pm.Deterministic(effect.name, values, dims=effect.dim)
+        fitted = sum(effect.on_cells(model[effect.name]) for effect, _ in drawn)
         if (local := [(c.local, c.variable) for c in problem.coefficients if c.local])[1:]:
             pm.Deterministic("local", sum(weight * model[name] for weight, name in local))
         mean = pm.Deterministic("gap_mean", fitted, dims="cell")
@@ -126,7 +129,7 @@ def _effects(
 def _draw(
     effect: _Effect, earlier: list[tuple[_Effect, Any]], later: list[_Effect], evidence: _Evidence
 ) -> Any:
-    """Add the effect. The gaps tell of it through their mean, and through their contrasts."""
+    """Return the effect. The gaps tell of it through their mean, and through their contrasts."""
     weights, columns, size = evidence.weights, effect.columns, effect.columns.shape[1]
     cells, turned = len(weights), effect.codes is not None and effect.nu is None
     average, precision = weights @ columns / cells, weights @ columns.power(2)
@@ -160,8 +163,7 @@ def _draw(
         shape=size if effect.dim else (),
     )
     value = m + r * z
-    value = _reflect(value, size) if turned else value
-    return pm.Deterministic(effect.name, value, dims=effect.dim)
+    return _reflect(value, size) if turned else value
 
 
 def _load(effect: _Effect, other: _Effect) -> float:
