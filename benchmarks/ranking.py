@@ -67,6 +67,9 @@ def main() -> None:
         "100 methods × 50 items": seconds(
             equal_methods("", study.generator(), method=100, item=50), False
         ),
+        "All of Squash": seconds(
+            pd.read_csv(study.shared("data/squash_all.csv.gz")), False, scale="log-ratio"
+        ),
     }
     study.show("Seconds", pd.DataFrame(times).T)
     with study.executor(options) as executor:
