@@ -42,4 +42,4 @@ def tabulate_variable(build: Callable[[str], Any]) -> tuple[str, Tabulated]:
     if np.abs(table.cdf(draws) - np.linspace(0, 1, _DRAWS)).max() > 0.05:
         raise InputError("its draws do not follow its density. It may have a point mass.")
     text = variable.str_repr().partition(" ~ ")[2] if variable in model.free_RVs else ""
-    return text.replace("<constant>", "...") or "a PyMC variable", table
+    return text.replace("<constant>", "...").replace("f()", "...") or "a PyMC variable", table
