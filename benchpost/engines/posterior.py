@@ -102,7 +102,15 @@ class Posterior:
     dims: dict[str, dict[str, list[Any] | None]] = field(default_factory=dict)
 
     def of(self, estimand: Estimand) -> Mixture:
-        return self._combination(estimand.weights, estimand.fresh_variance(self.scales))
+        key, weights = (estimand.weights.tobytes(), estimand.fresh), estimand.weights
+        if key not in self._known:
+            self._known[key] = self._combination(weights, estimand.fresh_variance(self.scales))
+        return self._known[key]
+
+    @cached_property
+    def _known(self) -> dict[tuple[bytes, tuple[str, ...]], Mixture]:
+        """A report asks for one estimand many times, and its quantiles are slow to solve."""
+        return {}
 
     def _combination(self, contrast: Floats, variance: Floats | None = None) -> Mixture:
         """Return the distribution of `contrast`·θ, plus independent normal variation."""

@@ -102,7 +102,9 @@ class Parts:
 
     def add_noise(self, noise: CellNoise, declared: Scale) -> None:
         if noise.source is None:
-            self._add_levels("noise", np.arange(self.cells), self.gaps.labels[[]], declared, ())
+            self._add_levels(
+                "noise", np.arange(self.cells), pd.DataFrame(index=range(self.cells)), declared, ()
+            )
         else:
             state = "assumed" if noise.source in ("the model", "rounding") else "measured"
             self.inventory.append(Latent("noise", self.cells, state, f"from {noise.source}"))
@@ -116,9 +118,9 @@ class Parts:
             )
 
     def _levels(self, keys: tuple[str, ...]) -> tuple[Ints, pd.DataFrame]:
-        labels = [self.gaps.labels[key].cat.codes.to_numpy() for key in keys]
-        codes, member = group_rows(labels, self.cells)
-        return codes, self.gaps.labels[list(keys)].iloc[member]
+        labels = {key: self.gaps.labels[key].array for key in keys}
+        codes, member = group_rows([one.codes for one in labels.values()], self.cells)
+        return codes, pd.DataFrame({key: one[member] for key, one in labels.items()}, member)
 
     def _add_confounded(self, name: str) -> None:
         # The level's own speed is in the gap, and nothing says that it is small.
