@@ -16,6 +16,10 @@ from benchpost.text import visible
 Scale = Prior | float | None
 
 
+def scale_name(factor: str) -> str:
+    return f"{factor}_scale"
+
+
 def row_names(labels: pd.DataFrame) -> list[str]:
     return [visible(" on ".join(row)) or "all" for row in labels.to_numpy()]
 

@@ -7,6 +7,7 @@ import xarray as xr
 
 from benchpost.arrays import Floats
 from benchpost.engines.posterior import Posterior
+from benchpost.model.effects import scale_name
 from benchpost.model.problem import Problem
 from benchpost.text import visible
 
@@ -27,7 +28,7 @@ def labelled(values: Floats, draws: Posterior, dims: dict[str, Any] | None = Non
 
 
 def scale_draws(problem: Problem, draws: Posterior, times: float = 1.0) -> dict[str, xr.DataArray]:
-    names = {k: safe(f"{problem.factors[k].name}_scale") for k in problem.unknown}
+    names = {k: safe(scale_name(problem.factors[k].name)) for k in problem.unknown}
     return {name: labelled(draws.scales[:, k] * times, draws) for k, name in names.items()}
 
 

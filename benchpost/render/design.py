@@ -8,7 +8,7 @@ from benchpost.questions.describe import DesignCheck
 from benchpost.questions.design import Design
 from benchpost.render.document import Document, Facts, Grid, Paragraph
 from benchpost.render.figures import significant
-from benchpost.render.phrases import cells_title, column_mapping, footnotes, marks
+from benchpost.render.phrases import at_point, cells_title, column_mapping, footnotes, marks
 
 REMEDIES = ("confounded-", "one-", "too-few-rows")
 
@@ -76,5 +76,5 @@ def rank(design: Design) -> str:
 
 
 def reference(design: Design) -> list[tuple[str, str]]:
-    point = [f"{name} = {value:g}" for name, value in design.reference.items()]
-    return [("Reference", f"algorithm is the gap at {listing(point, 20)}")] if point else []
+    point = design.reference
+    return [("Reference", f"algorithm is the gap {at_point(point, 20)}")] if point else []

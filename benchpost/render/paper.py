@@ -10,7 +10,7 @@ from benchpost.render.comparison import estimates
 from benchpost.render.design import prior
 from benchpost.render.document import Document, Paragraph
 from benchpost.render.figures import estimate_figures, level, significant
-from benchpost.render.phrases import Voice, direction, footnotes, layout
+from benchpost.render.phrases import Voice, at_point, direction, footnotes, layout
 
 
 def paper_document(data: Comparison) -> Document:
@@ -32,8 +32,7 @@ def _model(data: Comparison) -> str:
     if data.likelihood != "normal":
         text += f" The likelihood is {data.likelihood.replace('student', 'Student')}."
     if point := data.design.reference:
-        where = listing((f"{name} = {value:g}" for name, value in point.items()), 20)
-        text += f" The algorithm effect is stated at {where}."
+        text += f" The algorithm effect is stated {at_point(point, 20)}."
     return text
 
 

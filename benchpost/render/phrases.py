@@ -123,8 +123,8 @@ def layout(levels: dict[str, int], cells: int, items: int | None = None) -> str:
     return ", ".join(filter(None, parts)) or "1 cell"
 
 
-def at_point(reference: dict[str, float]) -> str:
-    return "at " + listing(f"{name} = {value:g}" for name, value in reference.items())
+def at_point(reference: dict[str, float], most: int = 5) -> str:
+    return "at " + listing((f"{name} = {value:g}" for name, value in reference.items()), most)
 
 
 def column_mapping(data: Findings) -> list[tuple[str, str]]:

@@ -16,6 +16,7 @@ import pytensor.tensor as pt
 from benchpost.engines.arrangement import Arranged
 from benchpost.engines.mcmc import priors
 from benchpost.engines.mcmc.marginal import ARRAYS, Marginal, kernel_arrays
+from benchpost.model.effects import scale_name
 from benchpost.model.priors import Prior, density
 from benchpost.model.problem import Problem
 
@@ -33,7 +34,7 @@ def coefficient_variables(problem: Problem) -> dict[str, int | slice]:
 def _special_priors(problem: Problem) -> dict[str, Prior]:
     """Return the priors that the kernel does not apply, by their variables."""
     own = problem.scale_prior().own
-    found = {priors.scale_name(problem.factors[k].name): prior for k, prior in own.items()}
+    found = {scale_name(problem.factors[k].name): prior for k, prior in own.items()}
     return found | {c.variable: c.prior for c in problem.non_normal if isinstance(c.prior, Prior)}
 
 
@@ -56,11 +57,11 @@ def graph_data(problem: Arranged) -> dict[str, Any]:
     for name, prior in _special_priors(problem).items():
         data |= priors.numbers(name, prior)
     known = (factor for factor in problem.factors if isinstance(factor.scale, float))
-    return data | {priors.scale_name(factor.name): factor.scale for factor in known}
+    return data | {scale_name(factor.name): factor.scale for factor in known}
 
 
 def starting_values(problem: Problem) -> dict[str, float]:
-    names = (priors.scale_name(factor.name) for factor in problem.factors)
+    names = (scale_name(factor.name) for factor in problem.factors)
     values = dict(zip(names, problem.typical_scales, strict=True))
     means = problem.normal_priors[0]
     return values | {c.variable: means[j] for j, c in enumerate(problem.coefficients)}

@@ -10,8 +10,8 @@ from pytensor.graph.basic import clone_get_equiv
 from pytensor.graph.traversal import ancestors
 
 from benchpost.engines.mcmc.forms import build_model, engine_model
-from benchpost.engines.mcmc.priors import scale_name
 from benchpost.errors import InputError, listing
+from benchpost.model.effects import scale_name
 from benchpost.model.resolve import Resolved
 
 

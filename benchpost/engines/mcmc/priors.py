@@ -8,15 +8,12 @@ import pymc as pm
 import pytensor.tensor as pt
 from pymc.distributions.transforms import Interval
 
+from benchpost.model.effects import scale_name
 from benchpost.model.priors import CustomPrior, Prior, density, median
 from benchpost.model.problem import Problem
 
 # By name, the `pm.Data` that stand in for the priors' numbers. Without one, a number is constant.
 Numbers = Mapping[str, Any]
-
-
-def scale_name(factor: str) -> str:
-    return f"{factor}_scale"
 
 
 def numbers(name: str, prior: Prior) -> dict[str, Any]:

@@ -19,11 +19,11 @@ from benchpost.arrays import Floats
 from benchpost.engines.mcmc import collapsed
 from benchpost.engines.mcmc.extension import Extension, dims_of
 from benchpost.engines.mcmc.forms import engine_model
-from benchpost.engines.mcmc.priors import scale_name
 from benchpost.engines.posterior import Posterior
 from benchpost.engines.rotation import as_rows
 from benchpost.engines.sampler import Sampler
 from benchpost.errors import InputError
+from benchpost.model.effects import scale_name
 from benchpost.model.problem import Problem
 
 _STATS = ("diverging", "energy", "logp", "n_steps", "step_size", "depth", "mean_tree_accept")

@@ -13,6 +13,7 @@ from benchpost.engines.analytic.integration import solver_for
 from benchpost.engines.fitting import OWN_LIKELIHOOD, Analysis
 from benchpost.engines.posterior import Posterior
 from benchpost.errors import InputError
+from benchpost.model.effects import scale_name
 from benchpost.model.estimands import Estimand
 from benchpost.model.likelihoods import PassFail
 from benchpost.model.priors import Prior, density
@@ -171,7 +172,7 @@ class Draws:
         problem, draws = self.problem, self.posterior
         scales = problem.scale_prior().own.items()
         terms: list[tuple[str, object, Floats]] = [
-            (f"{problem.factors[k].name}_scale", one, draws.scales[:, k]) for k, one in scales
+            (scale_name(problem.factors[k].name), one, draws.scales[:, k]) for k, one in scales
         ]
         return xr.Dataset(
             {
