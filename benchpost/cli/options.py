@@ -96,7 +96,7 @@ SEED = flag("--seed", "N", "The same input and seed give the same result. Defaul
 
 reading = section(
     "Reading the data",
-    flag("--example", "NAME", "Use built-in data in place of DATA: sorting or retrieval."),
+    flag("--example", "NAME", "Use built-in data in place of DATA: sorting, sorting-sizes or retrieval."),
     repeated(
         "--method", "COLUMN", "The column that names the method. Repeat it to combine columns."
     ),

@@ -24,7 +24,7 @@ from benchpost.reading.formats.tables.grid import check_size
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 Data: TypeAlias = Source | Sequence[Source] | Mapping[Any, Source | Sequence[Source]]
 
-EXAMPLES = ("sorting", "retrieval")
+EXAMPLES = ("sorting", "sorting-sizes", "retrieval")
 MAX_FILES = 20_000
 _ENDINGS = set("csv tsv txt json jsonl ndjson gz xlsx xls ods parquet eval out run trec".split())
 _OWN_REPORT = re.compile(rb'{\s*"schema": \d+,\s*"report": "')
