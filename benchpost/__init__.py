@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from benchpost.errors import InputError as InputError
     from benchpost.model.basis import Basis as Basis
     from benchpost.model.priors import Prior as Prior
+    from benchpost.model.smooth import Smooth as Smooth
     from benchpost.model.terms import Algorithm as Algorithm
     from benchpost.model.terms import Group as Group
     from benchpost.model.terms import Hardware as Hardware
@@ -46,6 +47,7 @@ _HOMES = {
     "Ranking": "api.rank",
     "Report": "render.report",
     "Scores": "api.scores",
+    "Smooth": "model.smooth",
     "Workload": "model.terms",
     "assert_no_regression": "api.gate",
     "audit": "api.gate",

@@ -104,15 +104,17 @@ _MARGIN = _size(zero=True)
 _DATA: Kind = Any, ""
 
 KINDS: dict[str, Kind] = {
-    **dict.fromkeys(["data", "candidates", "noise", "model", "pymc_model", "fit"], _DATA),
+    **dict.fromkeys(
+        ["data", "candidates", "noise", "model", "pymc_model", "fit", "rows", "predict"], _DATA
+    ),
     **dict.fromkeys("method workload hardware item process replicate score".split(), _NAMES),
-    **dict.fromkeys("metric missing summary group hypothesis".split(), _NAMES),
+    **dict.fromkeys("metric missing summary group hypothesis smooth by".split(), _NAMES),
     **dict.fromkeys(["gap", "se", "total"], _COLUMN),
-    **dict.fromkeys(["baseline", "candidate", "sheet"], _NAME),
+    **dict.fromkeys(["baseline", "candidate", "sheet", "column"], _NAME),
     **dict.fromkeys(["example", "unit", "measure", "kind", "text"], (_Text, "text")),
     **dict.fromkeys(["config", "qrels", "path", "source"], _PATH),
     **dict.fromkeys(["effect", "equivalence", "width", "keep"], _size()),
-    **dict.fromkeys(["progress", "direct", "observed", "joint"], _SWITCH),
+    **dict.fromkeys(["progress", "direct", "observed", "joint", "all_caveats"], _SWITCH),
     **dict.fromkeys(["workload_cost", "hardware_cost"], _COST),
     **dict.fromkeys(["threshold", "towards"], (_Finite, "a number")),
     **dict.fromkeys(["budget", "signal_to_noise"], _number(0, 1e308)),

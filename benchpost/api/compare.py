@@ -4,10 +4,11 @@ import os
 from collections.abc import Sequence
 from typing import Unpack
 
-from benchpost.api.fit import Fit
+from benchpost.api.fit import Fit, Rows, Shown
 from benchpost.api.model import Model
 from benchpost.api.options import Results, given
 from benchpost.errors import InputError
+from benchpost.model.smooth import Smooth
 from benchpost.model.terms import Group
 from benchpost.options import checked
 from benchpost.reading.read import ReadOptions
@@ -25,6 +26,10 @@ def compare(
     run_noise: float | str | None = None,
     model: ModelSource = None,
     group: str | Sequence[str] = (),
+    smooth: str | Sequence[str] = (),
+    by: str | Sequence[str] = (),
+    predict: Rows | None = None,
+    all_caveats: bool = False,
     engine: str = "mcmc",
     interval: float = 0.95,
     equivalence: float | str | None = None,
@@ -51,6 +56,11 @@ def compare(
         effect that the table's columns record.
     group
         Columns to add to the model as effects. `"prefix"` is the start of each workload's name.
+    smooth
+        Numeric columns, such as a size, against which to fit a curve of the gap. Each level of
+        the first `by` column gets a curve of its own.
+    by, predict, all_caveats
+        What the report shows, as in `Fit.report`.
     engine
         `"mcmc"` samples with PyMC and checks the result against the analytic posterior.
         `"analytic"` gives that posterior alone, in a fraction of the time.
@@ -68,12 +78,27 @@ def compare(
         The keywords of `read`.
     """
     keywords = given(locals())
-    return as_model(keywords.pop("model", None), keywords.pop("group")).fit(data, **keywords)
+    for name in ("model", "group", "smooth", "by", "predict", "all_caveats"):
+        keywords.pop(name, None)
+    fit = as_model(model, group, smooth, next(iter(by), None)).fit(data, **keywords)
+    fit._shown = Shown(tuple(by), predict, all_caveats)
+    if by or predict is not None:
+        fit.report()  # a fault in either belongs to this call
+    return fit
 
 
-def as_model(model: ModelSource, group: str | Sequence[str]) -> Model:
+def as_model(
+    model: ModelSource,
+    group: str | Sequence[str],
+    smooth: Sequence[str] = (),
+    by: str | None = None,
+) -> Model:
     if isinstance(model, str | os.PathLike):
         model = Model.load(model)
     if not isinstance(model, Model | None):
         raise InputError(f"model must be a Model, a model file or a model's name, not {model!r}.")
-    return Model(*(model or Model()).terms, *map(Group, group))
+    return Model(
+        *(model or Model()).terms,
+        *map(Group, group),
+        *(Smooth(name, by=None if by == name else by) for name in smooth),
+    )

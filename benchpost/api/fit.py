@@ -1,19 +1,23 @@
 """Fit: a posterior, and all that can be read from it."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
 from benchpost.api.plots import draw
 from benchpost.engines.fitting import Analysis
+from benchpost.errors import InputError
 from benchpost.options import checked
 from benchpost.questions.compare import sweeps
-from benchpost.questions.compare.result import Comparison
+from benchpost.questions.compare.breakdown import Breakdown
+from benchpost.questions.compare.curves import smooth_for, summarise_curves
+from benchpost.questions.compare.predict import predictions
+from benchpost.questions.compare.result import Comparison, LevelGap, Prediction
 from benchpost.questions.compare.summary import summarise
 from benchpost.questions.compare.verdict import Question
 from benchpost.render.comparison import comparison_document
@@ -27,6 +31,19 @@ if TYPE_CHECKING:
     from benchpost.questions.compare.draws import Draws
 
 
+Rows: TypeAlias = (
+    pd.DataFrame | Mapping[str, Any] | list[Mapping[str, Any]] | str | os.PathLike[str]
+)
+
+
+class Shown(NamedTuple):
+    """What a report holds beyond the usual."""
+
+    by: tuple[str, ...] = ()
+    predict: Rows | None = None
+    all_caveats: bool = False
+
+
 class Fit:
     """A fitted comparison. `compare`, `Model.fit` and `load` make one.
 
@@ -36,6 +53,8 @@ class Fit:
         The `Model` that was fitted.
     """
 
+    _shown = Shown()
+
     def __init__(self, model: "Model", analysis: Analysis, question: Question) -> None:
         self.model, self._analysis, self._question = model, analysis, question
         self._summaries: dict[Question, Comparison] = {}
@@ -43,17 +62,83 @@ class Fit:
 
     @checked
     def report(
-        self, *, interval: float | None = None, equivalence: float | str | None = None
+        self,
+        *,
+        interval: float | None = None,
+        equivalence: float | str | None = None,
+        by: str | Sequence[str] = (),
+        predict: Rows | None = None,
+        all_caveats: bool = False,
     ) -> Report:
-        """Return the verdict, the estimates and the four disclosures.
+        """Return the verdict, where the candidate wins, the estimates and the four disclosures.
 
-        `interval` and `equivalence` replace those given to the fit. They need no new fit.
+        Parameters
+        ----------
+        interval, equivalence
+            These replace those given to the fit. They need no new fit.
+        by
+            Columns whose every level the report should list, as `Fit.by` gives them.
+        predict
+            Rows whose gaps the report should list, as `Fit.predict` gives them.
+        all_caveats
+            Print every caveat, and not only the three that matter most.
         """
         question = self._asked(interval, equivalence)
         if question not in self._summaries:
             self._summaries[question] = self._summarise(question)
         summary, saved = self._summaries[question], self._saved.get(question)
-        return Report(summary, comparison_document, self._plots(), paper_document, saved)
+        if columns := [self._breakdown.name_of(name) for name in by or self._shown.by]:
+            more = {name: self._breakdown.by(name, question) for name in columns}
+            summary, saved = replace(summary, by=summary.by | more, listed=[*more]), None
+        if (rows := self._shown.predict if predict is None else predict) is not None:
+            found = predictions(self._breakdown, _as_table(rows), question)
+            summary, saved = replace(summary, predictions=found), None
+        lay_out = partial(comparison_document, all_caveats=all_caveats or self._shown.all_caveats)
+        return Report(summary, lay_out, self._plots(), paper_document, saved)
+
+    @checked
+    def by(self, column: str, *, interval: float | None = None) -> pd.DataFrame:
+        """Return the whole gap on each level of `column`, indexed by the levels' names.
+
+        For `"hardware"` it is the gap on each machine, across workloads like these. For
+        `"workload"`, or a group, it is the gap on the machines measured. Any other column that
+        describes the cells gives plain means.
+
+        `mean`, `sd`, `lower`, `upper` and `observed` are on the gap's scale, so a ratio is their
+        exponential. `p_better` is the chance that the candidate is better. Among many workloads,
+        `verdict` is stricter than the interval, so that few of the wins and losses are false.
+        """
+        rows = self._breakdown.by(self._breakdown.name_of(column), self._asked(interval))
+        return pd.DataFrame(rows, columns=LevelGap._fields).set_index("name")
+
+    @checked
+    def predict(self, rows: Rows, *, interval: float | None = None) -> pd.DataFrame:
+        """Return the gap that one would measure on each of `rows`, in their order.
+
+        `rows` is a data frame, a file, or a mapping from columns to values. A label that is blank
+        or was never seen is a new level, and the column `new` says so. A known workload or machine
+        keeps its groups and descriptors. The figures are as in `by`.
+        """
+        found = predictions(self._breakdown, table := _as_table(rows), self._asked(interval))
+        index = table.index if isinstance(table, pd.DataFrame) else None
+        figures = pd.DataFrame(found, index, Prediction._fields)
+        labels = pd.DataFrame(list(figures.pop("labels")), figures.index)
+        return pd.concat([labels.drop(columns=figures, errors="ignore"), figures], axis=1)
+
+    @checked
+    def crossover(
+        self, column: str | None = None, *, interval: float | None = None
+    ) -> pd.DataFrame:
+        """Return where each curve of a `Smooth` changes sign, indexed by the curves' names.
+
+        `status` is `"crosses"` if each method clearly wins somewhere, `"none"` if one wins over the
+        whole range from `first` to `last`, and else `"may-cross"`. `mean`, `lower` and `upper`
+        are values of `column`, and `below` and `above` the verdicts on either side of them.
+        """
+        smooth = smooth_for(self._breakdown, column)
+        rows = summarise_curves(self._breakdown, smooth, self._asked(interval)).crossovers
+        found = pd.DataFrame(rows).set_index("name")
+        return found.astype(dict.fromkeys(["mean", "lower", "upper"], float))
 
     @cached_property
     def idata(self) -> Any:
@@ -131,7 +216,7 @@ class Fit:
         return replace(question, equivalence=question.equivalence or asked.equivalence)
 
     def _summarise(self, question: Question) -> Comparison:
-        return summarise(self._analysis, question)
+        return summarise(self._breakdown, question)
 
     def _packed(self) -> dict[str, Any]:
         from benchpost.store.analysis import pack
@@ -139,10 +224,12 @@ class Fit:
         return pack(self._analysis, self.report().to_dict())
 
     @cached_property
-    def _draws(self) -> "Draws":
-        from benchpost.questions.compare.draws import Draws  # xarray is slow to import
+    def _breakdown(self) -> Breakdown:
+        return Breakdown(self._analysis)
 
-        return Draws(self._analysis)
+    @property
+    def _draws(self) -> "Draws":
+        return self._breakdown.draws
 
     def _extend(self, groups: dict[str, Any]) -> Any:
         for name, dataset in groups.items():
@@ -162,3 +249,16 @@ class Fit:
                 "design.by_conditioning", self.contraction_by_conditioning(), data
             ),
         }
+
+
+def _as_table(rows: Rows) -> Any:
+    """Let a mapping, or a list of them, stand for a data frame."""
+    if isinstance(rows, Mapping):
+        lists = {n: v if pd.api.types.is_list_like(v) else None for n, v in rows.items()}
+        if len({len(one) for one in lists.values() if one is not None}) > 1:
+            raise InputError(
+                "The columns to predict differ in length.\nGive each row every column."
+            )
+        return pd.DataFrame(rows if any(one is not None for one in lists.values()) else [rows])
+    records = isinstance(rows, list) and all(isinstance(row, Mapping) for row in rows)
+    return pd.DataFrame(rows) if records else rows

@@ -13,7 +13,7 @@ from benchpost.api.options import (
 from benchpost.engines.fitting import analyse
 from benchpost.engines.sampler import Sampler
 from benchpost.errors import InputError
-from benchpost.model.declaration import Declaration, reserved_columns
+from benchpost.model.declaration import Declaration
 from benchpost.model.files import format_terms, load_terms, parse_terms
 from benchpost.model.resolve import Resolved, gaps_for, resolve
 from benchpost.options import checked
@@ -38,9 +38,10 @@ class Model(Declaration):
     Parameters
     ----------
     *terms
-        `Algorithm`, `Workload`, `Hardware`, `Group`, `Interaction`, `Basis`, `Noise` and
-        `Likelihood`. `Algorithm` is always included. With no terms but a basis or a likelihood, the
-        model has a workload, a hardware and a cell effect, as far as the table records them.
+        `Algorithm`, `Workload`, `Hardware`, `Group`, `Interaction`, `Smooth`, `Basis`, `Noise` and
+        `Likelihood`. `Algorithm` is always included. With no terms but smooths, bases or a
+        likelihood, the model has a workload, a hardware and a cell effect, as far as the table
+        records them.
     """
 
     @classmethod
@@ -153,5 +154,5 @@ class Model(Declaration):
 
 
 def _resolve(model: Model, data: Results, options: Mapping[str, Any]) -> Resolved:
-    pair = read_pair(data, options, reserved_columns(model))
-    return resolve(model, gaps_for(model, pair, options.get("run_noise")))
+    declaration, pair = read_pair(data, options, model)
+    return resolve(declaration, gaps_for(declaration, pair, options.get("run_noise")))

@@ -7,6 +7,8 @@ from typing import Any, TypeAlias
 from benchpost.engines.sampler import Sampler
 from benchpost.errors import listing
 from benchpost.measuring.pair import Pair, pair_methods
+from benchpost.model.declaration import Declaration, reserved_columns
+from benchpost.model.series import with_series
 from benchpost.options import KINDS, flag, unused
 from benchpost.reading.formats import Data
 from benchpost.reading.formats.table import Held
@@ -39,9 +41,13 @@ def read_scores(
     return read(data, Told(keywords, methods, reserved, other_metrics), held)
 
 
-def read_pair(data: Results, options: Mapping[str, Any], reserved: Sequence[str]) -> Pair:
-    scores = with_idle_sampler(read_scores(data, options, reserved=reserved), options)
-    return pair_methods(scores, *map(options.get, ("baseline", "candidate", "scale")))
+def read_pair(
+    data: Results, options: Mapping[str, Any], declaration: Declaration
+) -> tuple[Declaration, Pair]:
+    """Return the pair, and the terms as they apply to it."""
+    scores = read_scores(data, options, reserved=reserved_columns(declaration))
+    declaration, scores = with_series(declaration, with_idle_sampler(scores, options))
+    return declaration, pair_methods(scores, *map(options.get, ("baseline", "candidate", "scale")))
 
 
 def with_idle_sampler(scores: Scores, options: Mapping[str, Any]) -> Scores:

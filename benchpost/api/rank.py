@@ -24,6 +24,7 @@ from benchpost.model.estimands import Estimand
 from benchpost.model.joint import resolve_joint
 from benchpost.model.resolve import folded, gaps_for, resolve
 from benchpost.options import checked
+from benchpost.questions.compare.breakdown import Breakdown
 from benchpost.questions.compare.result import Comparison
 from benchpost.questions.compare.summary import summarise
 from benchpost.questions.compare.verdict import Question
@@ -110,7 +111,7 @@ def rank(
     if len(names := field.scores.methods) == 2:
         resolved = resolve(declared, gaps_for(declared, field, run_noise))
         solution = analysis = analyse(resolved, engine, sampler)
-        comparison = summarise(analysis, Question.of(resolved.gaps, interval, None))
+        comparison = summarise(Breakdown(analysis), Question.of(resolved.gaps, interval, None))
         found, components = summary.rank_two(comparison, resolved.gaps), [np.arange(2)]
         claim = summary.ESTIMANDS[found.claim](resolved.problem)
     else:

@@ -20,12 +20,21 @@ from benchpost.cli.emit import emit
     ),
     options.INTERVAL,
 )
+@options.section(
+    "Where it wins",
+    options.repeated(
+        "--by", "COLUMN", "List the gap on each level: hardware, workload or another."
+    ),
+    options.SMOOTH,
+    options.flag("--predict", "FILE", "A table of cells, measured or not, whose gaps to predict."),
+)
 @options.reading
 @options.modelling
 @options.fitting
 @options.output
 @options.section(
     "Output",
+    options.flag("--all-caveats", None, "Print every caveat, not only three.", is_flag=True),
     options.flag(
         "--save",
         "FILE",
@@ -42,7 +51,7 @@ def compare(**flags: Any) -> int:
 
     \b
     Examples:
-      benchpost compare --example sorting
+      benchpost compare --example sorting-sizes --smooth size --by hardware
       benchpost compare results.csv --baseline eager --candidate compile --better lower
       benchpost compare old.csv new.csv --engine analytic --json
 

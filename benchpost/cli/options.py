@@ -92,11 +92,18 @@ RUN_NOISE = flag(
     "SHARE",
     "The sd of the gap between runs, for timings from one process. Default: 2%.",
 )
+SMOOTH = repeated(
+    "--smooth", "COLUMN", "Fit a curve against a number such as size, one for each level of --by."
+)
 SEED = flag("--seed", "N", "The same input and seed give the same result. Default: 0.", type=int)
 
 reading = section(
     "Reading the data",
-    flag("--example", "NAME", "Use built-in data in place of DATA: sorting, sorting-sizes or retrieval."),
+    flag(
+        "--example",
+        "NAME",
+        "Use built-in data in place of DATA: sorting, sorting-sizes or retrieval.",
+    ),
     repeated(
         "--method", "COLUMN", "The column that names the method. Repeat it to combine columns."
     ),

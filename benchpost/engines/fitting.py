@@ -76,7 +76,8 @@ def analyse(resolved: Resolved, engine: str, sampler: Sampler, pymc_model: Any =
 
         extended = extension(resolved, pymc_model)
         resolved = replace(resolved, caveats=(*resolved.caveats, *_caveats(extended)))
-    solution = solve(problem, Estimand.reported(problem), engine, sampler, extended)
+    targets = Estimand.reported(problem) + Estimand.ends(problem)
+    solution = solve(problem, targets, engine, sampler, extended)
     return Analysis(**vars(solution), resolved=resolved)
 
 

@@ -104,7 +104,10 @@ class Posterior:
     def of(self, estimand: Estimand) -> Mixture:
         key, weights = (estimand.weights.tobytes(), estimand.fresh), estimand.weights
         if key not in self._known:
-            self._known[key] = self._combination(weights, estimand.fresh_variance(self.scales))
+            variance = estimand.fresh_variance(self.scales)
+            if variance is not None and (along := estimand.along_curves) is not None:
+                variance += ((self.means @ along.T) ** 2).sum(axis=1)
+            self._known[key] = self._combination(weights, variance)
         return self._known[key]
 
     @cached_property

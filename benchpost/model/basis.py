@@ -70,17 +70,16 @@ class Basis(ScaledTerm):
                 f"The basis {self.name} is the same on every cell, so it cannot be told from the "
                 "algorithm.\nRemove it, or measure cells where it differs."
             )
+        encode = partial(self._encode, list(found))
         coefficients = [
-            Coefficient(
-                name, "basis", column.to_numpy(), self.name, encode=partial(self._one, name)
-            )
+            Coefficient(name, "basis", column.to_numpy(), self.name, encode=encode)
             for name, column in found.items()
         ]
         parts.add_basis(self.name, coefficients, self.scale)
 
-    def _one(self, name: str, rows: pd.DataFrame) -> Floats:
+    def _encode(self, names: list[str], rows: pd.DataFrame) -> Floats:
         # Indicators made from other rows lack the values that those rows never have.
-        return self.evaluate(rows).reindex(columns=[name], fill_value=0.0)[name].to_numpy()
+        return self.evaluate(rows).reindex(columns=names, fill_value=0.0).to_numpy()
 
     def evaluate(self, cells: pd.DataFrame) -> pd.DataFrame:
         for name in self.reserved:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from benchpost.errors import InputError, check_choice, quote
 from benchpost.measuring.cells import Needs
 from benchpost.model.basis import Basis
+from benchpost.model.smooth import Smooth
 from benchpost.model.terms import (
     Algorithm,
     Group,
@@ -19,7 +20,17 @@ from benchpost.model.terms import (
 
 SECTIONS: dict[str, type[Term]] = {
     kind.section: kind
-    for kind in (Algorithm, Workload, Hardware, Group, Interaction, Basis, Noise, Likelihood)
+    for kind in (
+        Algorithm,
+        Workload,
+        Hardware,
+        Group,
+        Interaction,
+        Smooth,
+        Basis,
+        Noise,
+        Likelihood,
+    )
 }
 _RESERVED = (
     "algorithm",
@@ -48,7 +59,7 @@ class Declaration:
                     f"A model is made of terms such as Algorithm() and Workload(), not {term!r}."
                 )
         sections = {term.section for term in terms}
-        if sections <= {"basis", "likelihood"}:
+        if sections <= {"smooth", "basis", "likelihood"}:
             terms = (Workload(), Hardware(), Interaction("workload", "hardware"), *terms)
         if "algorithm" not in sections:
             terms = (Algorithm(), *terms)

@@ -3,13 +3,13 @@
 Rows are a frame with the cells' labels, and whichever other columns the terms read.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Floats, Ints
+from benchpost.arrays import Floats, Ints, group_rows
 from benchpost.model.priors import Prior
 from benchpost.text import visible
 
@@ -24,16 +24,30 @@ def row_names(labels: pd.DataFrame) -> list[str]:
     return [visible(" on ".join(row)) or "all" for row in labels.to_numpy()]
 
 
+def places_among(known: pd.DataFrame, rows: pd.DataFrame, keys: Sequence[str]) -> Ints:
+    """Return the row of `known` that has each row's labels, or -1. A blank label matches none."""
+    codes = [
+        np.r_[labels.codes, labels.categories.get_indexer(rows[key])].astype(np.int64) + 1
+        for key in keys
+        for labels in [known[key].array]
+    ]
+    group, member = group_rows(codes, len(known) + len(rows))
+    places = np.full(len(member), -1)
+    places[group[: len(known)]] = np.arange(len(known))
+    return places[group[len(known) :]]
+
+
 def constant(rows: pd.DataFrame) -> Floats:
     return np.ones(len(rows))
 
 
 @dataclass(frozen=True, eq=False)
 class Coefficient:
-    """One column of X. Its `kind` is algorithm, descriptor, one-level, confounded or basis.
+    """One column of X. Its `kind` is algorithm, descriptor, one-level, confounded or basis, or a
+    smooth's trend or curve.
 
     `prior` is a prior, or the name of the factor whose scale is this coefficient's sd. `local` is
-    its weight in the gap on the one machine measured.
+    its weight in the gap on the one machine measured. `encode` gives all its `variable`'s columns.
     """
 
     name: str
@@ -52,7 +66,7 @@ class Coefficient:
     @property
     def basis(self) -> str | None:
         """The basis whose exchangeable weights it is one of."""
-        return str(self.prior) if self.kind == "basis" else None
+        return str(self.prior) if self.kind in ("basis", "curve") else None
 
     @property
     def variable(self) -> str:
@@ -65,7 +79,8 @@ class Factor:
     """Exchangeable effects. `codes` gives each cell's level, and `coords` each level's `keys`.
 
     `scale` is known or has a prior, which is the `default` one if none was declared. A factor
-    without `codes` only lends its scale to coefficients.
+    without `codes` only lends its scale to coefficients. `leftover` is then the variance that
+    their columns miss on any rows, in squares of that scale.
     """
 
     name: str
@@ -75,6 +90,7 @@ class Factor:
     keys: tuple[str, ...] = ()
     default: bool = False
     coords: pd.DataFrame | None = None
+    leftover: Callable[[pd.DataFrame], Floats] | None = None
 
     @property
     def variable(self) -> str:
@@ -93,8 +109,7 @@ class Factor:
         """Return each row's level, or -1 where that was never measured."""
         if self.coords is None or not self.keys:
             return np.zeros(len(rows), dtype=np.int64)
-        known, asked = (pd.MultiIndex.from_frame(one[[*self.keys]]) for one in (self.coords, rows))
-        return known.get_indexer(asked)
+        return places_among(self.coords, rows, self.keys)
 
     def holds(self, rows: pd.DataFrame) -> Floats:
         return (self.encode(rows) >= 0).astype(float)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from benchpost.arrays import Floats
+from benchpost.arrays import Floats, qr_upper
 from benchpost.model.estimability import RowSpace
 from benchpost.model.likelihoods import HeavyTails
 from benchpost.model.problem import Problem
@@ -42,6 +42,17 @@ class Estimand:
         algorithm, local = cls.algorithm(problem), cls.local(problem)
         return [algorithm, local] if (local.weights != algorithm.weights).any() else [algorithm]
 
+    @classmethod
+    def ends(cls, problem: Problem) -> list["Estimand"]:
+        """Return how far each smooth takes the gap at either end of its range."""
+        smooth = [c.kind in ("trend", "curve") for c in problem.coefficients]
+        return [
+            cls(problem, f"{c.name.removesuffix('_slope')} {end}", problem.columns[cell] * smooth)
+            for c in problem.coefficients
+            if c.kind == "trend"
+            for end, cell in (("first", c.column.argmin()), ("last", c.column.argmax()))
+        ]
+
     def anew(self) -> "Estimand":
         """Return the true gap on a cell that is new in every way that this one leaves open."""
         problem = self.problem
@@ -70,6 +81,14 @@ class Estimand:
 
     def prior_sd(self, scales: Floats) -> float:
         return float(np.linalg.norm(self.weights * self.problem.coefficient_sds(scales)))
+
+    @property
+    def along_curves(self) -> Floats | None:
+        """Return R such that |Rθ|² is the smooths' variance over the cells, if the cell is new."""
+        smooth = np.array([c.kind in ("trend", "curve") for c in self.problem.coefficients])
+        if not (self.fresh and smooth.any()):
+            return None
+        return qr_upper(self.problem.columns * smooth) / np.sqrt(len(self.problem.columns))
 
     def fresh_variance(self, scales: Floats) -> Floats | None:
         """Return the variance of the new effects, for `scales` of shape (points, factors)."""

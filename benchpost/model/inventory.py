@@ -1,5 +1,6 @@
 """Gather a problem's coefficients and factors, and say what became of each declared term."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -61,14 +62,20 @@ class Parts:
             )
             self.caveats.append(Caveat("reference-outside-range", message))
 
-    def add_basis(self, name: str, weights: list[Coefficient], scale: Scale) -> None:
+    def add_basis(
+        self,
+        name: str,
+        weights: list[Coefficient],
+        scale: Scale,
+        leftover: Callable[[pd.DataFrame], Floats] | None = None,
+    ) -> None:
         if scale == 0:
             self.inventory.append(Latent(name, len(weights), "not-modelled"))
             return
         size = np.sqrt(sum(weight.column.var() for weight in weights))
         prior = scale or scale_prior(self.defaults.spread / size, 1)
         self.coefficients += weights
-        self.factors.append(Factor(name, None, len(weights), prior))
+        self.factors.append(Factor(name, None, len(weights), prior, leftover=leftover))
         self.inventory.append(
             Latent(name, len(weights), "measured", describe_effect(prior), scale is None)
         )

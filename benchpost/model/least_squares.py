@@ -57,4 +57,6 @@ def fits_exactly(problem: Problem, residual: Residual) -> bool:
         replace(problem, factors=problem.factors[:k] + problem.factors[k + 1 :])
         for k in problem.shared
     ]
+    if problem.free < len(problem.coefficients):
+        smaller.append(replace(problem, coefficients=problem.coefficients[: problem.free]))
     return any(fits_exactly(fewer, least_squares(fewer)) for fewer in smaller)

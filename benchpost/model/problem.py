@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from benchpost.arrays import Floats, Ints, group_rows
 from benchpost.errors import InputError
@@ -46,6 +47,18 @@ class Problem:
         """X, of shape (cells, coefficients)."""
         return np.column_stack([coefficient.column for coefficient in self.coefficients])
 
+    def encode(self, rows: pd.DataFrame) -> Floats:
+        """Return X for any rows, measured or not."""
+        firsts = (self.coefficients[places[0]] for places in self.variables.values())
+        return np.column_stack([coefficient.encode(rows) for coefficient in firsts])
+
+    def leftover(self, rows: pd.DataFrame) -> Floats:
+        """Return the variance that X misses, in each scale's square: (rows, factors)."""
+        found = np.zeros((len(rows), len(self.factors)))
+        for k, factor in enumerate(self.factors):
+            found[:, k] = factor.leftover(rows) if factor.leftover else 0
+        return found
+
     @property
     def free(self) -> int:
         """How many coefficients are not exchangeable. They come first, and only they can alias."""
@@ -54,7 +67,7 @@ class Problem:
     @property
     def reference(self) -> dict[str, float]:
         """Where the algorithm effect is stated: each descriptor's value, and 0 for each basis."""
-        stated = (c for c in self.coefficients if c.basis or c.reference is not None)
+        stated = (c for c in self.coefficients if c.kind == "basis" or c.reference is not None)
         return {c.basis or c.name: c.reference or 0.0 for c in stated}
 
     @cached_property

@@ -39,6 +39,12 @@ class Design:
         return Estimand.local(problem) if self.local_estimable else Estimand.algorithm(problem)
 
 
+def claim_of(resolved: Resolved) -> Estimand:
+    local = Estimand.local(resolved.problem)
+    alone = resolved.gaps.scope == "this-hardware" and not local.aliases
+    return local if alone else Estimand.algorithm(resolved.problem)
+
+
 def diagnose(resolved: Resolved, scales: Floats | None = None) -> Design:
     """Diagnose the design, whitened at `scales` or else at typical values of their priors."""
     problem = resolved.problem
@@ -56,7 +62,7 @@ def diagnose(resolved: Resolved, scales: Floats | None = None) -> Design:
         singular_values=singular.tolist(),
         condition_number=float(singular[0] / singular[-1]) if singular[-1] > 0 else None,
         aliased_with=aliased,
-        local_estimable=scope == "this-hardware" and not Estimand.local(problem).aliases,
+        local_estimable=claim_of(resolved).name == "local",
         latent_rank=len(problem.gaps) - (0 if saturated else resolved.residual.dof),
         latent_columns=len(coefficients) + sum(factor.levels for factor in effects),
         reference=problem.reference,

@@ -15,7 +15,7 @@ from benchpost.render.phrases import Voice, cells_title, column_mapping, footnot
 _NOTABLE_SHIFT = 0.2  # in posterior sds
 
 
-def comparison_document(data: Comparison) -> Document:
+def comparison_document(data: Comparison, all_caveats: bool = False) -> Document:
     facts = [
         *_chances(data),
         *_variance(data),

@@ -7,6 +7,7 @@ import math
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -44,8 +45,13 @@ class Report:
         saved: dict[str, Any] | None = None,
     ) -> None:
         self._result: Any = _plain(result, typed=True)
-        self._data = saved or {"schema": SCHEMA, "report": result.kind, **_plain(result)}
+        if saved:
+            self._data = saved
         self._lay_out, self._plots, self._for_paper = lay_out, plots or {}, for_paper or lay_out
+
+    @cached_property
+    def _data(self) -> dict[str, Any]:
+        return {"schema": SCHEMA, "report": self._result.kind, **_plain(self._result)}
 
     def to_dict(self) -> dict[str, Any]:
         """Return the report's data: text, finite numbers, None, lists and dictionaries."""
@@ -143,6 +149,8 @@ def _plain(value: Any, typed: bool = False) -> Any:
         return replace(value, **parts) if typed else parts
     if isinstance(value, dict):
         return {str(key): _plain(entry, typed) for key, entry in value.items()}
+    if isinstance(value, list) and value and hasattr(value[0], "_asdict"):
+        return value if typed else [row._asdict() for row in value]  # many, and plain already
     if isinstance(value, list | tuple):
         return [_plain(entry, typed) for entry in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value

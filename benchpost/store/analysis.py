@@ -85,7 +85,7 @@ def _plain(part: Coefficient | Factor) -> dict[str, Any]:
     return {
         key: format_prior(value) if isinstance(value, Prior) else value
         for key, value in vars(part).items()
-        if key not in ("column", "encode", "codes", "coords")
+        if key not in ("column", "encode", "codes", "coords", "leftover")
     }
 
 
@@ -145,12 +145,11 @@ def _problem(arrays: dict[str, Any], priors: dict[str, Any], fresh: Resolved) ->
         Coefficient(column=column, encode=encoders.get(fields["name"], constant), **_parsed(fields))
         for column, fields in zip(arrays["columns"].T, priors["coefficients"], strict=True)
     ]
-    factors = []
+    factors, leftovers = [], {one.name: one.leftover for one in fresh.problem.factors}
     for codes, fields in zip(arrays["codes"], priors["factors"], strict=True):
         coords = fresh.gaps.labels[fields["keys"]].iloc[np.unique(codes, return_index=True)[1]]
-        factors.append(
-            Factor(codes=codes if codes[0] >= 0 else None, coords=coords, **_parsed(fields))
-        )
+        made = {"coords": coords, "leftover": leftovers.get(fields["name"])}
+        factors.append(Factor(codes=codes if codes[0] >= 0 else None, **made, **_parsed(fields)))
     parts = tuple(coefficients), tuple(factors), priors["spread"], fresh.problem.likelihood
     return Problem(arrays["gaps"], arrays["noise"], *parts)
 

@@ -19,6 +19,14 @@ def _sums(codes: Ints, values: Floats) -> Floats:
     return sums.reshape(len(sums), *values.shape[1:])
 
 
+def _repeated(matrix: sparse.csr_array, times: int) -> sparse.csr_array:
+    """Return copies along a diagonal, in a tenth of the time that `sparse.kron` takes."""
+    (rows, columns), steps = matrix.shape, np.arange(times)[:, None]
+    starts = np.r_[0, (matrix.indptr[1:] + matrix.nnz * steps).ravel()]
+    parts = np.tile(matrix.data, times), (matrix.indices + columns * steps).ravel(), starts
+    return sparse.csr_array(parts, (times * rows, times * columns))
+
+
 class Tiers:
     """V, the covariance of noise, cells and the nested factors.
 
@@ -31,6 +39,7 @@ class Tiers:
         self._parents += [problem.parents(*nested)] if nested[1:] else []
         self._variances = [scales[:, k] ** 2 for k in nested]
         own = (scales[:, problem.per_cell] ** 2).sum(axis=1)
+        self._noise, self._own = problem.noise, own
         self._weights, self._totals = [1 / np.add.outer(problem.noise, own)], []
         for parents, variance in zip(self._parents, self._variances, strict=True):
             self._totals.append(_sums(parents, self._weights[-1]))
@@ -73,6 +82,46 @@ class Tiers:
             solved = (offsets[tier] + above) * self._weights[tier][..., None]
         return solved
 
+    def means(self, columns: sparse.csr_array) -> list[Rows]:
+        """Return the columns' weighted means on each tier, with the points' rows end to end."""
+        points, width = self._weights[0].shape[1], columns.shape[1]
+        found: list[Rows] = [columns[np.tile(np.arange(columns.shape[0]), points)]]
+        for tier, parents in enumerate(self._parents):
+            if tier == 0:
+                means = weighted_sums(columns, parents, self._weights[0])
+            else:
+                means = _sums(parents, means * self._weights[tier][..., None])
+            means = means / self._totals[tier][..., None]
+            found.append(means.swapaxes(0, 1).reshape(-1, width))
+        return found
+
+    def given(
+        self, loads: list[sparse.csr_array], own: Floats, means: list[Rows]
+    ) -> tuple[Floats, Floats]:
+        """Return the posterior of sums of the tiers' effects, were each column of `means` the data.
+
+        `loads` weigh each tier's effects, and `own` is the variance of the cells' effects that
+        count. The result is the means, (points, sums, columns), and variances, (points, sums).
+        An effect is a share of what those above it leave of its level's mean, plus its own error.
+        """
+        points, count = len(own), loads[0].shape[0]
+        rests = [np.add.outer(self._noise, self._own - own), *(1 / one for one in self._totals)]
+        pulled, variance, carried = np.zeros((points * count, means[0].shape[1])), 0.0, None
+        for tier, prior in enumerate([own, *self._variances]):
+            if carried is None and not loads[tier].nnz:
+                continue
+            load, share = _repeated(loads[tier], points), prior * self._weights[tier]
+            load = load if carried is None else load - carried
+            variance += load.power(2) @ (share * rests[tier]).T.ravel()
+            load.data *= share.T.ravel()[load.indices]
+            part = load @ means[tier]
+            pulled += part if isinstance(part, np.ndarray) else part.toarray()
+            if tier < len(self._parents):
+                above = _repeated(indicators(self._parents[tier]), points)
+                carried = (load if carried is None else carried + load) @ above
+        variances = np.broadcast_to(variance, points * count).reshape(points, count)
+        return pulled.reshape(points, count, -1), variances
+
     def precisions(self) -> list[Floats]:
         """Return z'V⁻¹z for the indicator z of each cell, then of each level of each tier."""
         found, shared = [self._weights[-1]], 0.0
@@ -91,36 +140,40 @@ class Covariance:
 
     def __init__(self, problem: Problem, scales: Floats, coefficients: bool = False) -> None:
         problem = Arranged.of(problem)
-        self._problem, self._tiers = problem, Tiers(problem, scales)
+        self._problem, self.tiers = problem, Tiers(problem, scales)
         self._columns, sds = problem.border_columns, scales[:, problem.border_factor]
         if coefficients:
             self._columns = problem.beside_border(problem.columns)
             sds = np.hstack([sds, problem.coefficient_sds(scales)])
         width = sds.shape[1]
         identity = np.broadcast_to(np.eye(width), (len(scales), width, width))
-        self._data_root = self._tiers.root(self._columns)
+        self._data_root = self.tiers.root(self._columns)
         stacked = np.concatenate([self._data_root * sds[:, None], identity], axis=1)
         # The posterior covariance of C's effects, in units of their prior sds, is `root` `root`'.
         self.root = np.linalg.inv(qr_upper(stacked))
-        self._scaled_root = sds[..., None] * self.root
+        self.scaled_root = sds[..., None] * self.root
+
+    def effects(self, values: Floats) -> Floats:
+        """Return the posterior mean of C's effects, had `values` been measured."""
+        pull = self._columns.T @ self.tiers.solve(values[..., None])[..., 0]
+        along = np.einsum("pcd,cp->pd", self.scaled_root, pull)
+        return np.einsum("pcd,pd->cp", self.scaled_root, along)
 
     def solve(self, values: Floats) -> Floats:
         """Return Σ⁻¹ `values`."""
-        pull = self._columns.T @ self._tiers.solve(values[..., None])[..., 0]
-        along = np.einsum("pcd,cp->pd", self._scaled_root, pull)
-        effects = np.einsum("pcd,pd->cp", self._scaled_root, along)
-        return self._tiers.solve((values - self._columns @ effects)[..., None])[..., 0]
+        effects = self.effects(values)
+        return self.tiers.solve((values - self._columns @ effects)[..., None])[..., 0]
 
     def precision(self, factor: int | None = None) -> Floats:
         """Return z'Σ⁻¹z for the indicator z of each cell, or of each level of a factor."""
         problem = self._problem
         if factor is None:
-            return self._tiers.precisions()[0] - self._explained(None)
+            return self.tiers.precisions()[0] - self._explained(None)
         codes = problem.codes(factor)
         if factor in problem.per_cell:
             return self.precision()[np.argsort(codes)]
         if factor in problem.nested:
-            own = self._tiers.precisions()[problem.nested.index(factor) + 1]
+            own = self.tiers.precisions()[problem.nested.index(factor) + 1]
         else:
             levels = np.flatnonzero(problem.border_factor == factor)
             own = (self._data_root[..., levels] ** 2).sum(axis=1).T
@@ -131,7 +184,7 @@ class Covariance:
         cells, (points, width, _) = self._columns.shape[0], self.root.shape
         total: Floats | float = 0.0
         for part in pieces(width, cells * points):
-            some = self._scaled_root[..., part].swapaxes(0, 1).reshape(width, -1)
-            update = self._tiers.solve((self._columns @ some).reshape(cells, points, -1))
+            some = self.scaled_root[..., part].swapaxes(0, 1).reshape(width, -1)
+            update = self.tiers.solve((self._columns @ some).reshape(cells, points, -1))
             total += ((update if codes is None else _sums(codes, update)) ** 2).sum(axis=2)
         return total

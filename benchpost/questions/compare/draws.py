@@ -72,6 +72,15 @@ class Draws:
         return effects.draw_effects(problem, self.posterior, self.named_factors, self._rng(2))
 
     @property
+    def has_effects(self) -> bool:
+        """Whether the effects' draws are few and quick enough to be part of every fit."""
+        levels = sum(self.problem.factors[k].levels for k in self.named_factors)
+        whole = set(self.problem.shared) <= set(self.named_factors)
+        return (
+            whole and levels * len(self.posterior.weights) <= MAX_VALUES and self._work <= MAX_WORK
+        )
+
+    @property
     def _work(self) -> int:
         each = 0 if self._effects_sampled else effects.work_per_draw(self.problem)
         return each * len(self.posterior.weights)
@@ -102,8 +111,7 @@ class Draws:
     def groups(self) -> dict[str, xr.Dataset]:
         problem, draws = self.problem, self.posterior
         posterior = self._latents(draws)
-        levels = sum(problem.factors[k].levels for k in self.named_factors)
-        if levels * len(draws.weights) <= MAX_VALUES and self._work <= MAX_WORK:
+        if self.has_effects:
             for k, values in self.effects.items():
                 factor = problem.factors[k]
                 dims = {safe(factor.dim): factor.level_names}

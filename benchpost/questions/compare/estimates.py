@@ -1,21 +1,36 @@
 """The gap on these cells, on this machine and on a new set-up, and where its variance lies."""
 
+from dataclasses import replace
+from typing import TypeVar
+
 import numpy as np
 
 from benchpost.arrays import Floats
+from benchpost.caveats import Caveat
 from benchpost.engines.posterior import Mixture, Posterior
-from benchpost.estimate import Estimate
+from benchpost.estimate import Estimate, FullEstimate
+from benchpost.measuring.runs import DEFAULT_RUN_NOISE
+from benchpost.model.cell_noise import rounding_floor
 from benchpost.model.estimands import Estimand
 from benchpost.model.problem import Problem
 from benchpost.model.resolve import Resolved
 
+# An assumed noise may be several times too small, so its interval has heavy tails.
+_ASSUMED_DOF = 2
+_E = TypeVar("_E", bound=Estimate)
+
 
 def headline(resolved: Resolved, interval: float) -> Estimate:
-    """Return the observed mean gap. Only measurement noise makes it uncertain."""
+    """Return the observed mean gap. Only measurement noise makes it uncertain.
+
+    With one run a cell, that is at most what the effects leave unexplained.
+    """
     gaps, noise, residual = resolved.gaps, resolved.noise, resolved.residual
     mean = float(gaps.values.mean())
     if noise.source is not None:
         variance, dof = noise.mean_variance, noise.mean_dof
+    elif gaps.run_noise is not None and one_way(resolved):
+        variance, dof = float(rounding_floor(gaps).mean()) / len(gaps.values), np.inf
     elif residual.dof > 0 and not resolved.exact:
         dof = residual.dof
         variance = float((residual.values**2).sum()) / dof / len(gaps.values)
@@ -27,6 +42,55 @@ def headline(resolved: Resolved, interval: float) -> Estimate:
         total = variance + gaps.run_sd**2 * float((shares**2).sum())
         variance, dof = total, dof * (total / variance) ** 2
     return Estimate.student(mean, float(np.sqrt(variance)), dof, interval)
+
+
+def one_way(resolved: Resolved) -> bool:
+    """Tell whether nothing but the difference between two workloads, or machines, shows noise."""
+    noise = next(one for one in resolved.inventory if one.term == "noise")
+    merged = (f for f in resolved.problem.factors if f.name == noise.merged_with)
+    return noise.prior is None and any(len(factor.keys) == 1 for factor in merged)
+
+
+def without_scatter(
+    bound: Estimate, resolved: Resolved, interval: float, caveats: list[Caveat]
+) -> Estimate:
+    """Return the headline with no difference between workloads counted as noise.
+
+    A ratio gets the gate's assumed noise, unless the workloads agree better than that. Nothing can
+    be assumed of a difference.
+    """
+    if resolved.gaps.run_noise is not None or resolved.exact or not one_way(resolved):
+        return bound
+    if resolved.gaps.pair.gap_scale != "log-ratio":
+        return Estimate(bound.mean, None, None, None)
+    assumed = Estimate.student(bound.mean, DEFAULT_RUN_NOISE, _ASSUMED_DOF, interval)
+    if bound.upper is not None and bound.upper <= (assumed.upper or 0):
+        return bound
+    message = (
+        f"One run a cell cannot show the noise. The gap on these cells assumes about "
+        f"{DEFAULT_RUN_NOISE:.0%}, and a single cell is called only if it stands out from the "
+        "rest. Repeat the runs, or pass --run-noise."
+    )
+    caveats.append(Caveat("noise-unmeasured", message))
+    return replace(assumed, sd=min(DEFAULT_RUN_NOISE, bound.sd or np.inf))
+
+
+def no_wider(narrow: _E, wide: FullEstimate) -> _E:
+    """Trim a claim's interval to the width of a wider claim's, which pools more information."""
+    if narrow.sd is None or narrow.lower is None or narrow.upper is None:
+        return narrow
+    width, sd = (wide.upper - wide.lower) * (1 - 1e-12), min(narrow.sd, wide.sd)
+    if narrow.upper - narrow.lower <= width:
+        return replace(narrow, sd=sd)
+    least, most = max(narrow.lower, narrow.mean - width), min(narrow.upper - width, narrow.mean)
+    lower = min(max(wide.lower, least), most)
+    return replace(narrow, sd=sd, lower=lower, upper=lower + width)
+
+
+def extrapolated(problem: Problem) -> bool:
+    """Tell whether the algorithm effect is stated outside the range of a descriptor or basis."""
+    columns = (c.column for c in problem.coefficients if c.kind in ("descriptor", "basis"))
+    return any(not column.min() <= 0 <= column.max() for column in columns)
 
 
 def new_gap(posterior: Posterior, claim: Estimand) -> Mixture | None:

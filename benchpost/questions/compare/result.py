@@ -1,5 +1,8 @@
 """What a comparison finds."""
 
+from dataclasses import field
+from typing import NamedTuple
+
 from benchpost.engines.cross_check import CrossCheck
 from benchpost.engines.diagnostics import Diagnostics
 from benchpost.estimate import Estimate, FullEstimate
@@ -34,8 +37,80 @@ class Influence(Record):
     without: JudgedEstimate | None
 
 
+class LevelGap(NamedTuple):
+    """The whole gap on one level. A report may hold a million, so it is a tuple."""
+
+    name: str
+    mean: float
+    sd: float
+    lower: float
+    upper: float
+    p_better: float
+    observed: float
+    verdict: str
+
+    @property
+    def estimate(self) -> FullEstimate:
+        return FullEstimate(self.mean, self.sd, self.lower, self.upper)
+
+
+class Prediction(NamedTuple):
+    """The gap that one would measure at `labels`. `new` names what was never measured there."""
+
+    labels: dict[str, str | float | None]
+    new: str
+    mean: float
+    sd: float
+    lower: float
+    upper: float
+    p_better: float
+    verdict: str
+
+    @property
+    def estimate(self) -> FullEstimate:
+        return FullEstimate(self.mean, self.sd, self.lower, self.upper)
+
+
+class Wins(Record):
+    better: int
+    worse: int
+    unclear: int
+
+
+class Crossover(Record):
+    """Where a curve `crosses` 0, or `may-cross` it, or that it has `none` from `first` to `last`.
+
+    `below` and `above` are the verdicts on either side of the interval.
+    """
+
+    name: str
+    status: str
+    mean: float | None
+    lower: float | None
+    upper: float | None
+    below: str
+    above: str
+    first: float
+    last: float
+
+
+class Curves(Record):
+    """A smooth, which has a curve for each level of `by`, and its column's measured range."""
+
+    by: str | None
+    log: bool
+    first: float
+    last: float
+    crossovers: list[Crossover]
+
+
 class Comparison(GapFindings):
-    """The `local` fields are about the one machine measured, and None if there are several."""
+    """The `local` fields are about the machines measured, and None if none is recorded.
+
+    `wins` counts the cells' verdicts, and `observed_wins` the signs of their measured gaps. The
+    levels of the columns that are `listed` are all shown. `algorithm` and `local` are
+    `extrapolated` if they are stated at a point outside what was measured.
+    """
 
     kind = "compare"
     interval: float
@@ -66,10 +141,17 @@ class Comparison(GapFindings):
     diagnostics: FitDiagnostics
     cross_check: CrossCheck
     withheld_by: list[str]
+    extrapolated: bool = False
+    wins: Wins | None = None
+    observed_wins: Wins | None = None
+    curves: dict[str, Curves] = field(default_factory=dict)
+    by: dict[str, list[LevelGap]] = field(default_factory=dict)
+    listed: list[str] = field(default_factory=list)
+    predictions: list[Prediction] = field(default_factory=list)
 
     @property
     def claim(self) -> FullEstimate:
-        """What the report leads with: on one machine, the gap on that machine."""
+        """The widest claim that the design allows: on one machine, the gap on that machine."""
         return self.local if self.local and self.design.local_estimable else self.algorithm
 
     @property

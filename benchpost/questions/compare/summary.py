@@ -1,11 +1,11 @@
 """Everything that a comparison's report says."""
 
+from typing import Any
+
 import numpy as np
 
 from benchpost.caveats import Caveat
 from benchpost.engines.analytic import integrate
-from benchpost.engines.cross_check import disagreement
-from benchpost.engines.diagnostics import diagnose_engine, failures
 from benchpost.engines.fitting import Analysis
 from benchpost.engines.posterior import Mixture
 from benchpost.estimate import Estimate, FullEstimate
@@ -14,14 +14,24 @@ from benchpost.model.estimands import Estimand
 from benchpost.model.likelihoods import PassFail
 from benchpost.model.priors import Prior, prior_sd
 from benchpost.model.resolve import resolve
+from benchpost.model.series import smooths_of
 from benchpost.model.terms import Likelihood
 from benchpost.questions.compare import result
+from benchpost.questions.compare.breakdown import Breakdown
 from benchpost.questions.compare.contraction import (
     effect_contractions,
     median_scales,
     scale_contraction,
 )
-from benchpost.questions.compare.estimates import headline, new_gap, variance_shares
+from benchpost.questions.compare.curves import summarise_curves
+from benchpost.questions.compare.estimates import (
+    extrapolated,
+    headline,
+    new_gap,
+    no_wider,
+    variance_shares,
+    without_scatter,
+)
 from benchpost.questions.compare.influence import influence
 from benchpost.questions.compare.sensitivity import Outcome, conflicts, sensitivity
 from benchpost.questions.compare.verdict import Question
@@ -32,7 +42,8 @@ from benchpost.questions.plan.remedies import remedies
 MIN_CONTRACTION = 0.5
 
 
-def summarise(analysis: Analysis, question: Question) -> result.Comparison:
+def summarise(breakdown: Breakdown, question: Question) -> result.Comparison:
+    analysis = breakdown.analysis
     resolved, posterior = analysis.resolved, analysis.posterior
     problem = resolved.problem
     scales = median_scales(problem, posterior)
@@ -40,8 +51,7 @@ def summarise(analysis: Analysis, question: Question) -> result.Comparison:
     contractions = effect_contractions(problem, posterior)
 
     claim = design.claim(problem)
-    diagnostics = diagnose_engine(posterior, claim)
-    faults = disagreement(analysis.check) + failures(diagnostics)
+    diagnostics, faults = breakdown.diagnostics, breakdown.faults
     claimed = design.local_estimable or not design.aliased_with
     outcomes = sensitivity(analysis, claim, question) if claimed else {}
     doubts = _doubts(design, contractions["algorithm"], outcomes)
@@ -60,28 +70,41 @@ def summarise(analysis: Analysis, question: Question) -> result.Comparison:
         return "withheld" if faults else question.verdict(found) if identified else "not-identified"
 
     limit = resolved.gaps.outcomes.top if resolved.gaps.outcomes else np.inf
-    observed = headline(resolved, question.interval).within(limit)
     general = Estimand.algorithm(problem)
     algorithm, new = posterior.of(general), new_gap(posterior, general)
-    local = posterior.of(Estimand.local(problem)) if design.scope == "this-hardware" else None
     local_new = new_gap(posterior, claim) if design.local_estimable else None
-    effect, here = gap(algorithm), gap(local) if local else None
+    effect, here, chances, estimable = gap(algorithm), None, None, design.local_estimable
+    # An interval that a prior has narrowed is no bound on what the data alone can say.
+    ceiling = effect if contractions["algorithm"] >= MIN_CONTRACTION else None
+    if design.scope == "this-hardware":
+        local = posterior.of(Estimand.local(problem))
+        here, chances = gap(local), question.probability(local)
+    elif "hardware" in resolved.gaps.labels and breakdown.affordable:
+        here, chances, estimable = breakdown.local(question)
+        here = no_wider(here, ceiling) if ceiling else here
+    ceiling = here if estimable else ceiling
+    bound = headline(resolved, question.interval).within(limit)
+    assumed: list[Caveat] = []
+    observed = without_scatter(bound, resolved, question.interval, assumed)
+    observed, bound = (no_wider(one, ceiling) if ceiling else one for one in (observed, bound))
     verdict = judge(effect, not design.aliased_with)
-    local_verdict = judge(here, design.local_estimable) if here else None
-    unsettled = "inconclusive" in (verdict, local_verdict) or bool(doubts)
+    local_verdict = judge(here, estimable) if here else None
+    claim_verdict = local_verdict if design.local_estimable else verdict
+    unsettled = "inconclusive" in (verdict, claim_verdict) or bool(doubts)
+    signs = np.sign(problem.gaps) * question.sign
     prior = problem.coefficients[0].prior
     assert isinstance(prior, Prior)
     return result.Comparison(
-        **vars(describe_gaps(resolved.gaps, [*caveats, *resolved.caveats])),
+        **vars(describe_gaps(resolved.gaps, [*caveats, *resolved.caveats, *assumed])),
         interval=question.interval,
         equivalence=question.equivalence,
         status="not-identified" if design.aliased_with else "weak" if doubts else "identified",
         scope=design.scope,
         verdict=verdict,
         local_verdict=local_verdict,
-        headline_verdict=judge(observed, not resolved.gaps.confounded),
+        headline_verdict=judge(observed if observed.sd else bound, not resolved.gaps.confounded),
         probability=question.probability(algorithm),
-        local_probability=question.probability(local) if local else None,
+        local_probability=chances,
         headline=observed,
         algorithm=result.AlgorithmEstimate(
             **vars(effect), prior_sd=prior_sd(prior), contraction=contractions["algorithm"]
@@ -121,7 +144,21 @@ def summarise(analysis: Analysis, question: Question) -> result.Comparison:
         ),
         cross_check=analysis.check,
         withheld_by=[caveat.code for caveat in faults],
+        extrapolated=extrapolated(problem),
+        observed_wins=result.Wins(*(int((signs == side).sum()) for side in (1, -1, 0))),
+        **(_places(breakdown, question) if breakdown.affordable else {}),
     )
+
+
+def _places(breakdown: Breakdown, question: Question) -> dict[str, Any]:
+    """Return where the candidate wins."""
+    keys = breakdown.grid.keys if breakdown.answerable else []
+    smooths = smooths_of(breakdown.resolved.declaration)
+    return {
+        "wins": breakdown.wins(question),
+        "curves": {one.column: summarise_curves(breakdown, one, question) for one in smooths},
+        "by": {key: breakdown.by(key, question) for key in keys},
+    }
 
 
 def _gaussian(analysis: Analysis, design: Design, question: Question) -> FullEstimate | None:

@@ -10,8 +10,9 @@ from benchpost.arrays import Floats, Ints, Mask, group_rows, indicators
 from benchpost.engines.analytic.blocks import exact_blocks
 from benchpost.errors import InputError
 from benchpost.measuring.noise import overlap
-from benchpost.model.effects import Coefficient, Factor
+from benchpost.model.effects import Factor
 from benchpost.model.grouped import weighted_sums
+from benchpost.model.problem import Problem
 from benchpost.model.resolve import Resolved
 
 MAX_COLUMNS = 400
@@ -21,7 +22,7 @@ MAX_COLUMNS = 400
 class CellLayout:
     """Each cell is a row of `columns`, in a `workload`, under a `setting`: machine and groups.
 
-    The columns are the `coefficients`, then all `factors` but the workloads' and the cells' own.
+    The columns are the coefficients, then all `factors` but the workloads' and the cells' own.
     Those marked `of_workload` follow the workload, and the rest follow the setting.
     `floor` is the part of a cell's noise that reruns leave, as with overlapping folds.
     Variances have one entry for each scenario; `prior` has shape (scenarios, columns).
@@ -29,7 +30,7 @@ class CellLayout:
 
     columns: sparse.csr_array
     cells: pd.DataFrame
-    coefficients: tuple[Coefficient, ...]
+    problem: Problem
     factors: tuple[Factor, ...]
     of_workload: Mask
     of_machine: Mask
@@ -111,7 +112,7 @@ class CellLayout:
         return cls(
             columns,
             resolved.gaps.frame,
-            problem.coefficients,
+            problem,
             tuple(factors[k] for k in border),
             np.isin(owners, list(attached)),
             np.isin(owners, list(machine)),
@@ -135,7 +136,7 @@ class CellLayout:
     def encode(self, rows: pd.DataFrame) -> Floats:
         """Return the columns of any cells. A level that was never measured has none."""
         levels = [one.encode(rows)[:, None] == np.arange(one.levels) for one in self.factors]
-        return np.column_stack([*(one.encode(rows) for one in self.coefficients), *levels])
+        return np.column_stack([self.problem.encode(rows), *levels])
 
     def first_rows(self, codes: Ints) -> Floats:
         """Return the columns of one cell in each level."""

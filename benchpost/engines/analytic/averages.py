@@ -1,0 +1,79 @@
+"""The posterior of many averages at once, in closed form at a few sets of scales."""
+
+import numpy as np
+from scipy import sparse
+
+from benchpost.arrays import Floats, group_rows
+from benchpost.engines.analytic.covariance import Covariance
+from benchpost.engines.arrangement import Arranged
+from benchpost.engines.mixtures import Mixtures
+from benchpost.engines.posterior import Posterior
+from benchpost.model.averages import Averages
+from benchpost.model.problem import Problem
+
+# The scales are split into up to 2⁷ groups. Many cells pin them down, and can afford fewer.
+_SPLITS, _FEWEST_SPLITS = 7, 3
+_EASY_VALUES, _MOST_VALUES = 300_000, 30_000_000
+
+
+class Conditioned:
+    """All effects given the gaps, at points that stand for the `posterior` of the scales."""
+
+    def __init__(self, problem: Problem, posterior: Posterior) -> None:
+        self._problem = problem = Arranged.of(problem)
+        width = len(problem.border_factor) + len(problem.coefficients) + 1
+        easy, most = np.log2(np.array([_EASY_VALUES, _MOST_VALUES]) / len(problem.gaps) / width)
+        splits = int(min(max(easy, _FEWEST_SPLITS), _SPLITS, most))
+        self._weights, self._scales = representatives(posterior, splits)
+        self._covariance = Covariance(problem, self._scales, coefficients=True)
+        self._rest = problem.gaps - problem.columns @ problem.normal_priors[0]
+        self._effects = self._covariance.effects(np.tile(self._rest[:, None], len(self._weights)))
+        self._means = self._covariance.tiers.means(
+            problem.beside_border(problem.columns, self._rest)
+        )
+        self.cost = len(self._weights) * width
+
+    def of(self, averages: Averages) -> Mixtures:
+        problem, scales, count = self._problem, self._scales, len(averages)
+        means = np.tile(averages.offset[:, None], len(scales))
+        variances = averages.free_variance(scales)
+        if not averages.weights.any():
+            return Mixtures(self._weights, means, np.sqrt(variances))
+
+        def weights(k: int) -> sparse.csr_array:
+            none = sparse.csr_array((count, problem.factors[k].levels))
+            return averages.levels.get(k, none)
+
+        own = (scales[:, list(averages.own)] ** 2).sum(axis=1)
+        loads = [averages.cells, *map(weights, problem.nested)]
+        pulled, inner = self._covariance.tiers.given(loads, own, self._means)
+        # Given the border's effects and the coefficients, the rest follow from what those leave.
+        direct = np.hstack([*(weights(k).toarray() for k in problem.border), averages.weights])
+        through = direct - pulled[..., :-1]
+        means += (pulled[..., -1] + np.einsum("pac,cp->pa", through, self._effects)).T
+        means += (averages.weights @ problem.normal_priors[0])[:, None]
+        variances += (inner + ((through @ self._covariance.scaled_root) ** 2).sum(axis=-1)).T
+        return Mixtures(self._weights, means, np.sqrt(variances))
+
+
+def representatives(posterior: Posterior, splits: int) -> tuple[Floats, Floats]:
+    """Return up to 2^`splits` weights, and scales of shape (points, factors).
+
+    Each group of points is cut at its mean in the scale that varies most within it, and keeps its
+    mean squares, so the rare large scales that widen an interval are not lost.
+    """
+    kept = posterior.weights > 1e-12
+    weights, scales = posterior.weights[kept], posterior.scales[kept]
+    relative = scales / np.sqrt(weights @ scales**2)
+    group, rows = np.zeros(len(weights), dtype=np.int64), np.arange(len(weights))
+
+    def means(values: Floats) -> Floats:
+        sums = [np.bincount(group, weights * column) for column in values.T]
+        totals = np.bincount(group, weights)
+        return np.reshape(sums, (-1, len(totals))).T / totals[:, None]
+
+    for _ in range(splits if scales.size else 0):
+        offsets = relative - means(relative)[group]
+        above = offsets[rows, means(offsets**2).argmax(axis=1)[group]] > 1e-9
+        group = group_rows([group, above], len(rows))[0]
+    return np.bincount(group, weights) / weights.sum(), np.sqrt(means(scales**2))

@@ -1,0 +1,125 @@
+"""The whole gap on each machine, workload, group or cell, and on the machines together."""
+
+from collections import Counter
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from benchpost.arrays import Ints, group_means, group_rows
+from benchpost.errors import InputError, quote
+from benchpost.estimate import FullEstimate
+from benchpost.measuring.cells import lay_out
+from benchpost.model.averages import Averages, Encoded, shares_of
+from benchpost.model.declaration import needs_of
+from benchpost.model.estimands import Estimand
+from benchpost.questions.compare.result import LevelGap, Wins
+from benchpost.questions.compare.surface import Estimates, Surface
+from benchpost.questions.compare.verdict import Question
+from benchpost.reading.scores import column_of, place
+from benchpost.reading.words.values import to_labels
+
+
+class Breakdown(Surface):
+    def name_of(self, column: str) -> str:
+        """Return a role's name for the column that the table has for it."""
+        columns = self.resolved.gaps.pair.scores.columns
+        roles = (key for key in self.grid.keys if columns.get(key) == (column,))
+        return column if column in self.grid.keys else next(roles, column)
+
+    def by(self, column: str, question: Question) -> list[LevelGap]:
+        if not self.answerable:
+            raise InputError("One measurement cannot be broken down.\nRepeat the runs.")
+        problem, labels = self.problem, self._labels(column)
+        codes, member = group_rows([labels.codes], len(labels))
+        effects = any(problem.factors[k].keys == (column,) for k in self.real)
+        pooled = column in self.grid.keys and (effects or len(member) == 1)
+        general = pooled and column != "workload" and self.grid.count("workload") > 1
+        if pooled:
+            averages = self._pooled(column, labels[member], codes, general)
+        else:
+            averages = self.as_measured(shares_of(codes, len(member)))
+        found = self.estimates(averages, question)
+        verdicts = self.verdicts(found, question, many=not general and column != "hardware")
+        observed = group_means(codes, problem.gaps, len(member)).tolist()
+        rows = zip(np.asarray(labels[member]), found.rows(), observed, verdicts, strict=True)
+        return [LevelGap(name, *row, mean, verdict) for name, row, mean, verdict in rows]
+
+    def cells(self, question: Question) -> tuple[Estimates, list[str]]:
+        """Return each measured cell's gap and verdict."""
+        each = sparse.eye_array(len(self.problem.gaps), format="csr")
+        if self.blurred is None:
+            averages = Averages.of(self.problem, self.measured, each, self.real)
+        else:
+            averages = self.as_measured(each)
+        found = self.estimates(averages, question)
+        return found, self.verdicts(found, question, many=True)
+
+    def wins(self, question: Question) -> Wins:
+        cells = len(self.problem.gaps)
+        counts = Counter(self.cells(question)[1] if self.answerable else [])
+        return Wins(counts["better"], counts["worse"], cells - counts["better"] - counts["worse"])
+
+    def local(self, question: Question) -> tuple[FullEstimate, dict[str, float], bool]:
+        """Return the mean gap over several machines, its chances, and whether it is estimable."""
+        problem, (codes, member) = self.problem, self.grid.levels("hardware")
+        shares = sparse.csr_array(shares_of(codes, len(member)).mean(axis=0)[None])
+        kept = self._kept("hardware") if self.grid.count("workload") > 1 else self.real
+        found, columns = Averages.of(problem, self.measured, shares, kept), problem.columns
+        of_machine = (columns == columns[member][codes]).all(axis=0) & (np.ptp(columns, axis=0) > 0)
+        claim = Estimand.local(problem)
+        claim = replace(claim, weights=np.where(of_machine, found.weights[0], claim.weights))
+        found = replace(found, weights=claim.weights[None])
+        gap = self.estimates(found, question)
+        better = float(gap.p_better[0])
+        worse = (
+            float(self.estimates(found, replace(question, sign=-question.sign)).p_better[0])
+            if question.equivalence
+            else 1 - better
+        )
+        chances = {"better": better, "equivalent": max(1 - better - worse, 0.0), "worse": worse}
+        return FullEstimate(*next(gap.rows())[:4]), chances, not claim.aliases
+
+    def _kept(self, column: str) -> list[int]:
+        """Return the factors that `column` and the machines fix. The rest are sampled."""
+
+        def fixed(key: str) -> bool:
+            follows = (self.grid.follows(key, other) for other in (column, "hardware"))
+            return key != "workload" and any(follows)
+
+        return [k for k in self.real if all(map(fixed, self.problem.factors[k].keys))]
+
+    def _pooled(self, column: str, names: pd.Categorical, codes: Ints, general: bool) -> Averages:
+        """Average over a full grid, so that no level gains from the cells that it lacks."""
+        rows, missing = self.measured, self.grid.missing
+        if missing is not None and self._completed:
+            rows = self._completed
+            codes = np.r_[codes, pd.Index(np.asarray(names)).get_indexer(missing[column])]
+        kept = self._kept(column) if general else self.real
+        return Averages.of(self.problem, rows, shares_of(codes, len(names)), kept)
+
+    @cached_property
+    def _completed(self) -> Encoded | None:
+        try:
+            return self.measured.join(Encoded.of(self.problem, self.grid.missing))
+        except InputError:
+            return None  # a basis reads something that only a measurement gives
+
+    def _labels(self, column: str) -> pd.Categorical:
+        gaps = self.resolved.gaps
+        if column in gaps.labels:
+            return gaps.labels[column].array
+        scores, cells = gaps.pair.scores, lay_out(gaps.pair, needs_of(self.resolved.declaration)[0])
+        labels = to_labels(column_of(scores, column))
+        if (blank := labels.codes < 0).any():
+            at = place(scores, int(np.argmax(blank)))
+            raise InputError(f"{at}: {column} is blank.\nFill it in, or remove the row.")
+        if (differs := labels.codes != labels.codes[cells.member][cells.cell]).any():
+            raise InputError(
+                f"{place(scores, int(np.argmax(differs)))}: {quote(column)} varies within a cell, "
+                "so its levels have no gaps of their own.\nChoose a column that describes the "
+                "workloads or machines, or add this one to the model with --group."
+            )
+        return labels[cells.member[gaps.measurement.cells]]

@@ -1,0 +1,161 @@
+"""The fitted gap as a function of any rows, whichever engine and likelihood fitted it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy import sparse, stats
+
+from benchpost.arrays import Floats, indicators
+from benchpost.caveats import Caveat
+from benchpost.engines.analytic.averages import Conditioned
+from benchpost.engines.cross_check import disagreement
+from benchpost.engines.diagnostics import Diagnostics, diagnose_engine, failures
+from benchpost.engines.fitting import Analysis
+from benchpost.engines.mixtures import Mixtures
+from benchpost.model.averages import Averages, Encoded
+from benchpost.model.cell_noise import rounding_floor
+from benchpost.model.grouped import pieces
+from benchpost.model.likelihoods import HeavyTails
+from benchpost.questions.compare.grid import Grid
+from benchpost.questions.compare.verdict import Question
+from benchpost.questions.design import claim_of
+
+if TYPE_CHECKING:
+    from benchpost.questions.compare.draws import Draws
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    """One entry for each average. `doubt` is the chance that the sign is not the likelier one."""
+
+    mean: Floats
+    sd: Floats
+    lower: Floats
+    upper: Floats
+    p_better: Floats
+    doubt: Floats
+
+    def rows(self) -> Iterator[tuple[float, float, float, float, float]]:
+        parts = (self.mean, self.sd, self.lower, self.upper, self.p_better)
+        return zip(*(part.tolist() for part in parts), strict=True)
+
+
+class Surface:
+    def __init__(self, analysis: Analysis) -> None:
+        self.analysis, self.resolved = analysis, analysis.resolved
+        self.problem = problem = analysis.resolved.problem
+        names = [factor.name for factor in problem.factors]
+        noise = next(one for one in self.resolved.inventory if one.term == "noise")
+        merged = noise.merged_with if "noise" not in names else None
+        # With one run a cell, this factor holds both the cells' own effects and their noise.
+        self.blurred = names.index(merged) if merged in names else None
+        self.real = [
+            k for k in problem.laid_out if names[k] not in ("noise", "run") and k != self.blurred
+        ]
+
+    @property
+    def answerable(self) -> bool:
+        """One measurement says nothing about its own noise."""
+        return len(self.problem.gaps) > 1 or self.resolved.noise.source is not None
+
+    @property
+    def affordable(self) -> bool:
+        """Without a closed form, every answer here needs draws of all the effects."""
+        return self.analysis.integral is not None or self.draws.has_effects
+
+    @cached_property
+    def grid(self) -> Grid:
+        return Grid(self.resolved.gaps)
+
+    @cached_property
+    def measured(self) -> Encoded:
+        return Encoded.measured(self.problem)
+
+    @cached_property
+    def draws(self) -> "Draws":
+        from benchpost.questions.compare.draws import Draws  # xarray is slow to import
+
+        return Draws(self.analysis)
+
+    @cached_property
+    def diagnostics(self) -> Diagnostics:
+        return diagnose_engine(self.analysis.posterior, claim_of(self.resolved))
+
+    @property
+    def faults(self) -> list[Caveat]:
+        return disagreement(self.analysis.check) + failures(self.diagnostics)
+
+    def as_measured(self, shares: sparse.csr_array) -> Averages:
+        """Return plain averages of the measured gaps, which only their noise makes uncertain.
+
+        Noise that was not measured is at most all that the effects leave unexplained.
+        """
+        problem, gaps = self.problem, self.resolved.gaps
+        fresh = np.zeros((shares.shape[0], len(problem.factors)))
+        for k in set(problem.laid_out) - set(self.real):
+            if k != self.blurred or gaps.run_noise is None:
+                fresh[:, k] = (shares @ indicators(problem.codes(k))).power(2).sum(axis=1)
+        noise = problem.noise if problem.noise.all() else rounding_floor(gaps)
+        return Averages.known(problem, shares @ problem.gaps, shares.power(2) @ noise, fresh)
+
+    def estimates(self, averages: Averages, question: Question) -> Estimates:
+        closed = self.analysis.integral is not None
+        cost = self._conditioned.cost if closed else len(self.analysis.posterior.weights)
+        margin, found = question.equivalence or 0.0, []
+        for part in pieces(len(averages), cost):
+            one = (self._conditioned.of if closed else self._sampled)(averages[part])
+            ends = (one.quantile((1 + side * question.interval) / 2) for side in (-1, 1))
+            below = one.cdf(0.0)
+            under = one.cdf(question.sign * margin) if margin else below
+            better = under if question.sign < 0 else 1 - under
+            found.append([one.mean, one.sd, *ends, better, np.minimum(below, 1 - below)])
+        table = np.hstack(found)
+        if outcomes := self.resolved.gaps.outcomes:
+            table[[0, 2, 3]] = table[[0, 2, 3]].clip(-outcomes.top, outcomes.top)
+        return Estimates(*table)
+
+    def verdicts(self, found: Estimates, question: Question, many: bool = False) -> list[str]:
+        """Among `many`, at most 1 − interval of the wins and losses are expected to be false."""
+        if self.faults or self.resolved.gaps.confounded:
+            return ["withheld" if self.faults else "not-identified"] * len(found.mean)
+        clear = (found.lower > 0) | (found.upper < 0)
+        if many:
+            clear &= stats.false_discovery_control(2 * found.doubt) < 1 - question.interval
+        names = np.where(found.mean * question.sign > 0, "better", "worse")
+        names = np.where(clear, names, "inconclusive")
+        within = np.maximum(-found.lower, found.upper) < (question.equivalence or 0)
+        return np.where(within, "equivalent", names).tolist()
+
+    @cached_property
+    def _conditioned(self) -> Conditioned:
+        return Conditioned(self.problem, self.analysis.posterior)
+
+    def _sampled(self, averages: Averages) -> Mixtures:
+        """Add up the sampler's draws, where there is no closed form."""
+        problem, draws = self.problem, self.draws.posterior
+        rng, variance = np.random.default_rng(self.analysis.sampler.seed), 0.0
+        values = averages.offset[:, None] + averages.weights @ draws.means.T
+        values += sum(one @ self.draws.effects[k] for k, one in averages.levels.items())
+        if averages.cells.nnz:
+            cells = np.unique(averages.cells.indices)
+            rest = problem.gaps[cells, None] - problem.columns[cells] @ draws.means.T
+            rest -= sum(self.draws.effects[k][problem.codes(k)[cells]] for k in problem.shared)
+            own, every = (
+                (draws.scales[:, list(ks)] ** 2).sum(axis=1)
+                for ks in (averages.own, problem.per_cell)
+            )
+            share, weights = (
+                own / np.add.outer(problem.noise[cells], every),
+                averages.cells[:, cells],
+            )
+            values += weights @ (share * rest)
+            variance = weights.power(2) @ (own * (1 - share))
+        sds = np.sqrt(variance + averages.free_variance(draws.scales))
+        if isinstance(problem.likelihood, HeavyTails):
+            values += sds * rng.standard_t(problem.likelihood.nu, len(draws.weights))
+        else:
+            values += sds * rng.standard_normal(len(draws.weights))
+        return Mixtures(draws.weights, values)
