@@ -8,14 +8,17 @@ from benchpost.api.fit import Fit
 from benchpost.api.options import (
     Results,
     given,
-    read_pair,
+    read_scores,
+    with_idle_sampler,
 )
 from benchpost.engines.fitting import analyse
 from benchpost.engines.sampler import Sampler
 from benchpost.errors import InputError
-from benchpost.model.declaration import Declaration
+from benchpost.measuring.pair import pair_methods
+from benchpost.model.declaration import Declaration, reserved_columns
 from benchpost.model.files import format_terms, load_terms, parse_terms
 from benchpost.model.resolve import Resolved, gaps_for, resolve
+from benchpost.model.series import with_series
 from benchpost.options import checked
 from benchpost.questions.compare.carry_over import with_scales
 from benchpost.questions.compare.verdict import Question
@@ -154,5 +157,7 @@ class Model(Declaration):
 
 
 def _resolve(model: Model, data: Results, options: Mapping[str, Any]) -> Resolved:
-    declaration, pair = read_pair(data, options, model)
+    scores = read_scores(data, options, reserved=reserved_columns(model))
+    declaration, scores = with_series(model, with_idle_sampler(scores, options))
+    pair = pair_methods(scores, *map(options.get, ("baseline", "candidate", "scale")))
     return resolve(declaration, gaps_for(declaration, pair, options.get("run_noise")))

@@ -6,9 +6,6 @@ from typing import Any, TypeAlias
 
 from benchpost.engines.sampler import Sampler
 from benchpost.errors import listing
-from benchpost.measuring.pair import Pair, pair_methods
-from benchpost.model.declaration import Declaration, reserved_columns
-from benchpost.model.series import with_series
 from benchpost.options import KINDS, flag, unused
 from benchpost.reading.formats import Data
 from benchpost.reading.formats.table import Held
@@ -39,15 +36,6 @@ def read_scores(
     methods = list(subset(options, ("baseline", "candidate")).values())
     keywords = subset(options, ReadOptions.__annotations__)
     return read(data, Told(keywords, methods, reserved, other_metrics), held)
-
-
-def read_pair(
-    data: Results, options: Mapping[str, Any], declaration: Declaration
-) -> tuple[Declaration, Pair]:
-    """Return the pair, and the terms as they apply to it."""
-    scores = read_scores(data, options, reserved=reserved_columns(declaration))
-    declaration, scores = with_series(declaration, with_idle_sampler(scores, options))
-    return declaration, pair_methods(scores, *map(options.get, ("baseline", "candidate", "scale")))
 
 
 def with_idle_sampler(scores: Scores, options: Mapping[str, Any]) -> Scores:

@@ -41,7 +41,7 @@ class Encoded:
 
 @dataclass(frozen=True, eq=False)
 class Averages:
-    """Each is `offset` + `weights`·θ + Σ `levels`·u, plus independent variation.
+    """Each is `weights`·θ + Σ `levels`·u, plus independent variation.
 
     That has a known `variance`, and `fresh` times each scale's square. Every array has a row for
     each average. The per-cell factors that are `own` share the weights on the measured `cells`.
@@ -51,7 +51,6 @@ class Averages:
     levels: dict[int, sparse.csr_array]
     own: tuple[int, ...]
     cells: sparse.csr_array
-    offset: Floats
     variance: Floats
     fresh: Floats
 
@@ -71,23 +70,15 @@ class Averages:
         if own:
             cells = levels[own[0]][:, problem.codes(own[0])]
         shared = {k: one for k, one in levels.items() if k not in own}
-        none = np.zeros(count)
-        return cls(shares @ rows.columns, shared, own, cells, none, none, fresh)
-
-    @classmethod
-    def known(cls, problem: Problem, values: Floats, variance: Floats, fresh: Floats) -> "Averages":
-        """Return `values` that owe nothing to the effects."""
-        weights = np.zeros((len(values), len(problem.coefficients)))
-        cells = sparse.csr_array((len(values), len(problem.gaps)))
-        return cls(weights, {}, (), cells, values, variance, fresh)
+        return cls(shares @ rows.columns, shared, own, cells, np.zeros(count), fresh)
 
     def __len__(self) -> int:
-        return len(self.offset)
+        return len(self.weights)
 
     def __getitem__(self, part: slice) -> "Averages":
         if part.start == 0 and part.stop >= len(self):
             return self
-        arrays = ("weights", "cells", "offset", "variance", "fresh")
+        arrays = ("weights", "cells", "variance", "fresh")
         levels = {k: one[part] for k, one in self.levels.items()}
         return replace(self, levels=levels, **{name: getattr(self, name)[part] for name in arrays})
 

@@ -6,7 +6,8 @@ from benchpost.questions.audit.result import Audit, Hypothesis, LevelGroup
 from benchpost.render.document import Document, Facts, Grid, Heading, Paragraph, Title
 from benchpost.render.figures import level, percent, significant
 from benchpost.render.gate import tally
-from benchpost.render.phrases import Voice, column_mapping, direction, footnotes, marks
+from benchpost.render.notes import footnotes, marks
+from benchpost.render.phrases import Voice, column_mapping, direction
 
 Lines = list[tuple[str, str]]
 

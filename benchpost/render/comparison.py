@@ -3,15 +3,17 @@
 from dataclasses import replace
 
 from benchpost.engines.cross_check import CrossCheck
-from benchpost.errors import count_of
+from benchpost.errors import count_of, listing
 from benchpost.questions.compare.result import Comparison, FitDiagnostics
-from benchpost.questions.plan.remedies import MORE_MACHINES
-from benchpost.render.answer import answer, machine
+from benchpost.render.answer import answer, local_extrapolated, machines, ways_to_narrow
 from benchpost.render.design import inventory, prior, rank, reference
-from benchpost.render.document import Document, Facts, Grid
-from benchpost.render.figures import estimate_figures, level, percent, significant
-from benchpost.render.phrases import Voice, cells_title, column_mapping, footnotes
+from benchpost.render.document import Document, Facts, Grid, Heading
+from benchpost.render.figures import estimate_figures, level, percent, significant, value
+from benchpost.render.notes import footnotes
+from benchpost.render.phrases import Voice, at_point, cells_title, column_mapping
+from benchpost.render.places import asked_for, places
 
+_MOST_CAVEATS = 3
 _NOTABLE_SHIFT = 0.2  # in posterior sds
 
 
@@ -26,30 +28,57 @@ def comparison_document(data: Comparison, all_caveats: bool = False) -> Document
         ("3 Contraction", contraction(data)),
         ("4 Interval", interval(data)),
         *reference(data.design),
+        *_averaged(data),
         *_slopes(data),
         ("Checks", checks(data.diagnostics, data.cross_check)),
         *column_mapping(data),
     ]
-    return [cells_title(data), *answer(data), estimates(data), Facts(facts), *footnotes(data)]
+    lead, limits = answer(data)
+    return [
+        cells_title(data),
+        lead,
+        *places(data),
+        *limits,
+        *asked_for(data),
+        Heading("The evidence"),
+        estimates(data),
+        Facts(facts),
+        *footnotes(data, None if all_caveats else _MOST_CAVEATS),
+    ]
 
 
 def estimates(data: Comparison) -> Grid:
+    """Return the ladder of claims, from the narrowest to the widest."""
     voice, identified = Voice.of(data), data.status != "not-identified"
     rows = [["On these cells" if data.cells > 1 else "As measured", *voice.cells(data.headline)]]
-    if data.design.local_estimable:
-        rows.append([f"Across workloads, on {machine(data)}", *voice.cells(data.claim)])
-        if data.local_new and "workload" in data.levels:
-            rows.append([f"On a new workload, on {machine(data)}", *voice.cells(data.local_new)])
-        else:
-            rows[-1][0] = f"On {machine(data)}"
-    unknown = ["?", "not identified"]
-    rows.append(["Algorithm effect", *(voice.cells(data.algorithm) if identified else unknown)])
+
+    def stated(label: str, point: dict[str, float], beyond: bool) -> str:
+        return label + f", {at_point(point, 2)}" * bool(point) + " (extrapolated)" * beyond
+
+    if data.local and data.local_verdict != "not-identified":
+        where, across = machines(data), "workload" in data.levels
+        label = f"Across workloads, on {where}" if across else f"On {where}"
+        label = stated(label, data.local_reference or {}, local_extrapolated(data))
+        rows.append([label, *voice.cells(data.local)])
+        if data.local_new and across:
+            rows.append([f"On a new workload, on {where}", *voice.cells(data.local_new)])
+    label = stated("Algorithm effect", data.design.reference, bool(data.extrapolated))
+    rows.append([label, *(voice.cells(data.algorithm) if identified else ["?", "not identified"])])
     if identified and data.new and data.new.sd > data.algorithm.sd:
         new = {"workload": "workload", "hardware": "machine"}.get(" ".join(data.levels), "set-up")
         rows.append([f"On a new {new}", *voice.cells(data.new)])
     if data.gaussian:
         rows.append(["Gaussian approximation", *voice.cells(data.gaussian)])
     return Grid(["", voice.measure, f"{level(data.interval)} interval"], rows, "<><")
+
+
+def _averaged(data: Comparison) -> list[tuple[str, str]]:
+    spans = [
+        f"{name} ({value(one.first, 12)} to {value(one.last, 12)})"
+        for name, one in data.curves.items()
+    ]
+    text = f"algorithm is the mean over the values measured of {listing(spans)}"
+    return [("Curve", text)] if spans else []
 
 
 def _chances(data: Comparison) -> list[tuple[str, str]]:
@@ -59,7 +88,7 @@ def _chances(data: Comparison) -> list[tuple[str, str]]:
     chances = (local and data.local_probability) or data.probability
     shown = [name for name in chances if name != "equivalent" or data.equivalence]
     text = " · ".join(f"{name} {percent(chances[name])}" for name in shown)
-    return [("Probability", text + (f" (on {machine(data)})" if local else ""))]
+    return [("Probability", text + (f" (on {machines(data)})" if local else ""))]
 
 
 def _variance(data: Comparison) -> list[tuple[str, str]]:
@@ -84,13 +113,7 @@ def _influence(data: Comparison) -> list[tuple[str, str]]:
 
 
 def _remedies(data: Comparison) -> list[tuple[str, str]]:
-    ways = {
-        "hardware": f"{MORE_MACHINES} more machines",
-        "workloads": "twice the workloads",
-        "runs": f"twice the {'items' if data.items else 'runs'}",
-    }
-    found = sorted(data.remedies.items(), key=lambda one: -one[1])
-    parts = [f"{ways[name]} {share:.0%}" for name, share in found]
+    parts = [f"{way} {share:.0%}" for way, share in ways_to_narrow(data)]
     return [("To narrow it", f"{' · '.join(parts)} (see benchpost plan)")] if parts else []
 
 

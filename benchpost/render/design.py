@@ -8,7 +8,8 @@ from benchpost.questions.describe import DesignCheck
 from benchpost.questions.design import Design
 from benchpost.render.document import Document, Facts, Grid, Paragraph
 from benchpost.render.figures import significant
-from benchpost.render.phrases import at_point, cells_title, column_mapping, footnotes, marks
+from benchpost.render.notes import footnotes, marks
+from benchpost.render.phrases import at_point, cells_title, column_mapping
 
 REMEDIES = ("confounded-", "one-", "too-few-rows")
 

@@ -26,12 +26,13 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Grid:
-    """`align` has `<` or `>` for each column. Only a paper sets the `caption`."""
+    """`align` has `<` or `>` for each column. Only a paper sets the `caption` and `label`."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     align: str
     caption: str = ""
+    label: str = ""
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,19 @@ class Facts:
 
 @dataclass(frozen=True)
 class Notes:
-    """Footnotes, numbered from 1."""
+    """Footnotes, numbered from 1. The last ones, which `folded` names, show on request."""
 
     texts: Sequence[str]
+    folded: Sequence[str] = ()
+
+    @property
+    def shown(self) -> int:
+        return len(self.texts) - len(self.folded)
+
+    @property
+    def fold(self) -> str:
+        names = (f"[{n}] {name}" for n, name in enumerate(self.folded, start=self.shown + 1))
+        return f"More caveats: {', '.join(names)}"
 
 
 Block = Title | Heading | Paragraph | Grid | Facts | Notes

@@ -14,6 +14,11 @@ def significant(value: float, digits: int = 3, trim: bool = False) -> str:
     return text.rstrip("0").rstrip(".") if trim and "." in text and "e" not in text else text
 
 
+def value(number: float | None, digits: int = 2) -> str:
+    """Write a value of a descriptor, such as a size."""
+    return "?" if number is None else significant(number, digits, trim=True)
+
+
 def alike(values: list[float], spread: float) -> list[str]:
     """Write `values` to the decimal that shows `spread` with two digits."""
     size = max(map(abs, values))

@@ -7,7 +7,8 @@ from benchpost.estimate import Estimate
 from benchpost.questions.gate.result import Decision, Gate, MetricGate, Tally, WorkloadDecision
 from benchpost.render.document import Document, Facts, Grid, Heading, Paragraph, Title
 from benchpost.render.figures import level
-from benchpost.render.phrases import Voice, column_mapping, direction, footnotes, marks, pair_title
+from benchpost.render.notes import footnotes, marks
+from benchpost.render.phrases import Voice, column_mapping, direction, pair_title
 
 _LEADS = {
     "pass": ("Pass.", "good"),

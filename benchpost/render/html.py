@@ -89,4 +89,9 @@ def _render(block: Block) -> str:
             )
             return f"<table><tbody>\n{body}\n</tbody></table>"
         case Notes(texts):
-            return "<ol>\n" + "\n".join(f"<li>{_text(text)}</li>" for text in texts) + "\n</ol>"
+            items, shown = [f"<li>{_text(text)}</li>" for text in texts], block.shown
+            lines = ["<ol>", *items[:shown], "</ol>"]
+            if block.folded:
+                lines += [f"<details><summary>{block.fold}</summary>", f'<ol start="{shown + 1}">']
+                lines += [*items[shown:], "</ol></details>"]
+            return "\n".join(lines)

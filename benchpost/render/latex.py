@@ -74,14 +74,16 @@ def _render(block: Block) -> str:
             return f"\\paragraph{{{_text(text)}}}\\mbox{{}}"
         case Paragraph(text, lead, _):
             return _wrapped((lead and f"\\textbf{{{_text(lead)}}} ") + _text(text))
-        case Grid(header, rows, align, caption):
+        case Grid(header, rows, align, caption, label):
             lines = [r"\toprule", _row(header), r"\midrule", *map(_row, rows), r"\bottomrule"]
             columns = align.replace("<", "l").replace(">", "r")
             tabular = _environment("tabular", lines, f"{{{columns}}}")
             if not caption:
                 return _environment("center", [r"\small", tabular])
             heading = _wrapped(f"\\caption{{{_text(caption)}}}")
-            return _environment("table", [r"\centering", heading, tabular], "[ht]")
+            key = "-".join(re.findall(r"[A-Za-z0-9]+", label)).lower()
+            lines = [r"\centering", heading, f"\\label{{tab:{key}}}", tabular]
+            return _environment("table", lines, "[ht]")
         case Facts(facts):
             items = [_wrapped(f"\\item[{_text(key)}] {_text(text)}") for key, text in facts]
             return _environment("description", items)

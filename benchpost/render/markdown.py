@@ -41,4 +41,8 @@ def _render(block: Block) -> str:
         case Facts(facts):
             return "\n".join(f"- **{_text(label)}:** {_text(text)}" for label, text in facts)
         case Notes(texts):
-            return "\n".join(f"{n}. {_text(text)}" for n, text in enumerate(texts, start=1))
+            lines = [f"{n}. {_text(text)}" for n, text in enumerate(texts, start=1)]
+            if block.folded:
+                lines.insert(block.shown, f"\n<details><summary>{block.fold}</summary>\n")
+                lines.append("\n</details>")
+            return "\n".join(lines)

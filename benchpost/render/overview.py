@@ -4,7 +4,7 @@ from benchpost.errors import count_of, listing
 from benchpost.questions.show import Overview
 from benchpost.reading.words.metric import metric_label
 from benchpost.render.document import Document, Facts, Grid, Heading, Title
-from benchpost.render.phrases import footnotes
+from benchpost.render.notes import footnotes
 
 _MOST_ROWS, _MOST_COLUMNS = 20, 6
 

@@ -8,9 +8,11 @@ from benchpost.questions.compare.result import Comparison
 from benchpost.render.answer import answer
 from benchpost.render.comparison import estimates
 from benchpost.render.design import prior
-from benchpost.render.document import Document, Paragraph
+from benchpost.render.document import Document, Grid, Paragraph
 from benchpost.render.figures import estimate_figures, level, significant
-from benchpost.render.phrases import Voice, at_point, direction, footnotes, layout
+from benchpost.render.notes import footnotes
+from benchpost.render.phrases import Voice, at_point, direction, layout
+from benchpost.render.places import asked_for, places
 
 
 def paper_document(data: Comparison) -> Document:
@@ -19,9 +21,17 @@ def paper_document(data: Comparison) -> Document:
     size = layout(data.levels, data.cells, data.items)
     caption = f"{measure.format(*names)}: {direction(data)}; {size}."
     methods = [_model(data), _inventory(data), _rank(data), _contraction(data), _interval(data)]
-    return [
+    lead, limits = answer(data)
+    pair = f"{data.candidate} vs {data.baseline}"
+    blocks = [
         replace(estimates(data), caption=caption),
-        *answer(data),
+        lead,
+        *places(data),
+        *limits,
+        *asked_for(data),
+    ]
+    return [
+        *(replace(b, label=f"{pair} {b.label}") if isinstance(b, Grid) else b for b in blocks),
         Paragraph(" ".join([*methods, _computation(data)]), "Method."),
         *footnotes(data),
     ]
@@ -33,6 +43,11 @@ def _model(data: Comparison) -> str:
         text += f" The likelihood is {data.likelihood.replace('student', 'Student')}."
     if point := data.design.reference:
         text += f" The algorithm effect is stated {at_point(point, 20)}."
+    for name, curves in data.curves.items():
+        text += (
+            f" The curve in {'log ' * curves.log}{name} is a cubic smoothing spline, and the "
+            "algorithm effect is its mean over the values measured."
+        )
     return text
 
 

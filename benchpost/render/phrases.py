@@ -4,12 +4,11 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from benchpost.caveats import Caveat
 from benchpost.errors import count_of, listing
 from benchpost.estimate import Estimate
 from benchpost.questions.result import Findings, PairFindings
 from benchpost.reading.words.metric import metric_label, unit_in_name
-from benchpost.render.document import Document, Notes, Paragraph, Title
+from benchpost.render.document import Title
 from benchpost.render.figures import alike, significant
 
 if TYPE_CHECKING:  # a gate's report needs no model
@@ -133,32 +132,3 @@ def column_mapping(data: Findings) -> list[tuple[str, str]]:
         f"{role} = {' + '.join(names)}" for role, names in data.columns.items() if names != [role]
     ]
     return [("Columns", " · ".join(renamed))] if renamed else []
-
-
-def with_doubts(document: Document, data: Findings) -> Document:
-    """Put the guesses that could change the answer before it, unless the answer is withheld."""
-    doubts = [Paragraph(text, "Check this first.", "unsure") for text in _doubts(data)]
-    at = int(isinstance(document[0], Title))
-    for after, block in enumerate(document, start=1):
-        if isinstance(block, Paragraph) and block.lead == WITHHELD:
-            at = after
-    return [*document[:at], *doubts, *document[at:]]
-
-
-def _doubts(data: Findings) -> list[str]:
-    return [one.doubt for one in data.readings if one.doubt]
-
-
-def _noted(data: Findings) -> list[Caveat]:
-    first = _doubts(data)
-    return [caveat for caveat in data.caveats if caveat.message not in first]
-
-
-def footnotes(data: Findings) -> Document:
-    return [Notes([caveat.message for caveat in noted])] if (noted := _noted(data)) else []
-
-
-def marks(data: Findings, *starts: str) -> str:
-    """Return ` [1][3]` for the caveats whose codes begin with any of `starts`."""
-    found = [n for n, c in enumerate(_noted(data), start=1) if c.code.startswith(starts)]
-    return " " + "".join(f"[{number}]" for number in found) if found else ""

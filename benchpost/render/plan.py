@@ -8,7 +8,8 @@ from benchpost.questions.plan.search import Step
 from benchpost.render.design import inventory, rank
 from benchpost.render.document import Document, Facts, Grid, Heading, Paragraph
 from benchpost.render.figures import level, percent, significant
-from benchpost.render.phrases import Voice, cells_title, footnotes, marks
+from benchpost.render.notes import footnotes, marks
+from benchpost.render.phrases import Voice, cells_title
 
 KINDS = {
     "hardware": "new machine",

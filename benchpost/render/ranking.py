@@ -5,16 +5,8 @@ from benchpost.questions.rank.result import Leaderboard
 from benchpost.render.comparison import checks
 from benchpost.render.document import Document, Facts, Grid, Heading, Paragraph, Title
 from benchpost.render.figures import level, percent
-from benchpost.render.phrases import (
-    WITHHELD,
-    Voice,
-    at_point,
-    column_mapping,
-    direction,
-    footnotes,
-    layout,
-    marks,
-)
+from benchpost.render.notes import footnotes, marks
+from benchpost.render.phrases import WITHHELD, Voice, at_point, column_mapping, direction, layout
 
 _MOST_GROUPS = 26
 

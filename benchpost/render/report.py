@@ -20,7 +20,7 @@ from benchpost.render.document import Document
 from benchpost.render.html import to_html, to_page
 from benchpost.render.latex import to_latex
 from benchpost.render.markdown import to_markdown
-from benchpost.render.phrases import with_doubts
+from benchpost.render.notes import with_doubts, without_flags
 from benchpost.render.text import to_text
 from benchpost.storage import replacing
 
@@ -67,7 +67,8 @@ class Report:
 
     def to_latex(self) -> str:
         """Return LaTeX to `\\input`. For a comparison, a table and a methods paragraph."""
-        return to_latex(with_doubts(self._for_paper(self._result), self._result))
+        result = without_flags(self._result)
+        return to_latex(with_doubts(self._for_paper(result), result))
 
     def to_html(self) -> str:
         """Return one self-contained page, with the plots that apply."""

@@ -4,7 +4,7 @@ import io
 from typing import IO
 
 from rich import table as rich_table
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.text import Text
 
 from benchpost.render.document import Block, Document, Facts, Grid, Heading, Notes, Paragraph, Title
@@ -51,8 +51,10 @@ def _render(block: Block) -> RenderableType:
                 grid.add_row(_text(label, "bold"), _text(text))
         case Notes(texts):
             grid = _grid("><", 1)
-            for number, text in enumerate(texts, start=1):
+            for number, text in enumerate(texts[: block.shown], start=1):
                 grid.add_row(_text(f"[{number}]"), _text(text))
+            if block.folded:
+                return Group(grid, _text(f"{block.fold}. Pass --all-caveats to read them.", "dim"))
     return grid
 
 

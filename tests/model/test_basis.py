@@ -115,5 +115,5 @@ def test_a_subclass_of_a_term_counts_as_that_term():
 @pytest.mark.parametrize("machines", [1, 3])
 def test_the_answer_says_that_it_holds_where_the_columns_are_zero(machines):
     model = bp.Model(bp.Basis("large", lambda cells: cells["size"] > 0))
-    answer = str(analytic(table(8, machines), model=model, **GAPS)).split("\n\n")[1]
+    answer = str(analytic(table(8, machines), model=model, **GAPS)).partition("The evidence")[0]
     assert "at large = 0" in prose(answer)

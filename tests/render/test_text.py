@@ -11,11 +11,11 @@ from benchpost.render.phrases import Voice
 from tests.support import analytic, grid, prose
 
 
-def test_the_report_has_the_four_disclosures_and_fits_a_screen():
+def test_the_answer_fits_a_screen_and_the_four_disclosures_follow_it():
     text = str(analytic(example="sorting"))
     labels = ["1 Inventory", "2 Design rank", "3 Contraction", "4 Interval", "Gap variance"]
-    assert [label for label in labels if label not in text] == []
-    assert len(text.splitlines()) <= 40
+    assert [label for label in labels if label not in text.partition("The evidence")[2]] == []
+    assert text.splitlines().index("The evidence") <= 24
     assert max(map(len, text.splitlines())) <= 100
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from benchpost.arrays import Floats, group_rows
+from benchpost.arrays import Floats, Ints, group_rows
 from benchpost.engines.analytic.covariance import Covariance
 from benchpost.engines.arrangement import Arranged
 from benchpost.engines.mixtures import Mixtures
@@ -24,7 +24,7 @@ class Conditioned:
         width = len(problem.border_factor) + len(problem.coefficients) + 1
         easy, most = np.log2(np.array([_EASY_VALUES, _MOST_VALUES]) / len(problem.gaps) / width)
         splits = int(min(max(easy, _FEWEST_SPLITS), _SPLITS, most))
-        self._weights, self._scales = representatives(posterior, splits)
+        self._weights, self._scales = representatives(posterior.weights, posterior.scales, splits)
         self._covariance = Covariance(problem, self._scales, coefficients=True)
         self._rest = problem.gaps - problem.columns @ problem.normal_priors[0]
         self._effects = self._covariance.effects(np.tile(self._rest[:, None], len(self._weights)))
@@ -35,10 +35,6 @@ class Conditioned:
 
     def of(self, averages: Averages) -> Mixtures:
         problem, scales, count = self._problem, self._scales, len(averages)
-        means = np.tile(averages.offset[:, None], len(scales))
-        variances = averages.free_variance(scales)
-        if not averages.weights.any():
-            return Mixtures(self._weights, means, np.sqrt(variances))
 
         def weights(k: int) -> sparse.csr_array:
             none = sparse.csr_array((count, problem.factors[k].levels))
@@ -50,22 +46,24 @@ class Conditioned:
         # Given the border's effects and the coefficients, the rest follow from what those leave.
         direct = np.hstack([*(weights(k).toarray() for k in problem.border), averages.weights])
         through = direct - pulled[..., :-1]
-        means += (pulled[..., -1] + np.einsum("pac,cp->pa", through, self._effects)).T
+        means = (pulled[..., -1] + np.einsum("pac,cp->pa", through, self._effects)).T
         means += (averages.weights @ problem.normal_priors[0])[:, None]
-        variances += (inner + ((through @ self._covariance.scaled_root) ** 2).sum(axis=-1)).T
+        variances = (inner + ((through @ self._covariance.scaled_root) ** 2).sum(axis=-1)).T
+        variances += averages.free_variance(scales)
         return Mixtures(self._weights, means, np.sqrt(variances))
 
 
-def representatives(posterior: Posterior, splits: int) -> tuple[Floats, Floats]:
+def representatives(weights: Floats, scales: Floats, splits: int) -> tuple[Floats, Floats]:
     """Return up to 2^`splits` weights, and scales of shape (points, factors).
 
     Each group of points is cut at its mean in the scale that varies most within it, and keeps its
     mean squares, so the rare large scales that widen an interval are not lost.
     """
-    kept = posterior.weights > 1e-12
-    weights, scales = posterior.weights[kept], posterior.scales[kept]
+    kept = weights > 1e-12
+    weights, scales = weights[kept], scales[kept]
     relative = scales / np.sqrt(weights @ scales**2)
-    group, rows = np.zeros(len(weights), dtype=np.int64), np.arange(len(weights))
+    rows = np.arange(len(weights))
+    group: Ints = np.zeros_like(rows)
 
     def means(values: Floats) -> Floats:
         sums = [np.bincount(group, weights * column) for column in values.T]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from benchpost.arrays import Ints, group_means, group_rows
+from benchpost.arrays import Ints, Mask, group_means, group_rows
 from benchpost.errors import InputError, quote
 from benchpost.estimate import FullEstimate
 from benchpost.measuring.cells import lay_out
@@ -20,6 +20,9 @@ from benchpost.questions.compare.surface import Estimates, Surface
 from benchpost.questions.compare.verdict import Question
 from benchpost.reading.scores import column_of, place
 from benchpost.reading.words.values import to_labels
+
+# Up to so many machines or groups are each a question of their own.
+_FEW = 10
 
 
 class Breakdown(Surface):
@@ -38,11 +41,10 @@ class Breakdown(Surface):
         pooled = column in self.grid.keys and (effects or len(member) == 1)
         general = pooled and column != "workload" and self.grid.count("workload") > 1
         if pooled:
-            averages = self._pooled(column, labels[member], codes, general)
+            found = self.estimates(self._pooled(column, labels[member], codes, general), question)
         else:
-            averages = self.as_measured(shares_of(codes, len(member)))
-        found = self.estimates(averages, question)
-        verdicts = self.verdicts(found, question, many=not general and column != "hardware")
+            found = self.as_measured(shares_of(codes, len(member)), question)
+        verdicts = self.verdicts(found, question, many=column == "workload" or len(member) > _FEW)
         observed = group_means(codes, problem.gaps, len(member)).tolist()
         rows = zip(np.asarray(labels[member]), found.rows(), observed, verdicts, strict=True)
         return [LevelGap(name, *row, mean, verdict) for name, row, mean, verdict in rows]
@@ -52,9 +54,9 @@ class Breakdown(Surface):
         each = sparse.eye_array(len(self.problem.gaps), format="csr")
         if self.blurred is None:
             averages = Averages.of(self.problem, self.measured, each, self.real)
+            found = self.estimates(averages, question)
         else:
-            averages = self.as_measured(each)
-        found = self.estimates(averages, question)
+            found = self.as_measured(each, question)
         return found, self.verdicts(found, question, many=True)
 
     def wins(self, question: Question) -> Wins:
@@ -67,10 +69,8 @@ class Breakdown(Surface):
         problem, (codes, member) = self.problem, self.grid.levels("hardware")
         shares = sparse.csr_array(shares_of(codes, len(member)).mean(axis=0)[None])
         kept = self._kept("hardware") if self.grid.count("workload") > 1 else self.real
-        found, columns = Averages.of(problem, self.measured, shares, kept), problem.columns
-        of_machine = (columns == columns[member][codes]).all(axis=0) & (np.ptp(columns, axis=0) > 0)
-        claim = Estimand.local(problem)
-        claim = replace(claim, weights=np.where(of_machine, found.weights[0], claim.weights))
+        found, claim = Averages.of(problem, self.measured, shares, kept), Estimand.local(problem)
+        claim = replace(claim, weights=np.where(self._of_machine, found.weights[0], claim.weights))
         found = replace(found, weights=claim.weights[None])
         gap = self.estimates(found, question)
         better = float(gap.p_better[0])
@@ -81,6 +81,19 @@ class Breakdown(Surface):
         )
         chances = {"better": better, "equivalent": max(1 - better - worse, 0.0), "worse": worse}
         return FullEstimate(*next(gap.rows())[:4]), chances, not claim.aliases
+
+    @property
+    def local_reference(self) -> dict[str, float]:
+        """Where the local gap is stated. What describes the machines stays as it was measured."""
+        pairs = zip(self.problem.coefficients, self._of_machine, strict=True)
+        stated = {c.basis or c.name for c, fixed in pairs if not (fixed or c.local)}
+        return {name: at for name, at in self.problem.reference.items() if name in stated}
+
+    @property
+    def _of_machine(self) -> Mask:
+        """Mark the coefficients whose columns vary, but only from machine to machine."""
+        columns, (codes, member) = self.problem.columns, self.grid.levels("hardware")
+        return (columns == columns[member][codes]).all(axis=0) & (np.ptp(columns, axis=0) > 0)
 
     def _kept(self, column: str) -> list[int]:
         """Return the factors that `column` and the machines fix. The rest are sampled."""
@@ -102,6 +115,10 @@ class Breakdown(Surface):
 
     @cached_property
     def _completed(self) -> Encoded | None:
+        # A saved fit keeps a basis's columns and not its function, and must give the same answer.
+        own = [c.column for c in self.problem.coefficients if c.kind == "basis"]
+        if not all(map(self.grid.separable, own)):
+            return None
         try:
             return self.measured.join(Encoded.of(self.problem, self.grid.missing))
         except InputError:

@@ -66,7 +66,7 @@ def curves(surface: Surface, smooth: Smooth, question: Question) -> list[Curve]:
             fresh[:, k] = factor.leftover(rows)
     none, cells = np.zeros(len(each)), sparse.csr_array((len(each), len(codes)))
     levels = {k: one[each] for k, one in level.levels.items()}
-    found = surface.estimates(Averages(weights, levels, (), cells, none, none, fresh), question)
+    found = surface.estimates(Averages(weights, levels, (), cells, none, fresh), question)
     bands = np.reshape([found.mean, found.lower, found.upper], (3, *positions.shape))
     names = grid.cells[by].to_numpy()[member] if by else ["all"]
     return [

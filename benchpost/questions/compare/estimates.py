@@ -6,17 +6,14 @@ from typing import TypeVar
 import numpy as np
 
 from benchpost.arrays import Floats
-from benchpost.caveats import Caveat
 from benchpost.engines.posterior import Mixture, Posterior
 from benchpost.estimate import Estimate, FullEstimate
-from benchpost.measuring.runs import DEFAULT_RUN_NOISE
 from benchpost.model.cell_noise import rounding_floor
 from benchpost.model.estimands import Estimand
 from benchpost.model.problem import Problem
 from benchpost.model.resolve import Resolved
+from benchpost.questions.compare.unmeasured import one_way
 
-# An assumed noise may be several times too small, so its interval has heavy tails.
-_ASSUMED_DOF = 2
 _E = TypeVar("_E", bound=Estimate)
 
 
@@ -44,37 +41,6 @@ def headline(resolved: Resolved, interval: float) -> Estimate:
     return Estimate.student(mean, float(np.sqrt(variance)), dof, interval)
 
 
-def one_way(resolved: Resolved) -> bool:
-    """Tell whether nothing but the difference between two workloads, or machines, shows noise."""
-    noise = next(one for one in resolved.inventory if one.term == "noise")
-    merged = (f for f in resolved.problem.factors if f.name == noise.merged_with)
-    return noise.prior is None and any(len(factor.keys) == 1 for factor in merged)
-
-
-def without_scatter(
-    bound: Estimate, resolved: Resolved, interval: float, caveats: list[Caveat]
-) -> Estimate:
-    """Return the headline with no difference between workloads counted as noise.
-
-    A ratio gets the gate's assumed noise, unless the workloads agree better than that. Nothing can
-    be assumed of a difference.
-    """
-    if resolved.gaps.run_noise is not None or resolved.exact or not one_way(resolved):
-        return bound
-    if resolved.gaps.pair.gap_scale != "log-ratio":
-        return Estimate(bound.mean, None, None, None)
-    assumed = Estimate.student(bound.mean, DEFAULT_RUN_NOISE, _ASSUMED_DOF, interval)
-    if bound.upper is not None and bound.upper <= (assumed.upper or 0):
-        return bound
-    message = (
-        f"One run a cell cannot show the noise. The gap on these cells assumes about "
-        f"{DEFAULT_RUN_NOISE:.0%}, and a single cell is called only if it stands out from the "
-        "rest. Repeat the runs, or pass --run-noise."
-    )
-    caveats.append(Caveat("noise-unmeasured", message))
-    return replace(assumed, sd=min(DEFAULT_RUN_NOISE, bound.sd or np.inf))
-
-
 def no_wider(narrow: _E, wide: FullEstimate) -> _E:
     """Trim a claim's interval to the width of a wider claim's, which pools more information."""
     if narrow.sd is None or narrow.lower is None or narrow.upper is None:
@@ -87,10 +53,11 @@ def no_wider(narrow: _E, wide: FullEstimate) -> _E:
     return replace(narrow, sd=sd, lower=lower, upper=lower + width)
 
 
-def extrapolated(problem: Problem) -> bool:
-    """Tell whether the algorithm effect is stated outside the range of a descriptor or basis."""
-    columns = (c.column for c in problem.coefficients if c.kind in ("descriptor", "basis"))
-    return any(not column.min() <= 0 <= column.max() for column in columns)
+def extrapolated(problem: Problem) -> list[str]:
+    """Return the descriptors and bases whose reference lies outside their measured range."""
+    stated = (c for c in problem.coefficients if c.kind in ("descriptor", "basis"))
+    outside = (c.basis or c.name for c in stated if not c.column.min() <= 0 <= c.column.max())
+    return list(dict.fromkeys(outside))
 
 
 def new_gap(posterior: Posterior, claim: Estimand) -> Mixture | None:

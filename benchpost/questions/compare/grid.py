@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Ints, group_rows
+from benchpost.arrays import Floats, Ints, group_rows
 from benchpost.measuring.gaps import Gaps
 from benchpost.model.effects import places_among
 
@@ -32,7 +32,14 @@ class Grid:
     def follows(self, column: str, *keys: str) -> bool:
         """Tell whether `column` has one value for each combination of `keys`."""
         values = self.cells[column].array.codes if column in self.keys else self.cells[column]
-        (codes, member), values = self.levels(*keys), pd.factorize(values)[0]
+        return self._constant(pd.factorize(values)[0], *keys)
+
+    def separable(self, values: Floats) -> bool:
+        """Tell whether the cells' `values` belong to their workloads, or else to their machines."""
+        return any(self._constant(values, role) for role in ROLES)
+
+    def _constant(self, values: Floats, *keys: str) -> bool:
+        codes, member = self.levels(*keys)
         return bool((values == values[member][codes]).all())
 
     def filled(self, rows: pd.DataFrame) -> pd.DataFrame:

@@ -16,6 +16,7 @@ from benchpost.model.series import SERIES, smooths_of
 from benchpost.questions.compare.grid import ROLES
 from benchpost.questions.compare.result import Prediction
 from benchpost.questions.compare.surface import Surface
+from benchpost.questions.compare.unmeasured import one_way
 from benchpost.questions.compare.verdict import Question
 from benchpost.questions.plan.listed import read_cells
 from benchpost.reading.words.values import join_labels, to_labels, to_numbers
@@ -41,10 +42,11 @@ def predictions(surface: Surface, data: Any, question: Question) -> list[Predict
         variance, unknown = variance + new * sd**2, unknown | new
         if factor >= 0:
             fresh[:, factor] += new
-    averages = replace(averages, variance=variance)
-    if surface.blurred is not None and len(problem.factors[surface.blurred].keys) == 1:
-        averages = _as_measured(surface, averages, cell)
-    found = surface.estimates(averages, question)
+    found = surface.estimates(replace(averages, variance=variance), question)
+    if one_way(surface.resolved) and (seen := cell >= 0).any():
+        # The model cannot tell such a workload's effect from noise, and would forget its one run.
+        shares = sparse.eye_array(len(problem.gaps), format="csr")[cell[seen]]
+        found = found.replaced(seen, surface.as_measured(shares, question, runs=2))
     verdicts = np.where(unknown, "not-identified", surface.verdicts(found, question)).tolist()
     shown = rows[[*grid.keys, *dict.fromkeys(descriptors)]].astype(object)
     labels = shown.where(shown.notna(), None).to_dict("records")
@@ -59,23 +61,6 @@ def _noise(surface: Surface, rows: pd.DataFrame, cell: Ints) -> Floats:
     at = places_among(grid.cells, rows, [key for key in grid.keys if key == "workload"])
     usual = np.where(at >= 0, group_means(codes, noise, len(member))[codes[at]], noise.mean())
     return np.where(cell >= 0, noise[cell], usual)
-
-
-def _as_measured(surface: Surface, averages: Averages, cell: Ints) -> Averages:
-    """Expect a rerun where the one run fell, give or take the noise of both."""
-    seen, others = cell >= 0, sparse.diags_array(1.0 * (cell < 0))
-    shares = sparse.csr_array(
-        (np.ones(seen.sum()), (np.flatnonzero(seen), cell[seen])), averages.cells.shape
-    )
-    known = surface.as_measured(shares)
-    return replace(
-        averages,
-        weights=others @ averages.weights,
-        levels={k: others @ one for k, one in averages.levels.items()},
-        offset=known.offset,
-        variance=others @ averages.variance + 2 * known.variance,
-        fresh=others @ averages.fresh + 2 * known.fresh,
-    )
 
 
 def _new(surface: Surface, rows: pd.DataFrame, cell: Ints) -> list[str]:

@@ -108,8 +108,8 @@ class Comparison(GapFindings):
     """The `local` fields are about the machines measured, and None if none is recorded.
 
     `wins` counts the cells' verdicts, and `observed_wins` the signs of their measured gaps. The
-    levels of the columns that are `listed` are all shown. `algorithm` and `local` are
-    `extrapolated` if they are stated at a point outside what was measured.
+    levels of the columns that are `listed` are all shown. `local` is stated at `local_reference`,
+    and the terms whose reference lies outside what was measured are `extrapolated`.
     """
 
     kind = "compare"
@@ -141,7 +141,8 @@ class Comparison(GapFindings):
     diagnostics: FitDiagnostics
     cross_check: CrossCheck
     withheld_by: list[str]
-    extrapolated: bool = False
+    local_reference: dict[str, float] | None = None
+    extrapolated: list[str] = field(default_factory=list)
     wins: Wins | None = None
     observed_wins: Wins | None = None
     curves: dict[str, Curves] = field(default_factory=dict)

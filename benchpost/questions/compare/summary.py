@@ -30,10 +30,10 @@ from benchpost.questions.compare.estimates import (
     new_gap,
     no_wider,
     variance_shares,
-    without_scatter,
 )
 from benchpost.questions.compare.influence import influence
 from benchpost.questions.compare.sensitivity import Outcome, conflicts, sensitivity
+from benchpost.questions.compare.unmeasured import without_scatter
 from benchpost.questions.compare.verdict import Question
 from benchpost.questions.describe import FittedLatent, describe_gaps, equation
 from benchpost.questions.design import Design, diagnose
@@ -82,7 +82,8 @@ def summarise(breakdown: Breakdown, question: Question) -> result.Comparison:
     elif "hardware" in resolved.gaps.labels and breakdown.affordable:
         here, chances, estimable = breakdown.local(question)
         here = no_wider(here, ceiling) if ceiling else here
-    ceiling = here if estimable else ceiling
+    # On one cell the two differ only by the prior.
+    ceiling = (here if estimable else ceiling) if len(problem.gaps) > 1 else None
     bound = headline(resolved, question.interval).within(limit)
     assumed: list[Caveat] = []
     observed = without_scatter(bound, resolved, question.interval, assumed)
@@ -144,6 +145,7 @@ def summarise(breakdown: Breakdown, question: Question) -> result.Comparison:
         ),
         cross_check=analysis.check,
         withheld_by=[caveat.code for caveat in faults],
+        local_reference=breakdown.local_reference if here else None,
         extrapolated=extrapolated(problem),
         observed_wins=result.Wins(*(int((signs == side).sum()) for side in (1, -1, 0))),
         **(_places(breakdown, question) if breakdown.affordable else {}),

@@ -1,6 +1,6 @@
 """The fitted gap as a function of any rows, whichever engine and likelihood fitted it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import sparse, stats
 
-from benchpost.arrays import Floats, indicators
+from benchpost.arrays import Floats, Mask, indicators
 from benchpost.caveats import Caveat
-from benchpost.engines.analytic.averages import Conditioned
+from benchpost.engines.analytic.averages import Conditioned, representatives
 from benchpost.engines.cross_check import disagreement
 from benchpost.engines.diagnostics import Diagnostics, diagnose_engine, failures
 from benchpost.engines.fitting import Analysis
@@ -20,6 +20,7 @@ from benchpost.model.cell_noise import rounding_floor
 from benchpost.model.grouped import pieces
 from benchpost.model.likelihoods import HeavyTails
 from benchpost.questions.compare.grid import Grid
+from benchpost.questions.compare.unmeasured import blurred, cell_variances
 from benchpost.questions.compare.verdict import Question
 from benchpost.questions.design import claim_of
 
@@ -38,6 +39,11 @@ class Estimates:
     p_better: Floats
     doubt: Floats
 
+    def replaced(self, rows: Mask, other: "Estimates") -> "Estimates":
+        table = np.array([*vars(self).values()])
+        table[:, rows] = [*vars(other).values()]
+        return Estimates(*table)
+
     def rows(self) -> Iterator[tuple[float, float, float, float, float]]:
         parts = (self.mean, self.sd, self.lower, self.upper, self.p_better)
         return zip(*(part.tolist() for part in parts), strict=True)
@@ -47,13 +53,13 @@ class Surface:
     def __init__(self, analysis: Analysis) -> None:
         self.analysis, self.resolved = analysis, analysis.resolved
         self.problem = problem = analysis.resolved.problem
-        names = [factor.name for factor in problem.factors]
-        noise = next(one for one in self.resolved.inventory if one.term == "noise")
-        merged = noise.merged_with if "noise" not in names else None
-        # With one run a cell, this factor holds both the cells' own effects and their noise.
-        self.blurred = names.index(merged) if merged in names else None
+        self.blurred = blurred(self.resolved)
+        noise = ("noise", "run")
+        # The factors that are part of a cell's true gap, as far as they can be told from noise.
         self.real = [
-            k for k in problem.laid_out if names[k] not in ("noise", "run") and k != self.blurred
+            k
+            for k in problem.laid_out
+            if problem.factors[k].name not in noise and k != self.blurred
         ]
 
     @property
@@ -88,25 +94,30 @@ class Surface:
     def faults(self) -> list[Caveat]:
         return disagreement(self.analysis.check) + failures(self.diagnostics)
 
-    def as_measured(self, shares: sparse.csr_array) -> Averages:
-        """Return plain averages of the measured gaps, which only their noise makes uncertain.
-
-        Noise that was not measured is at most all that the effects leave unexplained.
-        """
-        problem, gaps = self.problem, self.resolved.gaps
-        fresh = np.zeros((shares.shape[0], len(problem.factors)))
-        for k in set(problem.laid_out) - set(self.real):
-            if k != self.blurred or gaps.run_noise is None:
-                fresh[:, k] = (shares @ indicators(problem.codes(k))).power(2).sum(axis=1)
-        noise = problem.noise if problem.noise.all() else rounding_floor(gaps)
-        return Averages.known(problem, shares @ problem.gaps, shares.power(2) @ noise, fresh)
+    def as_measured(self, shares: sparse.csr_array, question: Question, runs: int = 1) -> Estimates:
+        """Return plain averages of the measured gaps, give or take the noise of so many `runs`."""
+        problem, squares = self.problem, shares.power(2)
+        noise = problem.noise if problem.noise.all() else rounding_floor(self.resolved.gaps)
+        known, (weights, unknown) = squares @ noise, self._unmeasured_noise
+        for k in (k for k in problem.laid_out if problem.factors[k].name == "run"):
+            by_run = (shares @ indicators(problem.codes(k))).power(2).sum(axis=1)
+            known += by_run * self.resolved.gaps.run_sd**2
+        sds = np.sqrt(runs * (known[:, None] + np.outer(squares.sum(axis=1), unknown)))
+        return self._summarise(
+            [Mixtures(weights, (shares @ problem.gaps)[:, None] + 0 * sds, sds)], question
+        )
 
     def estimates(self, averages: Averages, question: Question) -> Estimates:
-        closed = self.analysis.integral is not None
-        cost = self._conditioned.cost if closed else len(self.analysis.posterior.weights)
+        if self.analysis.integral is None:
+            solve, cost = self._sampled, len(self.analysis.posterior.weights)
+        else:
+            solve, cost = self._conditioned.of, self._conditioned.cost
+        parts = (solve(averages[part]) for part in pieces(len(averages), cost))
+        return self._summarise(parts, question)
+
+    def _summarise(self, parts: Iterable[Mixtures], question: Question) -> Estimates:
         margin, found = question.equivalence or 0.0, []
-        for part in pieces(len(averages), cost):
-            one = (self._conditioned.of if closed else self._sampled)(averages[part])
+        for one in parts:
             ends = (one.quantile((1 + side * question.interval) / 2) for side in (-1, 1))
             below = one.cdf(0.0)
             under = one.cdf(question.sign * margin) if margin else below
@@ -130,6 +141,16 @@ class Surface:
         return np.where(within, "equivalent", names).tolist()
 
     @cached_property
+    def _unmeasured_noise(self) -> tuple[Floats, Floats]:
+        problem = self.problem
+        noisy = [
+            k for k in problem.per_cell if k not in self.real and problem.factors[k].name != "run"
+        ]
+        posterior = self.analysis.posterior
+        weights, scales = representatives(posterior.weights, posterior.scales[:, noisy], 5)
+        return cell_variances(self.resolved, weights, (scales**2).sum(axis=1))
+
+    @cached_property
     def _conditioned(self) -> Conditioned:
         return Conditioned(self.problem, self.analysis.posterior)
 
@@ -137,7 +158,7 @@ class Surface:
         """Add up the sampler's draws, where there is no closed form."""
         problem, draws = self.problem, self.draws.posterior
         rng, variance = np.random.default_rng(self.analysis.sampler.seed), 0.0
-        values = averages.offset[:, None] + averages.weights @ draws.means.T
+        values = averages.weights @ draws.means.T
         values += sum(one @ self.draws.effects[k] for k, one in averages.levels.items())
         if averages.cells.nnz:
             cells = np.unique(averages.cells.indices)
