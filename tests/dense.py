@@ -78,6 +78,11 @@ class Dense:
         mean, covariance = self.posterior(*names)
         return mean.sum(), np.sqrt(covariance.sum())
 
+    def contrast(self, weights, *names):
+        """Return the posterior mean and sd of a weighted sum of the named terms' effects."""
+        mean, covariance = self.posterior(*names)
+        return mean @ weights, np.sqrt(weights @ covariance @ weights)
+
     def sds(self, name):
         return np.sqrt(np.diag(self.posterior(name)[1]))
 
@@ -113,11 +118,8 @@ def _nodes(dense, log_prior, grids):
     return problems, np.array(masses)
 
 
-def integrate(dense, log_prior, **grids):
-    """Sum over a grid of the named terms' scales, whose joint log density is `log_prior`."""
-    problems, masses = _nodes(dense, log_prior, grids)
-    weights = special.softmax(masses)
-    means, sds = np.array([problem.sum_of("algorithm") for problem in problems]).T
+def _summary(weights, moments):
+    means, sds = np.array(moments).T
     mean = weights @ means
     sd = np.sqrt(weights @ (sds**2 + (means - mean) ** 2))
 
@@ -128,12 +130,26 @@ def integrate(dense, log_prior, **grids):
         optimize.brentq(excess, mean - 10 * sd, mean + 10 * sd, args=(share,))
         for share in (0.025, 0.975)
     )
+    return {"mean": mean, "sd": sd, "lower": lower, "upper": upper}
+
+
+def mixed(dense, log_prior, moments, **grids):
+    """Return the estimate of whatever has the normal `moments` of the problem at given scales."""
+    problems, masses = _nodes(dense, log_prior, grids)
+    return _summary(special.softmax(masses), [*map(moments, problems)])
+
+
+def integrate(dense, log_prior, **grids):
+    """Sum over a grid of the named terms' scales, whose joint log density is `log_prior`."""
+    problems, masses = _nodes(dense, log_prior, grids)
+    weights = special.softmax(masses)
+    algorithm = _summary(weights, [problem.sum_of("algorithm") for problem in problems])
     table = weights.reshape([len(nodes) for nodes, _ in grids.values()])
     scales = {
         name: _tabulated(nodes, np.moveaxis(table, axis, 0).reshape(len(nodes), -1).sum(axis=1))
         for axis, (name, (nodes, _)) in enumerate(grids.items())
     }
-    return Quadrature({"mean": mean, "sd": sd, "lower": lower, "upper": upper}, scales)
+    return Quadrature(algorithm, scales)
 
 
 def integrate_any_prior(dense, algorithm_log_prior, values, log_prior, **grids):
