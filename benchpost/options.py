@@ -3,6 +3,7 @@
 import functools
 import inspect
 import os
+import sys
 import typing
 from collections.abc import Callable, Collection, Hashable, Mapping, Set
 from concurrent.futures import Executor
@@ -78,6 +79,11 @@ def _bounds(value: object) -> object:
 
 def _is_pool(value: object) -> bool:
     return isinstance(value, Executor) or (hasattr(value, "map") and hasattr(value, "imap"))
+
+
+def _is_axes(value: object) -> bool:
+    # Whoever has an Axes has imported Matplotlib, which is too slow to import for a check.
+    return isinstance(value, getattr(sys.modules.get("matplotlib.axes"), "Axes", ()))
 
 
 def _takes_two(function: Callable[..., Any]) -> bool:
@@ -164,6 +170,7 @@ KINDS: dict[str, Kind] = {
     ),
     "spreads": (Annotated[_one_or_more(_Finite), Field(min_length=1)], "a list of numbers"),
     "scorer": (_where(_takes_two, Callable[..., Any]), "a function of a query and a ranking"),
+    "ax": (_where(_is_axes), "one Matplotlib Axes, such as plt.subplots() returns"),
     "executor": (_where(_is_pool), "a pool such as concurrent.futures.ProcessPoolExecutor()"),
 }
 

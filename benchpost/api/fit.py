@@ -15,7 +15,7 @@ from benchpost.errors import InputError
 from benchpost.options import checked
 from benchpost.questions.compare import sweeps
 from benchpost.questions.compare.breakdown import Breakdown
-from benchpost.questions.compare.curves import smooth_for, summarise_curves
+from benchpost.questions.compare.curves import smooth_for, summarise_curves, trends_of
 from benchpost.questions.compare.predict import predictions
 from benchpost.questions.compare.result import Comparison, LevelGap, Prediction
 from benchpost.questions.compare.summary import summarise
@@ -25,6 +25,7 @@ from benchpost.render.paper import paper_document
 from benchpost.render.report import Report
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from benchpost.api.model import Model
@@ -94,7 +95,7 @@ class Fit:
             found = predictions(self._breakdown, _as_table(rows), question)
             summary, saved = replace(summary, predictions=found), None
         lay_out = partial(comparison_document, all_caveats=all_caveats or self._shown.all_caveats)
-        return Report(summary, lay_out, self._plots(), paper_document, saved)
+        return Report(summary, lay_out, self._plots(question), paper_document, saved, self._page)
 
     @checked
     def by(self, column: str, *, interval: float | None = None) -> pd.DataFrame:
@@ -161,16 +162,26 @@ class Fit:
         return self._extend(self._draws.log_likelihood(joint))
 
     @checked
-    def plot(self, kind: str = "posterior") -> "Figure":
+    def plot(
+        self, kind: str = "posterior", *, column: str | None = None, ax: "Axes | None" = None
+    ) -> "Figure":
         """Return a Matplotlib figure.
 
         Parameters
         ----------
         kind
-            `"posterior"` (against the prior), `"gaps"` (on each cell), `"effects"`, `"variance"`,
+            Where the candidate wins: `"hardware"`, `"by"` (each level of `column`), `"effects"`
+            (each level of every factor), `"map"` (each cell, as fitted), `"gaps"` (each cell, as
+            measured) or `"curve"` (against a smooth or a descriptor, with the crossover).
+            What the answer rests on: `"posterior"` (against the prior), `"variance"`,
             `"workloads"` (contraction as they are added) or `"conditioning"`.
+        column
+            For `"by"`, any column that `Fit.by` takes. For `"curve"`, one of several smooths or
+            descriptors.
+        ax
+            An Axes to draw in. Nothing else in its figure is drawn on, and that figure is returned.
         """
-        return self.report().plot(kind)
+        return self.report().plot(kind, column=column, ax=ax)
 
     def contraction_by_workloads(self) -> pd.DataFrame:
         """Return the algorithm effect's rank, mean, sd and contraction as workloads are added.
@@ -236,19 +247,41 @@ class Fit:
             self.idata[name] = dataset
         return self.idata
 
-    def _plots(self) -> dict[str, Callable[[Comparison], "Figure"]]:
+    def _plots(self, question: Question) -> dict[str, Callable[..., "Figure"]]:
+        def fitted(name: str) -> Callable[..., "Figure"]:
+            return lambda *given, **column: draw(name, self._breakdown, question, *given, **column)
+
+        def of(name: str, source: Callable[[], Any]) -> Callable[..., "Figure"]:
+            return lambda data, ax: draw(name, source(), data, ax)
+
         return {
-            "posterior": lambda data: draw("posterior.posterior", self._draws, data),
-            "gaps": lambda data: draw("design.gap_map", self._analysis.resolved.gaps, data),
-            "effects": lambda data: draw("posterior.effects", self._draws, data),
-            "variance": lambda data: draw("posterior.variance", data),
-            "workloads": lambda data: draw(
-                "design.by_workloads", self.contraction_by_workloads(), data
-            ),
-            "conditioning": lambda data: draw(
-                "design.by_conditioning", self.contraction_by_conditioning(), data
-            ),
+            "posterior": of("posterior.posterior", lambda: self._draws),
+            "hardware": partial(fitted("levels.by"), column="hardware"),
+            "by": fitted("levels.by"),
+            "effects": fitted("levels.effects"),
+            "map": fitted("maps.fitted"),
+            "gaps": of("maps.measured", lambda: self._breakdown),
+            "curve": fitted("curves.curve"),
+            "variance": partial(draw, "posterior.variance"),
+            "workloads": of("design.by_workloads", self.contraction_by_workloads),
+            "conditioning": of("design.by_conditioning", self.contraction_by_conditioning),
         }
+
+    def _page(self, data: Comparison) -> list[tuple[str, str | None]]:
+        """Return a page's plots and their columns: where the candidate wins, and then why."""
+        fit = self._breakdown
+        rest = [(kind, None) for kind in ("posterior", "variance", "workloads", "conditioning")]
+        if not fit.affordable:
+            return [("gaps", None), *rest]
+        several = [key for key in fit.grid.keys if fit.grid.count(key) > 1]
+        mapped = {"workload", "hardware"} <= set(several)
+        columns = [key for key in several if not (mapped and key == "workload")] + data.listed
+        return [
+            *(("curve", column) for column in trends_of(fit)),
+            *(("by", key) for key in sorted(dict.fromkeys(columns), key="hardware".__ne__)),
+            *[("map", None)] * mapped,
+            *rest,
+        ]
 
 
 def _as_table(rows: Rows) -> Any:

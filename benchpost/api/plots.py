@@ -4,7 +4,8 @@ from importlib import import_module
 from typing import Any
 
 
-def draw(name: str, *arguments: Any) -> Any:
+def draw(name: str, *arguments: Any, **options: Any) -> Any:
     """Call `module.function` of the plots package."""
     module, function = name.split(".")
-    return getattr(import_module(f"benchpost.render.plots.{module}"), function)(*arguments)
+    plots = import_module(f"benchpost.render.plots.{module}")
+    return getattr(plots, function)(*arguments, **options)

@@ -43,7 +43,8 @@ _PAGE = """<!DOCTYPE html>
 def to_html(document: Document, images: Mapping[str, bytes] | None = None) -> str:
     """Return a fragment, followed by PNG `images` under their descriptions."""
     parts = [*map(_render, document)] + [
-        f'<img alt="{name}" src="data:image/png;base64,{base64.b64encode(png).decode()}">'
+        f'<img alt="{html.escape(visible(name))}" '
+        f'src="data:image/png;base64,{base64.b64encode(png).decode()}">'
         for name, png in (images or {}).items()
     ]
     # The last two classes keep Jupyter's MathJax away from names with dollar signs.

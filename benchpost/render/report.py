@@ -5,7 +5,7 @@ import copy
 import json
 import math
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields, is_dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -25,6 +25,7 @@ from benchpost.render.text import to_text
 from benchpost.storage import replacing
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 SCHEMA = 1
@@ -40,14 +41,16 @@ class Report:
         self,
         result: _R,
         lay_out: Callable[[_R], Document],
-        plots: Mapping[str, Callable[[_R], Any]] | None = None,
+        plots: Mapping[str, Callable[..., Any]] | None = None,
         for_paper: Callable[[_R], Document] | None = None,
         saved: dict[str, Any] | None = None,
+        on_page: Callable[[_R], Iterable[tuple[str, str | None]]] | None = None,
     ) -> None:
         self._result: Any = _plain(result, typed=True)
         if saved:
             self._data = saved
         self._lay_out, self._plots, self._for_paper = lay_out, plots or {}, for_paper or lay_out
+        self._on_page = on_page or (lambda _: [(kind, None) for kind in self._plots])
 
     @cached_property
     def _data(self) -> dict[str, Any]:
@@ -72,21 +75,31 @@ class Report:
     def to_html(self) -> str:
         """Return one self-contained page, with the plots that apply."""
         images = {}
-        for kind, plot in self._plots.items():
+        for kind, column in self._on_page(self._result):
             with contextlib.suppress(InputError):
-                images[f"{kind} plot"] = plot(self._result)._repr_png_()
+                drawn: Any = self.plot(kind, column=column)
+                images[f"{kind} plot" + f" of {column}" * bool(column)] = drawn._repr_png_()
         return to_page(document_of(self), images)
 
     @checked
-    def plot(self, kind: str | None = None) -> "Figure":
+    def plot(
+        self, kind: str | None = None, *, column: str | None = None, ax: "Axes | None" = None
+    ) -> "Figure":
         """Return a Matplotlib figure: of this `kind`, or else the report's main one.
 
         A gate has `"gate"` and `"lattice"`, and an audit `"lattice"` and `"power"`. A comparison
-        has those of `Fit.plot`.
+        has those of `Fit.plot`, some of which take a `column`. With `ax`, the plot is drawn in that
+        Axes alone, and its figure is returned.
         """
         kind = kind or next(iter(self._plots), "")
         check_choice("plot", kind, list(self._plots))
-        return self._plots[kind](self._result)
+        if column is None:
+            return self._plots[kind](self._result, ax)
+        if kind not in ("by", "curve"):
+            raise InputError(
+                f'The plot "{kind}" takes no column.\nOnly a comparison\'s "by" and "curve" do.'
+            )
+        return self._plots[kind](self._result, ax, column=column)
 
     @checked
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -1,4 +1,4 @@
-"""A smooth's curves, and where they change sign."""
+"""A smooth's curves or a descriptor's line, and where they change sign."""
 
 from dataclasses import dataclass, replace
 
@@ -43,11 +43,34 @@ def smooth_for(surface: Surface, column: str | None) -> Smooth:
     return smooths[column]
 
 
-def curves(surface: Surface, smooth: Smooth, question: Question) -> list[Curve]:
+def trends_of(surface: Surface) -> dict[str, Smooth | Axis]:
+    """Return each smoothed column's term, and then the axis of each descriptor that varies."""
+    found: dict[str, Smooth | Axis] = {
+        one.column: one for one in smooths_of(surface.resolved.declaration)
+    }
+    for one in surface.problem.coefficients:
+        if one.kind == "descriptor" and np.ptp(one.column):
+            values = surface.grid.cells[one.name].to_numpy(dtype=float)
+            found.setdefault(one.name, Axis(one.name, False, values.min(), values.max()))
+    return found
+
+
+def trend_for(surface: Surface, column: str | None) -> Smooth | Axis:
+    if not (trends := trends_of(surface)):
+        return smooth_for(surface, column)
+    check_choice("smooth or descriptor", column := column or next(iter(trends)), list(trends))
+    return trends[column]
+
+
+def curves(surface: Surface, trend: Smooth | Axis, question: Question) -> list[Curve]:
     """Return each curve, under the machines and groups that it was measured with."""
-    problem, grid, column = surface.problem, surface.grid, smooth.column
-    axis, by = smooth.axis(grid.cells), _by(surface, smooth)
-    codes, member = grid.levels(*[by] * bool(by))
+    problem, grid, column = surface.problem, surface.grid, trend.column
+    axis, by, prefixes = (
+        (trend.axis(grid.cells), _by(surface, trend), trend.prefixes)
+        if isinstance(trend, Smooth)
+        else (trend, None, ())
+    )
+    codes, member = grid.levels(by) if by else grid.levels()
     measured = pd.Series(axis.positions(grid.cells)).groupby(codes)
     positions = np.linspace(measured.min(), measured.max(), _POINTS).T
     rows = grid.cells.iloc[np.repeat(member, _POINTS)].assign(
@@ -59,10 +82,11 @@ def curves(surface: Surface, smooth: Smooth, question: Question) -> list[Curve]:
     each = np.repeat(np.arange(len(member)), _POINTS)
     weights, fresh = level.weights[each], level.fresh[each]
     for places in problem.variables.values():
-        if (first := problem.coefficients[places[0]]).name.startswith(smooth.prefixes):
-            weights[:, places] = first.encode(rows)
+        first = problem.coefficients[places[0]]
+        if first.name.startswith(prefixes) or (first.kind, first.name) == ("descriptor", column):
+            weights[:, places] = first.encode(rows).reshape(len(rows), -1)
     for k, factor in enumerate(problem.factors):
-        if factor.leftover and factor.name.startswith(smooth.prefixes):
+        if factor.leftover and factor.name.startswith(prefixes):
             fresh[:, k] = factor.leftover(rows)
     none, cells = np.zeros(len(each)), sparse.csr_array((len(each), len(codes)))
     levels = {k: one[each] for k, one in level.levels.items()}
@@ -77,18 +101,24 @@ def curves(surface: Surface, smooth: Smooth, question: Question) -> list[Curve]:
 
 def _by(surface: Surface, smooth: Smooth) -> str | None:
     """Return the label that has a curve for each level. Levels at one value each have none."""
-    by = smooth.by
-    return by if by in surface.grid.keys and not surface.grid.follows(smooth.column, by) else None
+    by, grid = smooth.by, surface.grid
+    return by if by and by in grid.keys and not grid.follows(smooth.column, by) else None
 
 
 def summarise_curves(surface: Surface, smooth: Smooth, question: Question) -> Curves:
     found = curves(surface, smooth, question)
-    rows = [row for curve in found for row in crossovers(curve, question)]
-    if surface.faults or surface.resolved.gaps.confounded:
-        verdict = "withheld" if surface.faults else "not-identified"
-        rows = [replace(row, status=verdict, below=verdict, above=verdict) for row in rows]
+    rows = [row for curve in found for row in judged(surface, curve, question)]
     axis = found[0].axis
     return Curves(_by(surface, smooth), axis.log, axis.first, axis.last, rows)
+
+
+def judged(surface: Surface, curve: Curve, question: Question) -> list[Crossover]:
+    """Return the `crossovers`, without their verdicts if the fit cannot support any."""
+    rows = crossovers(curve, question)
+    if surface.faults or surface.resolved.gaps.confounded:
+        verdict = "withheld" if surface.faults else "not-identified"
+        return [replace(row, status=verdict, below=verdict, above=verdict) for row in rows]
+    return rows
 
 
 def crossovers(curve: Curve, question: Question) -> list[Crossover]:

@@ -1,1 +1,1 @@
-"""Matplotlib figures. Each function returns its own, and leaves pyplot's state alone."""
+"""Matplotlib figures. Each draws in the Axes that it is given, or in a figure outside pyplot."""

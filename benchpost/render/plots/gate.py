@@ -2,6 +2,7 @@
 
 import numpy as np
 from matplotlib import ticker
+from matplotlib.axes import Axes
 from scipy import special
 
 from benchpost.errors import InputError
@@ -10,30 +11,23 @@ from benchpost.questions.gate.result import Decision, Gate
 from benchpost.questions.gate.samples import student_power
 from benchpost.render.figures import level
 from benchpost.render.phrases import Voice
-from benchpost.render.plots.canvas import (
-    Figure,
-    canvas,
-    gap_axis,
-    label,
-    legend,
-    name_rows,
-    pair_name,
-)
+from benchpost.render.plots.canvas import Canvas, Figure, label, pair_name
 from benchpost.render.plots.colours import BLUE, GREY, ORANGE, RED, SKY
+from benchpost.render.plots.scales import gap_axis
 
 _MOST_ROWS = 20
 
 
-def gate(data: Gate) -> Figure:
+def gate(data: Gate, ax: Axes | None) -> Figure:
     """Draw the intervals that decide, nearest to a regression first."""
     separately = data.per == "workload"
     named: list[tuple[str, Decision]] = [
         (w.name, w) for w in data.workloads if w.gap and separately
     ]
-    count, rows = len(named), named[:_MOST_ROWS] or [("overall", data)]
+    canvas = Canvas(ax, 1.9 + 0.26 * min(len(named) or 1, _MOST_ROWS))
+    axes, rows = canvas.axes, named[: canvas.room(_MOST_ROWS)] or [("overall", data)]
     title = f"{pair_name(data)}: {data.verdict.replace('-', ' ')}"
-    title += f" (the worst {_MOST_ROWS} of {count:,} workloads)" * (count > _MOST_ROWS)
-    drawn, axes = canvas(title, 1.9 + 0.26 * len(rows))
+    title += f" (the worst {len(rows)} of {len(named):,} workloads)" * (len(named) > len(rows))
     at, worse = np.arange(len(rows)), -1 if data.better == "higher" else 1
     figures = [(g.mean, g.lower, g.upper, d.margin, d.mde) for _, d in rows if (g := d.gap)]
     mean, lower, upper, margin, mde = np.array(figures).reshape(-1, 5).T
@@ -43,20 +37,21 @@ def gate(data: Gate) -> Figure:
     axes.plot(mean, at, "o", color=BLUE)
     axes.axvline(0, color=GREY, linewidth=0.8)
     axes.use_sticky_edges = False
-    name_rows(axes, [name for name, _ in rows])
+    canvas.name_rows([name for name, _ in rows])
     gap_axis(axes.xaxis, data)
-    legend(drawn)
-    return drawn
+    canvas.legend()
+    return canvas.finish(title)
 
 
-def lattice(data: Gate | Audit) -> Figure:
+def lattice(data: Gate | Audit, ax: Axes | None) -> Figure:
     """Draw how many items moved by each amount."""
     if not data.movers:
         raise InputError("This plot needs two methods' scores on the same items.")
     steps, unit = data.movers.steps, data.unit
     gap, count = np.array([one.gap for one in steps]), np.array([one.count for one in steps])
     moved = data.movers.wins + data.movers.losses
-    drawn, axes = canvas(f"{pair_name(data)}: {moved:,} of {data.n:,} {unit}s moved")
+    canvas = Canvas(ax)
+    axes = canvas.axes
     better = gap * (1 if data.better == "higher" else -1)
     for name, part, colour, marker in (
         ("worse", better < 0, RED, "v"),
@@ -77,11 +72,11 @@ def lattice(data: Gate | Audit) -> Figure:
         axes.yaxis.set_major_locator(ticker.MaxNLocator(integer=True))
     axes.set(ylabel=f"{unit}s", ylim=(0, 1.15 * count.max()))
     gap_axis(axes.xaxis, data)
-    legend(drawn)
-    return drawn
+    canvas.legend()
+    return canvas.finish(f"{pair_name(data)}: {moved:,} of {data.n:,} {unit}s moved")
 
 
-def power(data: Audit) -> Figure:
+def power(data: Audit, ax: Axes | None) -> Figure:
     """Draw the chance of detecting the effect asked about, or the MDE, and half and twice that."""
     if not (data.gap and data.mde and data.mde.t):
         raise InputError("This plot needs two methods whose scores differ on some items.")
@@ -89,7 +84,8 @@ def power(data: Audit) -> Figure:
     n, units, sd = data.n, data.workloads or data.n, data.gap.sd
     reach = special.ndtri((1 + data.interval) / 2) + special.ndtri(data.power)
     growth = np.geomspace(3 / units, max(8 * (reach * sd / effect) ** 2, 4), 200)
-    drawn, axes = canvas(f"{pair_name(data)}: the chance of detecting a change")
+    canvas = Canvas(ax)
+    axes = canvas.axes
     for factor, colour, style in ((2, SKY, "--"), (1, BLUE, "-"), (0.5, ORANGE, "-.")):
         errors, dof = sd / np.sqrt(growth), units * growth - 1
         chance = 100 * student_power(factor * effect, errors, dof, data.interval)
@@ -99,5 +95,5 @@ def power(data: Audit) -> Figure:
     axes.axvline(n, color=GREY, linestyle=":", label=f"now: {n:,}")
     axes.set(xscale="log", xlabel=f"{data.unit}s", ylabel="power (%)", ylim=(0, 102))
     axes.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,.0f}"))
-    legend(drawn)
-    return drawn
+    canvas.legend()
+    return canvas.finish(f"{pair_name(data)}: the chance of detecting a change")

@@ -1,16 +1,18 @@
 """What a plan buys."""
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from benchpost.questions.plan.result import Plan
 from benchpost.render.plan import KINDS
-from benchpost.render.plots.canvas import Figure, canvas, legend, pair_name
+from benchpost.render.plots.canvas import Canvas, Figure, pair_name
 from benchpost.render.plots.colours import BLUE, GREEN, GREY, ORANGE, RED, SKY
 
 
-def plan(data: Plan) -> Figure:
+def plan(data: Plan, ax: Axes | None) -> Figure:
     steps, now = data.steps, data.now
-    drawn, axes = canvas(f"{pair_name(data)}: what each step buys")
+    canvas = Canvas(ax)
+    axes = canvas.axes
     cost = np.cumsum([0, *(step.cost for step in steps)])
     sd = np.array([now.sd, *(step.sd_after for step in steps)])
     axes.plot(cost, sd, color=GREY, linewidth=1)
@@ -25,5 +27,5 @@ def plan(data: Plan) -> Figure:
         axes.axhline(now.sd * width / (now.upper - now.lower), color=RED, label="target")
     axes.set(xlabel="cost, in cells", ylabel=f"expected sd, as a {data.scale}")
     axes.set_ylim(0, 1.08 * now.sd)
-    legend(drawn)
-    return drawn
+    canvas.legend()
+    return canvas.finish(f"{pair_name(data)}: what each step buys")
