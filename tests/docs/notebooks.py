@@ -26,6 +26,5 @@ if __name__ == "__main__":
     for path in NOTEBOOKS:
         if path.name.startswith(tuple(sys.argv[1:]) or ""):
             nbformat.write(execute(path), path)
-    figure = bp.compare(example="sorting", engine="analytic").plot("gaps")
-    figure.set_size_inches(8, 4.6)
-    figure.savefig(ROOT / "docs" / "sorting.png", dpi=100, metadata={"Software": None})
+    fit = bp.compare(example="sorting-sizes", smooth="size", by="hardware", engine="analytic")
+    fit.plot("curve").savefig(ROOT / "docs" / "crossover.png", dpi=130, metadata={"Software": None})

@@ -110,5 +110,5 @@ def test_effects_that_would_take_hours_are_left_out_until_there_are_fewer_draws(
     fit = bp.compare(grid(5, 3), engine="analytic", better="lower")
     assert "workload_effect" not in fit.idata.posterior
     with pytest.raises(bp.InputError, match="fewer draws"):
-        fit.plot("effects")
-    assert bp.compare(grid(5, 3), engine="analytic", better="lower", draws=100).plot("effects")
+        fit.add_predictive()
+    assert bp.compare(grid(5, 3), engine="analytic", better="lower", draws=100).add_predictive()

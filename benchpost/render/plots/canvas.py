@@ -15,10 +15,9 @@ from benchpost.questions.result import PairFindings
 from benchpost.text import visible
 
 MOST_LABELS = 40
-Figure = figure.Figure
 
 
-class _Shown(Figure):
+class Figure(figure.Figure):
     """Shows itself once in Jupyter, whether or not pyplot has been imported."""
 
     def _repr_png_(self) -> bytes:
@@ -35,16 +34,17 @@ class Canvas:
     def __init__(self, ax: Axes | None, height: float = 3.6, width: float = 8, **grid: Any) -> None:
         self.borrowed, self.figure = ax is not None, _figure_of(ax, (width, height))
         self.panels: list[Axes] = [ax] if ax else [*np.ravel(self.figure.subplots(**grid))]
-        self.axes = self.panels[0]
+        self.axes, self._longest = self.panels[0], 0
         for one in [] if ax else self.panels:
             one.spines[["top", "right"]].set_visible(False)
 
-    def finish(self, title: str) -> Figure:
+    def finish(self, title: str) -> figure.Figure:
         """Add the title, which may hold users' names, and return the figure."""
-        width = self.ems[0] if self.borrowed else 72 * self.figure.get_figwidth() / 12.5
-        lines = textwrap.wrap(
-            _short(title, 170), max(int((1.55 if self.borrowed else 1.8) * width), 20)
-        )
+        letters = int(10.4 * self.figure.get_figwidth())
+        if self.borrowed:
+            # A layout engine will yet narrow the Axes, to make room for its rows' names.
+            letters = int(1.6 * self.ems[0] - 0.4 * self._longest)
+        lines = textwrap.wrap(_short(title, 170), max(letters, 20))
         text = "\n".join(label(line, 170) for line in lines)
         if self.borrowed:
             # In the usual place, so that the user's own `set_title` replaces it.
@@ -70,16 +70,19 @@ class Canvas:
 
     def name(self, rows: Iterable[int], names: Sequence[str]) -> None:
         most, rows = int(np.clip(self.ems[0], 16, 36)) if self.borrowed else 36, list(rows)
-        self.axes.set_yticks(rows, [label(names[row], most) for row in rows], fontsize="small")
+        shown = [label(names[row], most) for row in rows]
+        self._longest = max(map(len, shown))
+        self.axes.set_yticks(rows, shown, fontsize="small")
         self.axes.set_ylim(len(names) - 0.5, -0.5)
         self.axes.tick_params(axis="y", length=0)
 
     def legend(self, inside: bool = False) -> None:
-        """Add the key: below our own figure, or `inside` the Axes where it hides least."""
+        """Add the key: below our own figure, unless it belongs `inside`, or else in the Axes."""
         axes, style = self.axes, dict[str, Any](fontsize="small", edgecolor="none")
         if not (inside or self.borrowed):
             self.figure.legend(loc="outside lower center", ncols=5, **style)
         elif not axes.yaxis_inverted():
+            style["edgecolor"] = "none" if inside else "0.8"  # or its marks could pass for data
             axes.legend(handlelength=1.6, handletextpad=0.5, **style)
         else:
             # Rows leave no empty corner, so the key gets blank rows of its own.
@@ -93,10 +96,10 @@ class Canvas:
             axes.set_ylim(top + (bottom - top) / (1 - share), top)
 
 
-def _figure_of(ax: Axes | None, size: tuple[float, float]) -> Figure:
+def _figure_of(ax: Axes | None, size: tuple[float, float]) -> figure.Figure:
     """Return the whole figure, which can be saved, and not a subfigure."""
     if ax is None:
-        return _Shown(size, layout="constrained")
+        return Figure(size, layout="constrained")
     assert ax.figure is not None
     return ax.figure.figure
 

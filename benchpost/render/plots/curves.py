@@ -5,6 +5,7 @@ import math
 import numpy as np
 from matplotlib import ticker
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from benchpost.errors import listing
 from benchpost.questions.compare.curves import Curve, curves, judged, trend_for
@@ -13,7 +14,7 @@ from benchpost.questions.compare.surface import Surface
 from benchpost.questions.compare.verdict import Question
 from benchpost.render.figures import level, significant
 from benchpost.render.phrases import Voice, direction
-from benchpost.render.plots.canvas import Canvas, Figure, label, pair_name
+from benchpost.render.plots.canvas import Canvas, label, pair_name
 from benchpost.render.plots.colours import BLUE, GREEN, GREY, ORANGE, RED
 from benchpost.render.plots.scales import worded_axis
 
@@ -31,12 +32,12 @@ def curve(
     if len(every) > len(_STYLES):
         every.sort(key=lambda one: (one[1][0].status != "crosses", one[1][0].status == "none"))
     shown, column = every[: len(_STYLES) if ax else _MOST_PANELS], found[0].axis.column
-    title = f"{pair_name(data)}: the gap by {column}, with {level(data.interval)} band"
-    title += "s" * (len(shown) > 1)
+    bands = f"{level(data.interval)} bands" if shown[1:] else f"a {level(data.interval)} band"
+    title = f"{pair_name(data)}: the gap by {column}, with {bands}"
     if len(shown) < len(every):
-        crossing = sum(rows[0].status == "crosses" for _, rows in every)
-        title += f" ({len(shown)} of {len(every)} curves, with {min(crossing, len(shown))} of the "
-        title += f"{crossing} that cross)"
+        crossing = sum(bool(_crossings(rows)) for _, rows in every)
+        rest = f"{crossing} cross" if crossing > len(shown) else "no other clearly crosses"
+        title += f" ({len(shown)} of {len(every)} curves; {rest})"
     few = len(shown) <= len(_STYLES)
     return (_together(shown, fit, data, ax) if few else _apart(shown, fit, data)).finish(title)
 
@@ -46,7 +47,9 @@ def _together(shown: _Judged, fit: Surface, data: Comparison, ax: Axes | None) -
     few = sum(len(_crossings(rows)) for _, rows in shown) <= _MOST_LANES
     for (one, rows), style in zip(shown, _STYLES, strict=False):
         crossings += [(row, style[0]) for row in _crossings(rows)]
-        words = [] if few and _crossings(rows) else [_words(rows, data)]
+        # In a narrow Axes, a key with more than names would hide the curves.
+        brief = few and (bool(_crossings(rows)) or (len(shown) > 1 and canvas.ems[0] < 26))
+        words = [] if brief else [_words(rows, data)]
         # A legend leaves out a name that starts with an underscore.
         names = [" " * one.name.startswith("_") + label(one.name, 30)] * (one.name != "all")
         _draw(canvas.axes, one, fit, ": ".join(names + words), style)
@@ -65,13 +68,13 @@ def _together(shown: _Judged, fit: Surface, data: Comparison, ax: Axes | None) -
 def _apart(shown: _Judged, fit: Surface, data: Comparison) -> Canvas:
     across = 3 if len(shown) <= 12 else 4
     down, column = math.ceil(len(shown) / across), label(shown[0][0].axis.column)
-    canvas = Canvas(None, 0.8 + 1.7 * down, 2.8 * across, nrows=down, ncols=across)
+    canvas = Canvas(None, 0.8 + 1.7 * down, 3 * across, nrows=down, ncols=across)
     for axes, (one, rows) in zip(canvas.panels, shown, strict=False):
         _draw(axes, one, fit, "", _STYLES[0])
         for row in _crossings(rows):
             _mark(axes, row, "black", 0)
         _frame(axes, [one], data)
-        axes.set_title(f"{label(one.name)}\n{_words(rows, data)}", fontsize="small", loc="left")
+        axes.set_title(f"{label(one.name)}\n{_words(rows, data)}", fontsize="small")
         axes.set_ylabel("")
     for spare in canvas.panels[len(shown) :]:
         spare.remove()
@@ -95,7 +98,7 @@ def _frame(axes: Axes, found: list[Curve], data: Comparison) -> None:
     axes.axhline(0, color=GREY, linewidth=0.8, zorder=1)
     if axis.log:
         axes.set_xscale("log")
-        if last < 100 * first:
+        if last < 200 * first:
             subs = (1, 2, 5) if last > 4 * first else range(1, 10)
             axes.xaxis.set_major_locator(ticker.LogLocator(subs=subs))
         axes.xaxis.set_minor_locator(ticker.NullLocator())
@@ -153,7 +156,7 @@ def _words(rows: list[Crossover], data: Comparison) -> str:
         return f"verdict {row.status.replace('-', ' ')}"
     ends = ((row.below, "below", row.lower), (row.above, "above", row.upper))
     clear = [f"{sides[one]} {word} {_figure(end, row)}" for one, word, end in ends if one in sides]
-    return ", ".join(clear) or "no clear crossover"
+    return "clearly " + " and ".join(clear) if clear else "no clear winner"
 
 
 def _figure(value: float | None, row: Crossover) -> str:

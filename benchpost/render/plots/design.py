@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 from matplotlib import ticker
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from benchpost.questions.compare.result import Comparison
-from benchpost.render.plots.canvas import Canvas, Figure, pair_name
+from benchpost.render.plots.canvas import Canvas, pair_name
 from benchpost.render.plots.colours import BLUE, ORANGE
 
 

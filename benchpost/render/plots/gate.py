@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib import ticker
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from scipy import special
 
 from benchpost.errors import InputError
@@ -11,7 +12,7 @@ from benchpost.questions.gate.result import Decision, Gate
 from benchpost.questions.gate.samples import student_power
 from benchpost.render.figures import level
 from benchpost.render.phrases import Voice
-from benchpost.render.plots.canvas import Canvas, Figure, label, pair_name
+from benchpost.render.plots.canvas import Canvas, label, pair_name
 from benchpost.render.plots.colours import BLUE, GREY, ORANGE, RED, SKY
 from benchpost.render.plots.scales import gap_axis
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from benchpost.arrays import Floats, Ints
 from benchpost.errors import InputError
@@ -13,7 +14,7 @@ from benchpost.questions.compare.breakdown import Breakdown
 from benchpost.questions.compare.result import Comparison, LevelGap
 from benchpost.questions.compare.verdict import Question
 from benchpost.render.figures import level
-from benchpost.render.plots.canvas import Canvas, Figure, label, pair_name
+from benchpost.render.plots.canvas import Canvas, label, pair_name
 from benchpost.render.plots.colours import GREY, mark_of
 from benchpost.render.plots.scales import worded_axis
 
@@ -49,8 +50,7 @@ def by(
 
 def effects(fit: Breakdown, question: Question, data: Comparison, ax: Axes | None) -> Figure:
     """Draw `by` for each factor. An interaction has no whole gap of its own, and is left out."""
-    keys = [fit.problem.factors[k].keys for k in fit.real]
-    columns = [key for key in fit.grid.keys if (key,) in keys and fit.grid.count(key) > 1]
+    columns = [key for key in fit.grid.keys if fit.grid.count(key) > 1]
     if not columns:
         raise InputError(
             "This fit has no factor with several levels, so it has no effects to plot."
@@ -110,7 +110,7 @@ def _draw(canvas: Canvas, rows: list[_Row], data: Comparison) -> None:
     axes.plot(observed, at, "k|", markersize=8, zorder=1.9, label="observed")
     axes.axvline(0, color=GREY, linewidth=0.8, zorder=1)
     if size := data.equivalence:
-        axes.axvspan(-size, size, color=GREY, alpha=0.15, linewidth=0)
+        axes.axvspan(-size, size, color=GREY, alpha=0.15, linewidth=0, label="too small to matter")
     for row in at[verdicts == ""]:
         axes.axhspan(row - 0.45, row + 0.45, color="0.92", zorder=2)
         place = {"transform": axes.get_yaxis_transform(), "va": "center", "clip_on": True}

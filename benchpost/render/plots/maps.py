@@ -5,7 +5,9 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
+from matplotlib.patheffects import withStroke
 
 from benchpost.arrays import Floats, Ints, group_means
 from benchpost.errors import InputError
@@ -14,7 +16,7 @@ from benchpost.questions.compare.grid import Grid
 from benchpost.questions.compare.result import Comparison
 from benchpost.questions.compare.verdict import Question
 from benchpost.render.phrases import Voice
-from benchpost.render.plots.canvas import MOST_LABELS, Canvas, Figure, label, pair_name
+from benchpost.render.plots.canvas import MOST_LABELS, Canvas, label, pair_name
 from benchpost.render.plots.colours import mark_of
 from benchpost.render.plots.levels import in_order
 from benchpost.render.plots.scales import in_words, worded_axis
@@ -47,6 +49,7 @@ def fitted(fit: Breakdown, question: Question, data: Comparison, ax: Axes | None
         if drawn.dense:
             name, shift = f"{'left' if side < 0 else 'right'}: {name}", 0.35 * side
             style = {"marker": "_", "ms": 3, "mec": "k", "mew": 0.8, "rasterized": True}
+            style["path_effects"] = [withStroke(linewidth=1.8, foreground="white")]
         drawn.axes.plot(column + shift, row, linestyle="", label=name, **style)
     doubt = {"withheld", "not-identified"} & set(verdicts)
     note = "".join(f" (verdicts {word.replace('-', ' ')})" for word in doubt)

@@ -2,10 +2,11 @@
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from benchpost.questions.plan.result import Plan
 from benchpost.render.plan import KINDS
-from benchpost.render.plots.canvas import Canvas, Figure, pair_name
+from benchpost.render.plots.canvas import Canvas, pair_name
 from benchpost.render.plots.colours import BLUE, GREEN, GREY, ORANGE, RED, SKY
 
 

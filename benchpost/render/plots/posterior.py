@@ -2,6 +2,7 @@
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from scipy import stats
 
 from benchpost.engines.diagnostics import array_stats
@@ -10,7 +11,7 @@ from benchpost.model.priors import Prior, density
 from benchpost.questions.compare.draws import Draws
 from benchpost.questions.compare.result import Comparison
 from benchpost.render.figures import level
-from benchpost.render.plots.canvas import Canvas, Figure, pair_name
+from benchpost.render.plots.canvas import Canvas, pair_name
 from benchpost.render.plots.colours import BLUE, GREY, ORANGE, SKY
 from benchpost.render.plots.scales import gap_axis
 
@@ -64,7 +65,7 @@ def variance(data: Comparison, ax: Axes | None) -> Figure:
     rows = np.arange(len(shares))
     axes.barh(rows, mean, color=SKY, height=0.6)
     axes.hlines(rows, lower, upper, color="black")
-    canvas.name_rows(list(shares))
+    canvas.name(rows, list(shares))
     name = f"% of the variance among gaps,\nwith {level(data.interval)} intervals"
     axes.set(xlim=(0, 100), xlabel=name)
     return canvas.finish(f"{pair_name(data)}: why the gap varies")

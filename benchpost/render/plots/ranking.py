@@ -3,10 +3,11 @@
 import numpy as np
 from matplotlib import ticker
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from benchpost.questions.rank.result import Leaderboard
 from benchpost.render.figures import level
-from benchpost.render.plots.canvas import MOST_LABELS, Canvas, Figure
+from benchpost.render.plots.canvas import MOST_LABELS, Canvas
 from benchpost.render.plots.colours import BLUE, GREY, ORANGE
 from benchpost.render.plots.scales import gap_axis
 

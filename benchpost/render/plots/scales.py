@@ -30,11 +30,14 @@ class _RoundFactors(ticker.Locator):
     def __call__(self) -> Any:
         assert self.axis is not None
         low, high = np.clip(np.sort(self.axis.get_view_interval()), -300, 300)
-        most = np.clip(self.axis.get_tick_space(), 3, 8)
+        # Words are wide and lines are thin, so ticks need more room across than up.
+        room = 1.2 if self.axis.axis_name == "x" else 0.7  # type: ignore[union-attr]
+        least = (high - low) * max(room / max(self.axis.get_tick_space(), 3), 0.08)
         for factors in _ladders(max(low, -high, 0), max(-low, high)):
             gaps = np.log(factors[factors > 1 - 1e-12]).round(12)
             gaps = np.unique(np.r_[-gaps, gaps])
-            if len(gaps := gaps[(low <= gaps) & (gaps <= high)]) <= most:
+            gaps = gaps[(low <= gaps) & (gaps <= high)]
+            if (np.diff(gaps) >= least).all():
                 break
         return gaps
 
@@ -45,8 +48,8 @@ def _ladders(near: float, far: float) -> list[Floats]:
         even = (ticker.MaxNLocator(bins, steps=[1, 2, 5, 10]) for bins in (6, 4, 3, 2, 1))
         return [np.asarray(one.tick_values(np.exp(near), np.exp(far))) for one in even]
     decades = 10.0 ** np.arange(far / np.log(10) + 1)
-    within = [np.outer(decades, subs).ravel() for subs in ((1, 1.5, 2, 3, 5), (1, 2, 5), (1, 3))]
-    return within + [decades[::step] for step in (1, 2, 3, 6, 12, 50)]
+    within = [np.outer(decades, subs).ravel() for subs in ((1, 2, 3, 5), (1, 2, 5), (1, 3))]
+    return [np.r_[1.5, within[0]], *within, *(decades[::step] for step in (1, 2, 3, 6, 12, 50))]
 
 
 def gap_axis(axis: Any, data: Findings) -> None:
@@ -62,9 +65,14 @@ def gap_axis(axis: Any, data: Findings) -> None:
 def worded_axis(axis: Any, data: Findings) -> None:
     """Name the ticks as a report would: 2× faster, equal, 2× slower."""
     voice, space = Voice.of(data), "\n" if axis.axis_name == "x" else " "
+
+    def words(gap: float, _: int) -> str:
+        zero = abs(gap) <= 1e-9 * np.ptp(axis.get_view_interval())
+        return "equal" if zero else in_words(gap, voice, 6, space)
+
     even = ticker.MaxNLocator("auto", steps=[1, 2, 5, 10])
     axis.set_major_locator(_RoundFactors() if voice.log else even)
-    axis.set_major_formatter(lambda gap, _: in_words(gap, voice, 6, space) if gap else "equal")
+    axis.set_major_formatter(words)
     axis.set_tick_params(labelsize="small")
     axis.set_label_text(label(direction(data), 60))
 

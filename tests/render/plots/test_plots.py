@@ -15,7 +15,9 @@ def segments(axes, label):
     return np.array(found.get_segments())
 
 
-@pytest.mark.parametrize("kind", ["posterior", "gaps", "effects", "variance", "workloads"])
+@pytest.mark.parametrize(
+    "kind", ["posterior", "gaps", "map", "hardware", "effects", "variance", "workloads"]
+)
 def test_names_that_look_like_mathematics_stay_text(kind):
     figure = bp.compare(awkward(), baseline="<b>$x$", engine="analytic").plot(kind)
     assert figure._repr_png_().startswith(b"\x89PNG")  # bad mathematics would raise here
