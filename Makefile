@@ -6,7 +6,7 @@ READY := $(VENV)/.installed
 .PHONY: demo test test-slow lint docs env
 
 demo: $(READY)
-	@$(BIN)/benchpost compare --example sorting
+	@$(BIN)/benchpost compare --example sorting-sizes --smooth size --by hardware
 
 test: $(READY)
 	$(BIN)/python -m pytest -n 2 --dist loadfile -m "not slow"

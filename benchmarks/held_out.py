@@ -91,10 +91,12 @@ def trial(task: tuple[str, str, pd.DataFrame, int]) -> pd.DataFrame:
         "predict: machines": predicted(gaps, machines),
     }
     full = gaps[gaps.groupby("workload")["gap"].transform("size") == machines.max() + 1]
-    # Liger has no full grid. Each of its machines is then judged on its own workloads.
-    for column, table in (("hardware", full if len(full) else gaps), ("workload", full)):
-        if len(table):
-            found[f"by: {column}"] = pd.concat(by_level(table, column, rng) for _ in range(repeats))
+    if full.empty:
+        # No kernel of Liger's ran on every machine, so the largest grid that it has is used.
+        sets = gaps.groupby("workload")["hardware"].transform(lambda names: "|".join(sorted(names)))
+        full = gaps[sets == sets[sets.str.contains("|", regex=False)].mode()[0]]
+    for column in ("hardware", "workload"):
+        found[f"by: {column}"] = pd.concat(by_level(full, column, rng) for _ in range(repeats))
     table = pd.DataFrame({key: one.mean() for key, one in found.items()}).T
     return table.rename_axis("held out").assign(suite=name, method=method).reset_index()
 

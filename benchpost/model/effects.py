@@ -5,6 +5,7 @@ Rows are a frame with the cells' labels, and whichever other columns the terms r
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,15 +27,19 @@ def row_names(labels: pd.DataFrame) -> list[str]:
 
 def places_among(known: pd.DataFrame, rows: pd.DataFrame, keys: Sequence[str]) -> Ints:
     """Return the row of `known` that has each row's labels, or -1. A blank label matches none."""
-    codes = [
-        np.r_[labels.codes, labels.categories.get_indexer(rows[key])].astype(np.int64) + 1
-        for key in keys
-        for labels in [known[key].array]
-    ]
+    codes = [_codes(known[key].array, rows[key].array) + 1 for key in keys]
     group, member = group_rows(codes, len(known) + len(rows))
     places = np.full(len(member), -1)
     places[group[: len(known)]] = np.arange(len(known))
     return places[group[len(known) :]]
+
+
+def _codes(known: pd.Categorical, asked: Any) -> Ints:
+    if getattr(asked, "categories", None) is known.categories:
+        found = asked.codes
+    else:
+        found = known.categories.get_indexer(pd.Index(np.asarray(asked), dtype=object))
+    return np.concatenate([known.codes, found], dtype=np.int64)
 
 
 def constant(rows: pd.DataFrame) -> Floats:

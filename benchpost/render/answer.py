@@ -15,7 +15,7 @@ _SETTLED = ("better", "worse", "equivalent")
 _DOUBTS = ("low-contraction", "prior-sensitive", "prior-conflict")
 # These can reverse or void the verdict, so its sentence points to them.
 _ASSUMPTIONS = """model-misfit noise-follows-gap setting-differs drift similar-methods
-    few-outcomes replicates-paired workload-families""".split()
+    few-outcomes replicates-paired workload-families uneven-machines""".split()
 
 
 def machines(data: Comparison) -> str:

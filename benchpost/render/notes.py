@@ -16,7 +16,8 @@ _GRAVITY = (
     "cross-check high-rhat low-ess divergences integration-error confounded-",
     "setting-differs model-misfit drift too-short option-unused too-few-rows reference- direction-",
     "failed-runs skipped-runs unpaired-cells unmatched-items similar-methods duplicate-rows",
-    "low-contraction prior- influential- noise-follows workload-families replicates- few-outcomes",
+    "low-contraction prior- influential- noise-follows workload-families replicates- few-outcomes"
+    " uneven-",
     "",
     "heavy-tails one- noise-unmeasured few-levels units-converted",
 )

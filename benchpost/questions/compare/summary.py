@@ -8,6 +8,7 @@ from benchpost.caveats import Caveat
 from benchpost.engines.analytic import integrate
 from benchpost.engines.fitting import Analysis
 from benchpost.engines.posterior import Mixture
+from benchpost.errors import listing
 from benchpost.estimate import Estimate, FullEstimate
 from benchpost.model.declaration import Declaration, likelihood_of
 from benchpost.model.estimands import Estimand
@@ -93,6 +94,8 @@ def summarise(breakdown: Breakdown, question: Question) -> result.Comparison:
     claim_verdict = local_verdict if design.local_estimable else verdict
     unsettled = "inconclusive" in (verdict, claim_verdict) or bool(doubts)
     signs = np.sign(problem.gaps) * question.sign
+    places = _places(breakdown, question) if breakdown.affordable else {}
+    assumed += _uneven(breakdown, places.get("by", {}).get("hardware", []))
     prior = problem.coefficients[0].prior
     assert isinstance(prior, Prior)
     return result.Comparison(
@@ -148,7 +151,7 @@ def summarise(breakdown: Breakdown, question: Question) -> result.Comparison:
         local_reference=breakdown.local_reference if here else None,
         extrapolated=extrapolated(problem),
         observed_wins=result.Wins(*(int((signs == side).sum()) for side in (1, -1, 0))),
-        **(_places(breakdown, question) if breakdown.affordable else {}),
+        **places,
     )
 
 
@@ -161,6 +164,19 @@ def _places(breakdown: Breakdown, question: Question) -> dict[str, Any]:
         "curves": {one.column: summarise_curves(breakdown, one, question) for one in smooths},
         "by": {key: breakdown.by(key, question) for key in keys},
     }
+
+
+def _uneven(breakdown: Breakdown, machines: list[result.LevelGap]) -> list[Caveat]:
+    grid = breakdown.grid
+    apart = [one.name for one in machines if not one.lower <= one.observed <= one.upper]
+    if not apart or grid.count("workload", "hardware") == grid.count("workload") * len(machines):
+        return []
+    message = (
+        "The machines ran different workloads, so each machine's gap is an estimate for all of "
+        f"them. On {listing(apart, 3)} that is far from the mean of what ran there. Run some "
+        "workloads on every machine."
+    )
+    return [Caveat("uneven-machines", message)]
 
 
 def _gaussian(analysis: Analysis, design: Design, question: Question) -> FullEstimate | None:

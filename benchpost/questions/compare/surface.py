@@ -15,6 +15,7 @@ from benchpost.engines.cross_check import disagreement
 from benchpost.engines.diagnostics import Diagnostics, diagnose_engine, failures
 from benchpost.engines.fitting import Analysis
 from benchpost.engines.mixtures import Mixtures
+from benchpost.engines.posterior import Posterior
 from benchpost.model.averages import Averages, Encoded
 from benchpost.model.cell_noise import rounding_floor
 from benchpost.model.grouped import pieces
@@ -140,19 +141,24 @@ class Surface:
         within = np.maximum(-found.lower, found.upper) < (question.equivalence or 0)
         return np.where(within, "equivalent", names).tolist()
 
+    @property
+    def _steadiest(self) -> Posterior:
+        """Both engines use the analytic answer, in which no draw's luck can flip a verdict."""
+        return (self.analysis.integral or self.analysis).posterior
+
     @cached_property
     def _unmeasured_noise(self) -> tuple[Floats, Floats]:
         problem = self.problem
         noisy = [
             k for k in problem.per_cell if k not in self.real and problem.factors[k].name != "run"
         ]
-        posterior = self.analysis.posterior
+        posterior = self._steadiest
         weights, scales = representatives(posterior.weights, posterior.scales[:, noisy], 5)
         return cell_variances(self.resolved, weights, (scales**2).sum(axis=1))
 
     @cached_property
     def _conditioned(self) -> Conditioned:
-        return Conditioned(self.problem, self.analysis.posterior)
+        return Conditioned(self.problem, self._steadiest)
 
     def _sampled(self, averages: Averages) -> Mixtures:
         """Add up the sampler's draws, where there is no closed form."""

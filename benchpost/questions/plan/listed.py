@@ -22,7 +22,7 @@ def read_cells(data: Any, blanks: bool = False) -> tuple[pd.DataFrame, str, str]
     """Return the rows, their source's name, and its word for a row. `blanks` keeps empty rows."""
     if blanks and isinstance(data, pd.DataFrame) and len(data):
         return data.rename(columns=str), "the data frame", "row"
-    inputs = read_inputs(data, Request({}, is_label_name), [])
+    inputs = read_inputs(data, Request({}, is_label_name, blank_rows=blanks), [])
     if inputs[1:] or inputs[0].table.frame.dropna(how="all").empty:
         raise InputError("Give one table, with a row for each cell that could be measured.")
     table = inputs[0].table

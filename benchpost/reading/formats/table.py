@@ -18,11 +18,15 @@ Held = dict[Path, File]
 
 @dataclass(frozen=True)
 class Request:
-    """`options` are the user's keywords to `read`. `is_label` says which columns must stay text."""
+    """`options` are the user's keywords to `read`. `is_label` says which columns must stay text.
+
+    With `blank_rows`, a line of nothing but separators is a row.
+    """
 
     options: Mapping[str, Any]
     is_label: Callable[[str], bool]
     held: Held = field(default_factory=dict)
+    blank_rows: bool = False
 
 
 @dataclass(frozen=True)

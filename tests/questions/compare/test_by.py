@@ -198,3 +198,16 @@ def test_squash_ties_on_four_machines_and_loses_on_five(shared):
     assert len(lost) == 5
     assert (min(lost), max(lost)) == pytest.approx((1.55, 1.95), abs=0.02)
     assert "On these 9 machines: worse." in prose(report)
+
+
+def test_a_machine_gains_nothing_from_the_workloads_that_it_skipped():
+    frame = table(12, 3, equal_noise=True)
+    frame["gap"] = (
+        np.where(frame["workload"].str.len() > 2, 5.0, 0.0) + 0.01 * frame["size"] * frame["cores"]
+    )
+    frame = frame[(frame["hardware"] != "m0") | (frame["workload"].str.len() > 2)]
+    report = analytic(frame, **GAPS)
+    skipping, *others = report["by"]["hardware"]
+    assert skipping["observed"] == pytest.approx(5, abs=0.1)
+    assert [one["mean"] for one in others] == pytest.approx([skipping["mean"]] * 2, abs=0.1)
+    assert "uneven-machines" in codes(report)

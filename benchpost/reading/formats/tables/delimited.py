@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import dropwhile, islice
 
 from benchpost.errors import InputError
 from benchpost.reading.formats.files import File
@@ -51,6 +51,12 @@ def read_csv(file: File, request: Request) -> Table:
         if table is None:
             rows = _rows(file.text[skip:], separator, file.name)
             table = read_grid(rows, file.name, "line", request)
+        if request.blank_rows:
+            rows = dropwhile(
+                lambda row: not filled(row[1]), _rows(file.text[skip:], separator, file.name)
+            )
+            blank = [number for number, cells in rows if cells and not filled(cells)]
+            table = replace(table, frame=table.frame.reindex(table.frame.index.union(blank)))
     return replace(table, doubts_points=separator == ";" and _doubts_points(sample))
 
 
