@@ -12,12 +12,17 @@ from benchpost.amounts import Amount
 from benchpost.api.compare import ModelSource, as_model
 from benchpost.api.fit import Fit
 from benchpost.api.model import Model
-from benchpost.api.options import Results, given, subset
+from benchpost.api.options import Results, given, read_pair, subset
 from benchpost.api.plots import draw
+from benchpost.engines.fitting import analyse
+from benchpost.engines.sampler import Sampler
 from benchpost.errors import InputError, check_choice, listing
-from benchpost.model.terms import Noise
+from benchpost.model.declaration import needs_of
+from benchpost.model.resolve import gaps_for, resolve
+from benchpost.model.terms import Group, Noise
 from benchpost.options import checked
 from benchpost.questions.compare.result import Comparison
+from benchpost.questions.compare.verdict import Question
 from benchpost.questions.gate.margins import on_gap_scale
 from benchpost.questions.plan.listed import read_cells
 from benchpost.questions.plan.menus import Costs
@@ -43,6 +48,8 @@ def plan(
     assume: Mapping[str, float] | Sequence[str] | None = None,
     model: ModelSource = None,
     group: str | Sequence[str] = (),
+    smooth: str | Sequence[str] = (),
+    by: str | Sequence[str] = (),
     baseline: str | None = None,
     candidate: str | None = None,
     scale: str | None = None,
@@ -52,6 +59,8 @@ def plan(
     **options: Unpack[ReadOptions],
 ) -> Report:
     """Say what to measure next: the steps that narrow the algorithm effect most for their cost.
+
+    With a smooth, and no `width`, `margin` or `keep`, the steps are chosen to learn its curves.
 
     Parameters
     ----------
@@ -75,6 +84,8 @@ def plan(
         Before any data, each term's scale: `{"workload": 0.2, "hardware": 0.1, "noise": 0.02}`.
     seed
         Orders the workloads that are equally good for a subset.
+    smooth, by
+        Numeric columns to fit a curve against, and a column whose levels each get their own.
     model, group, baseline, candidate, scale, run_noise, interval
         As in `compare`.
     **options
@@ -88,15 +99,23 @@ def plan(
 
         data = load(data)
     if isinstance(data, Fit):
-        if late := [*chosen, *["model"] * bool(model or group), *["assume"] * bool(assume)]:
+        terms = {"model": model or group, "smooth": smooth, "by": by, "assume": assume}
+        if late := [*chosen, *(name for name, value in terms.items() if value)]:
             raise InputError(
                 f"This comparison is already fitted.\nLeave out {listing(late)}, or give the data."
             )
         fit = data
-    elif assume:
-        fit = _before_data(data, as_model(model, group), cast(dict[str, float], assume), chosen)
+    elif by[1:] or (by and not smooth):
+        raise InputError(
+            "In a plan, by names the one column whose levels each get a curve.\nGive it once, "
+            "with --smooth COLUMN."
+        )
     else:
-        fit = as_model(model, group).fit(data, engine="analytic", **chosen)
+        model = as_model(model, group, smooth, next(iter(by), None))
+        if assume:
+            fit = _before_data(data, model, cast(dict[str, float], assume), chosen)
+        else:
+            fit = model.fit(data, engine="analytic", **chosen)
     analysis, gaps = fit._analysis, fit._analysis.resolved.gaps
     if assume and margin is not None:
         raise InputError("A margin needs a measured gap to set it against.\nGive --width instead.")
@@ -124,13 +143,6 @@ def _before_data(
     cells: Any, model: Model, scales: dict[str, float], options: dict[str, Any]
 ) -> Fit:
     """Fit stand-in gaps. With every scale known, only the posterior's mean needs real ones."""
-    terms = [copy.copy(term) for term in model.terms if not isinstance(term, Noise)]
-    scaled = [term.name for term in terms if hasattr(term, "scale")]
-    for name in scales:
-        check_choice("term", name, [*scaled, "noise"], "--assume")
-    for term in terms:
-        if term.name in scales or (term.name == "cell" and vars(term)["scale"] is None):
-            vars(term)["scale"] = float(scales.get(term.name, 0))
     frame = read_cells(cells)[0]
     if "se" not in frame and not scales.get("noise"):
         raise InputError(
@@ -140,9 +152,22 @@ def _before_data(
     size = float(np.hypot.reduce([*scales.values(), 0.0]))
     frame = frame.assign(gap=size, se=scales.get("noise") or frame["se"])
     frame = frame.drop(columns="method", errors="ignore")
-    settings: dict[str, Any] = {"better": "higher", "gap": "gap"} | options
-    fit = Model(*terms).fit(frame, engine="analytic", **settings)
-    problem = fit._analysis.resolved.problem
+    settings: dict[str, Any] = {"better": "higher", "gap": ["gap"]} | options
+    declaration, pair = read_pair(frame, settings, model)
+    # Reading can add a group of series, and a smooth's by is a group even if none was declared.
+    implied = {*needs_of(declaration).groups} - {term.name for term in declaration.terms}
+    declared = (*declaration.terms, *map(Group, sorted(implied)))
+    terms = [copy.copy(term) for term in declared if not isinstance(term, Noise)]
+    scaled = [term.name for term in terms if hasattr(term, "scale")]
+    for name in scales:
+        check_choice("term", name, [*scaled, "noise"], "--assume")
+    for term in terms:
+        if term.name in scales or (term.name == "cell" and vars(term)["scale"] is None):
+            vars(term)["scale"] = float(scales.get(term.name, 0))
+    model = Model(*terms)
+    resolved = resolve(model, gaps_for(model, pair, options.get("run_noise")))
+    problem = resolved.problem
     if unknown := [problem.factors[k].name for k in problem.unknown]:
         raise InputError(f"Planned cells need every scale.\nPass --assume {unknown[0]}=SD.")
-    return fit
+    analysis = analyse(resolved, "analytic", Sampler(), None)
+    return Fit(model, analysis, Question.of(resolved.gaps, 0.95, None))

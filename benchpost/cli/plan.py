@@ -28,6 +28,11 @@ from benchpost.cli.options import flag, repeated
     repeated("--assume", "TERM=SD", "Before any data: a term's scale. May be repeated."),
 )
 @options.section("The question", *options.PAIR)
+@options.section(
+    "Which size comes next",
+    options.SMOOTH,
+    repeated("--by", "COLUMN", "Give each level of this column a curve of its own."),
+)
 @options.reading
 @options.modelling
 @options.section("Fitting", options.RUN_NOISE, options.SEED)
@@ -40,6 +45,7 @@ def plan(**flags: Any) -> int:
     \b
     Examples:
       benchpost plan --example sorting --budget 20 --hardware-cost 10
+      benchpost plan --example sorting-sizes --smooth size --by hardware
       benchpost plan fit.nc --width 10%
       benchpost plan cells.csv --assume workload=0.2 --assume hardware=0.1 --assume noise=0.02
 

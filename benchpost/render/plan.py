@@ -17,6 +17,7 @@ KINDS = {
     "cell": "unmeasured cell",
     "runs": "rerun",
 }
+_SUBJECTS = {"local": "the gap on this machine", "curve": "a typical point of the curve"}
 _MOST_STEPS = 8
 
 
@@ -37,6 +38,9 @@ def plan_document(data: Plan) -> Document:
         document += [heading, Grid(["measure", "cost", "sd after"], rows, "<>>")]
     runs = count_of(round(data.runs_per_step), "item" if data.items else "run")
     facts = [("A step", f"both methods on one cell, {runs} each, unless it names one")]
+    if data.estimand == "curve":
+        doubt = ", with most weight where either method could be better" * (not data.disclosures)
+        facts.append(("The sd", f"of the gap over the range of {listing(data.smooth)}{doubt}"))
     return [*document, Facts(facts), *footnotes(data)]
 
 
@@ -44,7 +48,7 @@ def _disclosures(data: Plan) -> Document:
     if not (found := data.disclosures):
         return []
     design, reach = found.design, (data.now.upper - data.now.lower) / 2
-    subject = "algorithm" if data.estimand == "algorithm" else "the gap on this machine"
+    subject = _SUBJECTS.get(data.estimand, data.estimand)
     before = f", from a prior sd of {significant(found.prior_sd, 2)}" if found.prior_sd else ""
     within = f"±{Voice.of(data).size(reach, 2)}, at {level(data.interval)}"
     facts = [
@@ -69,8 +73,11 @@ def _name(data: Plan, step: Step) -> str:
         elif name and (role in data.levels or step.method or name != "all"):
             parts.append(name)
     where = " on ".join(parts) or "the same cell"
-    if step.descriptors and step.kind != "runs":
-        point = ", ".join(f"{name} = {value:.4g}" for name, value in step.descriptors.items())
+    others = {name: at for name, at in step.descriptors.items() if name not in data.smooth}
+    if others != step.descriptors:
+        where = _on_curve(data, step)
+    if others and step.kind != "runs":
+        point = ", ".join(f"{name} = {value:.4g}" for name, value in others.items())
         where += f" ({point})"
     if step.kind == "runs" and data.items:
         more = count_of(round(data.runs_per_step), "new item")
@@ -80,15 +87,36 @@ def _name(data: Plan, step: Step) -> str:
     return where + " again" * (step.kind == "runs")
 
 
+def _on_curve(data: Plan, step: Step) -> str:
+    text = ", ".join(f"{name} = {step.descriptors[name]:,.12g}" for name in data.smooth)
+    # A label that is made from the value would only repeat it.
+    made = set(data.smooth) & set(data.columns.get("workload", ()))
+    named = step.workload if "workload" in data.levels and not made else None
+    if step.new_workload and data.estimand != "curve":
+        named = f"new workload {step.new_workload}"
+    subject = named or ", ".join(step.groups.values())
+    machine = f"new machine {step.new_hardware}" if step.new_hardware else step.hardware
+    return text + f" for {subject}" * bool(subject) + f" on {machine}" * bool(machine)
+
+
 def _row(data: Plan, step: Step) -> list[str]:
     return [_name(data, step), significant(step.cost, trim=True), significant(step.sd_after)]
 
 
 def _tally(data: Plan) -> str:
     counts, names = Counter(step.kind for step in data.steps), dict(KINDS)
+    if data.estimand == "curve":
+        names["workload"] = "new value" if data.smooth[1:] else f"new {data.smooth[0]} value"
     if data.items:
         counts["runs"], names["runs"] = counts["runs"] * round(data.runs_per_step), "new item"
     return listing(count_of(counts[kind], name) for kind, name in names.items() if counts[kind])
+
+
+def _band(data: Plan) -> str:
+    if data.estimand != "curve":
+        return "interval"
+    curves = "curves" if data.smooth[1:] or data.steps[0].curve else "curve"
+    return f"band around the gap's {curves}"
 
 
 def _answer(data: Plan) -> Paragraph:
@@ -123,7 +151,7 @@ def _answer(data: Plan) -> Paragraph:
     narrower = percent(1 - data.sd_after / data.now.sd)
     text = (
         f"{_tally(data)}, at a cost of {significant(data.cost, trim=True)}, would narrow the "
-        f"interval by {narrower}"
+        f"{_band(data)} by {narrower}"
     )
     question = "whether the gap is beyond the margin" if goal.edge else "which method is better"
     if goal.width and data.width_after:

@@ -8,6 +8,8 @@ from scipy import special
 from benchpost.engines.fitting import Analysis
 from benchpost.engines.posterior import Mixture
 from benchpost.model.priors import Prior
+from benchpost.model.series import smooths_of
+from benchpost.model.smooth import Smooth
 from benchpost.model.terms import Term
 
 
@@ -21,6 +23,10 @@ def with_scales(terms: tuple[Term, ...], earlier: Analysis) -> list[Term]:
         for k, factor in enumerate(problem.factors)
         if k in problem.unknown and factor.levels > 1 and factor.name not in merged
     }
+    # A smooth states one scale for its common curve and its levels' own, and these can differ much.
+    for smooth in (*smooths_of(earlier.resolved.declaration), *terms):
+        if isinstance(smooth, Smooth) and smooth.by:
+            learnt.pop(smooth.name, None)
     copies = [copy.copy(term) for term in terms]
     for term in copies:
         if term.name in learnt:

@@ -25,7 +25,10 @@ class Costs:
 
 
 class Offer(Record):
-    """Both methods on a cell, unless it names a `method`. The `new_` fields number new levels."""
+    """Both methods on a cell, unless it names a `method`. The `new_` fields number new levels.
+
+    With a smooth, `curve` is the level that has its own, and `groups` are the workload's.
+    """
 
     method: str | None
     workload: str | None
@@ -34,6 +37,8 @@ class Offer(Record):
     new_workload: int | None
     new_hardware: int | None
     descriptors: dict[str, float]
+    curve: str | None
+    groups: dict[str, str]
     cost: float
 
 
@@ -49,8 +54,12 @@ class Menu:
         self.prices, self.measured = np.empty(0), np.empty(0, dtype=bool)
         self.workload_names: list[str | None] = list(layout.workload_names)
         self.setting_names = list(layout.setting_names)
-        self.opened = (set(range(len(self.workload_names))), set(range(len(self.setting_names))))
+        self.opened = [
+            dict.fromkeys(range(len(names))) for names in (self.workload_names, self.setting_names)
+        ]
         self._fresh = np.empty((2, 0), dtype=bool)
+        self._places: list[dict[str, Any]] = []
+        self._by = next(filter(None, map(layout.curve_key, layout.smooths)), None)
         self._typical = group_means(layout.workload, layout.batch_noise, len(self.workload_names))
         cells = layout.workload * len(self.setting_names) + layout.setting
         self._cell = pd.Series(np.arange(len(cells)), cells).groupby(level=0).first()
@@ -61,9 +70,11 @@ class Menu:
         settings: Ints,
         rows: Floats,
         blocks: Ints,
+        cells: pd.DataFrame | None,
         noise: Any = np.nan,
         prices: Any = 1.0,
     ) -> None:
+        """`cells` are the offers that have a place on the curves, indexed by their positions."""
         layout, known = (
             self.layout,
             (len(self.layout.workload_names), len(self.layout.setting_names)),
@@ -79,6 +90,13 @@ class Menu:
             np.isnan(noise), np.where(measured, layout.batch_noise[cell], usual), noise
         )
         floor = np.where(measured, layout.floor[cell], layout.floor.mean())
+        floor, places = np.tile(floor, (len(layout.prior), 1)), {}
+        if cells is not None:
+            floor[:, cells.index] += layout.missed(cells) * ~measured[cells.index]
+            places = cells.to_dict("index")
+            reruns = layout.cells.iloc[cell[measured]].set_axis(np.flatnonzero(measured))
+            places |= reruns.to_dict("index")
+        self._places += [places.get(at, {}) for at in range(len(rows))]
         self.knowledge.offer(rows, blocks, noise, measured / layout.noise[cell], floor)
         self.workloads, self.settings = (
             np.r_[self.workloads, workloads],
@@ -104,23 +122,31 @@ class Menu:
         return names[np.where(self.measured, 4, self._fresh[0] + 2 * self._fresh[1])]
 
     def describe(self, offer: int) -> Offer:
-        def level(at: int, names: list[str | None], known: int) -> tuple[str | None, int | None]:
-            return names[at], at - known + 1 if at >= known and names[at] is None else None
+        def level(side: int, at: int, names: list[Any], known: int) -> tuple[Any, int | None]:
+            if at < known or isinstance(names[at], str):
+                return names[at], None
+            return None, [*self.opened[side], at].index(at) - known + 1
 
-        layout, row = self.layout, self.knowledge.rows[offer]
+        layout, row, place = self.layout, self.knowledge.rows[offer], self._places[offer]
         workload, new_w = level(
-            self.workloads[offer], self.workload_names, len(layout.workload_names)
+            0, self.workloads[offer], self.workload_names, len(layout.workload_names)
         )
-        hardware, new_h = level(self.settings[offer], self.setting_names, len(layout.setting_names))
+        hardware, new_h = level(
+            1, self.settings[offer], self.setting_names, len(layout.setting_names)
+        )
         descriptors = {name: row[j] + at for name, (j, at) in layout.descriptors.items()}
+        descriptors |= {s.column: float(place[s.column]) for s in layout.smooths if place}
+        labels = {key: label for key, label in place.items() if isinstance(label, str)}
+        groups = {key: labels[key] for key in layout.families if key in labels}
+        curve = labels.get(self._by) if self._by else None
         kind, cost = self.kinds()[offer], self.full_prices()[offer]
-        return Offer(None, workload, hardware, kind, new_w, new_h, descriptors, cost)
+        return Offer(None, workload, hardware, kind, new_w, new_h, descriptors, curve, groups, cost)
 
     def take(self, offer: int) -> None:
         self.knowledge.measure(offer)
         self.measured[offer] = True
         for side, levels in enumerate((self.workloads, self.settings)):
-            self.opened[side].add(int(levels[offer]))
+            self.opened[side].setdefault(int(levels[offer]))
             self._fresh[side, levels == levels[offer]] = False
 
 
@@ -142,6 +168,15 @@ class OpenMenu(Menu):
         self._partners, self._block = list(partners), {int(w): at for at, w in enumerate(kept)}
         self._of_workload = layout.first_rows(layout.workload) * layout.of_workload
         self._of_setting = list(layout.first_rows(layout.setting) * ~layout.of_workload)
+        self._prefixes = [prefix for smooth in layout.smooths for prefix in smooth.prefixes]
+        self._sides = [
+            layout.cells[names].groupby(codes).first()
+            for names, codes in (
+                (layout.marks("workload"), layout.workload),
+                (layout.setting_keys + layout.marks("hardware"), layout.setting),
+            )
+            if layout.smooths
+        ]
         self._cross(kept, range(settings))
         self._next = [-1, -1]
         if np.isfinite(costs.workload):
@@ -195,7 +230,19 @@ class OpenMenu(Menu):
         ]
         rows, known = np.tile(parts, (len(workloads), 1)), each < len(self._of_workload)
         rows[known, : self._of_workload.shape[1]] += self._of_workload[each[known]]
-        self.add(each, under, rows, np.array([self._block[w] for w in each]))
+        cells = self._placed(each, under) if self.layout.smooths else None
+        if cells is not None:
+            # A new level that sets the value is taken to lie at the curves' mean, which is 0.
+            along = np.flatnonzero(self.layout.owned(*self._prefixes))
+            rows[:, along] = 0
+            rows[np.ix_(cells.index, along)] = self.layout.along(cells)[:, along]
+        self.add(each, under, rows, np.array([self._block[w] for w in each]), cells)
+
+    def _placed(self, workloads: Ints, settings: Ints) -> pd.DataFrame:
+        """Return the labels and values of those cells whose levels settle the smooths' columns."""
+        sides = zip(self._sides, (workloads, settings), strict=True)
+        cells = pd.concat([one.reindex(at).reset_index(drop=True) for one, at in sides], axis=1)
+        return cells.dropna(subset=[smooth.column for smooth in self.layout.smooths])
 
 
 class ListedMenu(Menu):
@@ -215,23 +262,20 @@ class ListedMenu(Menu):
         kept, blocks = np.unique(workloads[known]), np.unique(workloads, return_inverse=True)[1]
         super().__init__(layout, Knowledge(layout, weights, contrast, kept), costs)
         self.workload_names, self.setting_names = names, machines
-        self.knowledge.add_workloads(
-            layout.new_workload_variance, len(names) - len(layout.workload_names)
-        )
+        # Candidates never bring a new family.
+        variance = layout.workload_variance if layout.families else layout.new_workload_variance
+        self.knowledge.add_workloads(variance, len(names) - len(layout.workload_names))
         new = np.arange(len(layout.setting_names), len(machines))
         for _ in new:
             self.knowledge.add_machine(layout.new_machine_variance)
-        rows = np.hstack(
-            [
-                layout.encode(_as_cells(layout, listed, workloads, settings)),
-                settings[:, None] == new,
-            ]
-        )
+        cells = _as_cells(layout, listed, workloads, settings)
+        rows = np.hstack([layout.encode(cells), settings[:, None] == new])
         self.add(
             workloads,
             settings,
             rows,
             blocks,
+            cells.reset_index(drop=True) if layout.smooths else None,
             listed["se"].to_numpy() ** 2,
             listed["cost"].to_numpy(),
         )

@@ -9,6 +9,7 @@ from benchpost.arrays import Floats, Ints, Mask, indicators
 from benchpost.engines.posterior import Posterior
 from benchpost.errors import InputError
 from benchpost.model.resolve import Resolved
+from benchpost.questions.plan.knowledge import summed_variance
 from benchpost.questions.plan.layout import CellLayout
 from benchpost.questions.plan.scenarios import scenarios
 
@@ -31,8 +32,7 @@ def remedies(resolved: Resolved, posterior: Posterior, contrast: Floats) -> dict
         larger["hardware"] = _more_machines(layout)
 
     def variance(one: CellLayout) -> float:
-        corner = one.covariance(one.noise)[:, : len(contrast), : len(contrast)]
-        return float(weights @ (corner @ contrast @ contrast))
+        return float(weights @ summed_variance(one.covariance(one.noise), contrast))
 
     now = variance(layout)
     return {name: 1 - float(np.sqrt(variance(one) / now)) for name, one in larger.items()}
@@ -63,6 +63,7 @@ def _twice_the_workloads(layout: CellLayout, resolved: Resolved) -> CellLayout:
     families = layout.of_workload & (
         np.arange(len(layout.of_workload)) >= len(resolved.problem.coefficients)
     )
+    families |= layout.curves_by(*layout.families)
     columns = sparse.hstack(
         [_without(layout.columns, families), layout.columns[:, families]], "csr"
     )
@@ -76,8 +77,12 @@ def _more_machines(layout: CellLayout) -> CellLayout:
     fullest = np.flatnonzero(layout.setting == np.bincount(layout.setting).argmax())
     cells = np.tile(fullest, MORE_MACHINES)
     machine = np.repeat(np.arange(MORE_MACHINES), len(fullest))
-    columns = sparse.hstack(
-        [_without(layout.columns[cells], layout.of_machine), indicators(machine)], "csr"
-    )
-    prior = np.tile(layout.new_machine_variance[:, None], MORE_MACHINES)
+    # Each new machine has a curve of its own, over the values of the fullest.
+    curves = layout.curves_by("hardware")
+    own = np.flatnonzero(curves & (abs(layout.columns[fullest]).sum(axis=0) > 0))
+    shared = _without(layout.columns[cells], layout.of_machine | curves)
+    copies = sparse.block_diag([layout.columns[fullest][:, own]] * MORE_MACHINES)
+    columns = sparse.hstack([shared, indicators(machine), copies], "csr")
+    priors = layout.new_machine_variance[:, None], layout.prior[:, own]
+    prior = np.hstack([np.tile(one, MORE_MACHINES) for one in priors])
     return _with_cells(layout, cells, columns, layout.workload[cells], prior)

@@ -25,11 +25,15 @@ class Disclosures(Record):
 
 
 class Plan(GapFindings):
-    """`disclosures` are those that planned cells would earn, before any data."""
+    """`disclosures` are those that planned cells would earn, before any data.
+
+    `smooth` names the columns that have curves.
+    """
 
     kind = "plan"
     interval: float
     estimand: str
+    smooth: list[str]
     now: FullEstimate
     goal: Goal
     costs: Costs

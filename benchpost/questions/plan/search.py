@@ -87,24 +87,30 @@ def options(menu: Menu, outlook: Outlook, each_kind: bool) -> list[Step]:
 
 
 def search(
-    menu: Menu, outlook: Outlook, goal: Goal, repairs: list[Repair], share: float
+    menu: Menu, outlook: Outlook, goal: Goal, repairs: list[Repair], share: float, spread: bool
 ) -> tuple[list[Step], int | None]:
     """Return the steps, and how many of them it takes to identify the algorithm, if they do.
 
     A new machine's cost pays off over several steps, so a choice weighs only this `share` of it.
+    To `spread` the steps, a cell's gain counts half for each time that the plan has chosen it.
     """
     steps: list[Step] = []
+    taken: list[int] = []
 
     def take(allowed: Mask) -> int | None:
         spent = sum(step.cost for step in steps)
         allowed = allowed & (menu.full_prices() < (goal.budget or np.inf) - spent + 1e-9)
         value = np.where(allowed, menu.knowledge.gains() / menu.full_prices(share), -1)
+        if spread:
+            # A value nearby gains almost as much, and also shows if the curve is rougher than held.
+            np.multiply.at(value, taken, 0.5)
         if not allowed.any():
             return None
         # Rounding keeps the first of equal offers first on every machine.
         best = int(np.argmax((value / (value.max() or 1)).round(9)))
         offer = menu.describe(best)
         menu.take(best)
+        taken.append(best)
         steps.append(Step(**vars(offer), sd_after=outlook.sd(menu.knowledge.variances)))
         return best
 
