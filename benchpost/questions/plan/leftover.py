@@ -58,7 +58,7 @@ def leftovers(problem: Problem, smooth: Smooth, cells: pd.DataFrame) -> Iterator
             bridge = _Bridge(axis.positions(cells.iloc[own]), knots)
             if len(bridge.knots) < 2:
                 continue
-            points = np.linspace(*bridge.knots[[0, -1]], _POINTS)
+            points = np.linspace(bridge.knots[0], bridge.knots[-1], _POINTS)
             rows = cells.iloc[[own[0]] * _POINTS].assign(**{smooth.column: axis.values(points)})
             variances, shapes = np.linalg.eigh(bridge.covariance(points, points))
             units = factor.leftover(rows).sum() / variances.sum()
