@@ -44,3 +44,8 @@ class Spline:
             return np.abs(positions - self.knots[0]) ** 3 / 3
         against = self._against(positions)
         return -((against @ self._inverse) * against).sum(axis=1).clip(max=0)
+
+    def covariance(self, left: Floats, right: Floats) -> Floats:
+        """Return the covariance of which `leftover` is the diagonal, for two knots or more."""
+        known = self._against(left) @ self._inverse @ self._against(right).T
+        return np.abs(np.subtract.outer(left, right)) ** 3 / 12 - known

@@ -18,13 +18,6 @@ from benchpost.model.splines import Spline
 _POINTS, _MOST_SHAPES, _MOST_SHAPES_IN_ALL = 129, 48, 200
 
 
-class _Bridge(Spline):
-    def covariance(self, left: Floats, right: Floats) -> Floats:
-        """Return the covariance that the values at the knots leave open."""
-        known = self._against(left) @ self._inverse @ self._against(right).T
-        return np.abs(np.subtract.outer(left, right)) ** 3 / 12 - known
-
-
 @dataclass(frozen=True, eq=False)
 class Leftover:
     """The columns of one curve of the problem's `factor`. `level` holds the label that picks it."""
@@ -32,7 +25,7 @@ class Leftover:
     factor: int
     level: dict[str, str]
     axis: Axis
-    bridge: _Bridge
+    spline: Spline
     points: Floats
     shapes: Floats
 
@@ -40,7 +33,7 @@ class Leftover:
         own = (rows[list(self.level)].to_numpy(object) == [*self.level.values()]).all(axis=1)
         found = np.zeros((len(rows), self.shapes.shape[1]))
         positions = self.axis.positions(rows[own])
-        found[own] = self.bridge.covariance(positions, self.points) @ self.shapes
+        found[own] = self.spline.covariance(positions, self.points) @ self.shapes
         return found
 
 
@@ -55,16 +48,16 @@ def leftovers(problem: Problem, smooth: Smooth, cells: pd.DataFrame) -> Iterator
         for own in curves:
             # A spline has two more knots than columns.
             knots = columns[own].any(axis=0).sum() + 2
-            bridge = _Bridge(axis.positions(cells.iloc[own]), knots)
-            if len(bridge.knots) < 2:
+            spline = Spline(axis.positions(cells.iloc[own]), knots)
+            if len(spline.knots) < 2:
                 continue
-            points = np.linspace(bridge.knots[0], bridge.knots[-1], _POINTS)
+            points = np.linspace(spline.knots[0], spline.knots[-1], _POINTS)
             rows = cells.iloc[[own[0]] * _POINTS].assign(**{smooth.column: axis.values(points)})
-            variances, shapes = np.linalg.eigh(bridge.covariance(points, points))
+            variances, shapes = np.linalg.eigh(spline.covariance(points, points))
             units = factor.leftover(rows).sum() / variances.sum()
             kept = slice(-min(_MOST_SHAPES, _MOST_SHAPES_IN_ALL // len(curves)), None)
             variances = variances[kept].clip(1e-9 * variances[-1])
             level = {key: rows[key].iloc[0] for key in keys}
             yield Leftover(
-                k, level, axis, bridge, points, shapes[:, kept] * np.sqrt(units / variances)
+                k, level, axis, spline, points, shapes[:, kept] * np.sqrt(units / variances)
             )
