@@ -14,7 +14,7 @@ from benchpost.api.options import (
 from benchpost.engines.fitting import analyse
 from benchpost.engines.sampler import Sampler
 from benchpost.errors import InputError
-from benchpost.measuring.pair import pair_methods
+from benchpost.measuring.pair import Pair, pair_methods
 from benchpost.model.declaration import Declaration, reserved_columns
 from benchpost.model.files import format_terms, load_terms, parse_terms
 from benchpost.model.resolve import Resolved, gaps_for, resolve
@@ -156,8 +156,13 @@ class Model(Declaration):
         return to_html(declaration_document(self))
 
 
-def _resolve(model: Model, data: Results, options: Mapping[str, Any]) -> Resolved:
+def read_pair(data: Results, options: Mapping[str, Any], model: Model) -> tuple[Declaration, Pair]:
+    """Return the terms as they apply to the data, and the pair."""
     scores = read_scores(data, options, reserved=reserved_columns(model))
     declaration, scores = with_series(model, with_idle_sampler(scores, options))
-    pair = pair_methods(scores, *map(options.get, ("baseline", "candidate", "scale")))
+    return declaration, pair_methods(scores, *map(options.get, ("baseline", "candidate", "scale")))
+
+
+def _resolve(model: Model, data: Results, options: Mapping[str, Any]) -> Resolved:
+    declaration, pair = read_pair(data, options, model)
     return resolve(declaration, gaps_for(declaration, pair, options.get("run_noise")))

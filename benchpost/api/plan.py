@@ -11,8 +11,8 @@ import numpy as np
 from benchpost.amounts import Amount
 from benchpost.api.compare import ModelSource, as_model
 from benchpost.api.fit import Fit
-from benchpost.api.model import Model
-from benchpost.api.options import Results, given, read_pair, subset
+from benchpost.api.model import Model, read_pair
+from benchpost.api.options import Results, given, subset
 from benchpost.api.plots import draw
 from benchpost.engines.fitting import analyse
 from benchpost.engines.sampler import Sampler
