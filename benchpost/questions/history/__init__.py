@@ -1,0 +1,1 @@
+"""What a history of builds says about noise, steps and drift."""
