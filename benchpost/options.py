@@ -116,7 +116,7 @@ KINDS: dict[str, Kind] = {
     **dict.fromkeys("method workload hardware item process replicate score".split(), _NAMES),
     **dict.fromkeys("metric missing summary group hypothesis smooth by".split(), _NAMES),
     **dict.fromkeys(["gap", "se", "total"], _COLUMN),
-    **dict.fromkeys(["baseline", "candidate", "sheet", "column"], _NAME),
+    **dict.fromkeys(["baseline", "candidate", "sheet", "column", "build"], _NAME),
     **dict.fromkeys(["example", "unit", "measure", "kind", "text"], (_Text, "text")),
     **dict.fromkeys(["config", "qrels", "path", "source"], _PATH),
     **dict.fromkeys(["effect", "equivalence", "width", "keep"], _size()),

@@ -68,7 +68,7 @@ def pair_methods(
         names = _name_ready_gaps(scores, baseline, candidate)
     else:
         scores = _name_files(scores, baseline, candidate)
-        names = _choose_methods(scores, baseline, candidate, caveats)
+        names = choose_methods(scores, baseline, candidate, caveats)
         caveats += _lookalikes(scores, names)
         scores = select(scores, scores.frame["method"].isin(names).to_numpy())
 
@@ -111,11 +111,11 @@ def _on_gap_scale(
     reading = (
         Reading("scale", gap_scale, "told")
         if gap_scale
-        else _natural_scale(scores._metric, values, ready)
+        else natural_scale(scores._metric, values, ready)
     )
     scores, gap_scale = with_reading(scores, reading), reading.value
     if gap_scale == "log-ratio" and not ready:
-        _check_positive(scores, values)
+        check_positive(scores, values)
         values, se = np.log(values), None if se is None else se / values
     better, caveats = direction_of(scores), caveats_of(scores) + caveats
     return Pair(
@@ -157,7 +157,7 @@ def _name_files(scores: Scores, baseline: str | None, candidate: str | None) -> 
     return replace(scores, frame=scores.frame.assign(method=renamed))
 
 
-def _choose_methods(
+def choose_methods(
     scores: Scores, baseline: str | None, candidate: str | None, caveats: list[Caveat]
 ) -> tuple[str, str]:
     methods, source = scores.methods, source_name(scores)
@@ -245,7 +245,7 @@ def _check_measured(scores: Scores, side: Ints | None, names: tuple[str, str]) -
             )
 
 
-def _natural_scale(metric: Metric, values: Floats, ready: bool) -> Reading:
+def natural_scale(metric: Metric, values: Floats, ready: bool) -> Reading:
     # A size may really be 0, and negated times have no logarithm.
     positive = values.min() > 0 or (metric.quantity != "size" and values.max() > 0)
     if not ready and metric.is_multiplicative and positive:
@@ -260,7 +260,7 @@ def _natural_scale(metric: Metric, values: Floats, ready: bool) -> Reading:
     return Reading("scale", "difference", "guessed", claim, "wide-range", confirm, (rival,))
 
 
-def _check_positive(scores: Scores, values: Floats) -> None:
+def check_positive(scores: Scores, values: Floats) -> None:
     if values.min() <= 0:
         row = int(np.argmax(values <= 0))
         raise InputError(

@@ -36,12 +36,12 @@ def combine(inputs: list[Input], parts: list[Scores], caveats: list[Caveat]) -> 
             caveats.append(Caveat("hardware-unrecorded", message))
         parts = _as_repeats(inputs, _reconciled(parts, caveats) if native else parts, caveats)
     for part in parts[1:]:
-        _check_alike(parts[0], part)
+        check_alike(parts[0], part)
     caveats += [caveat for part in parts for caveat in part._caveats]
     return replace(
         parts[0],
-        frame=_stack([part.frame for part in parts]),
-        _others=_stack([part._others for part in parts]),
+        frame=stack([part.frame for part in parts]),
+        _others=stack([part._others for part in parts]),
         _sources=tuple(part._sources[0] for part in parts),
         _caveats=tuple(dict.fromkeys(caveats)),
         _readings=tuple(
@@ -226,7 +226,7 @@ def _cells(frame: pd.DataFrame) -> pd.Categorical:
     return join_labels([_constant("cell", len(frame)), *roles])
 
 
-def _check_alike(first: Scores, other: Scores) -> None:
+def check_alike(first: Scores, other: Scores) -> None:
     ours, theirs = (sorted(set(part.frame) - {"unit"}) for part in (first, other))
     if ours != theirs:
         raise InputError(
@@ -242,7 +242,7 @@ def _check_alike(first: Scores, other: Scores) -> None:
         )
 
 
-def _stack(frames: list[pd.DataFrame]) -> pd.DataFrame:
+def stack(frames: list[pd.DataFrame]) -> pd.DataFrame:
     if not frames[1:]:
         return frames[0]
     stacked = pd.concat(

@@ -68,11 +68,7 @@ _UNUSED = {
 
 def read(data: Data | Scores | None, told: Told, held: Held | None = None) -> Scores:
     """`told` holds checked keywords. `held` keeps pipes, for a caller that reads them again."""
-    given = dict(told.keywords)
-    if (metrics := given.pop("metric", []))[1:]:
-        raise InputError("Only a gate takes several metrics at once.\nGive --metric once.")
-    given |= {"metric": metrics[0]} if metrics else {}
-    given |= {"total": "".join(given["total"])} if "total" in given else {}
+    given = single_valued(told.keywords)
     if isinstance(data, Scores):
         return _already_read(data, given)
     if (data is None) == ("example" not in given):
@@ -89,16 +85,25 @@ def read(data: Data | Scores | None, told: Told, held: Held | None = None) -> Sc
     if data is None:
         table = replace(inputs[0].table, source=f"the {given['example']} example")
         inputs = [replace(inputs[0], table=table)]
-    inputs = matching(_name_machines(inputs, given), conditions)
+    inputs = matching(name_machines(inputs, given), conditions)
     several = len({one.group for one in inputs}) > 1 or any(one.method for one in inputs)
     return _interpret(inputs, replace(told, several=several), caveats, {})
+
+
+def single_valued(keywords: Keywords) -> dict[str, Any]:
+    """Return the keywords with one name, and no list, for the metric and the total."""
+    given = dict(keywords)
+    if (metrics := given.pop("metric", []))[1:]:
+        raise InputError("Only a gate takes several metrics at once.\nGive --metric once.")
+    given |= {"metric": metrics[0]} if metrics else {}
+    return given | ({"total": "".join(given["total"])} if "total" in given else {})
 
 
 def _interpret(inputs: list[Input], told: Told, caveats: list[Caveat], more: Keywords) -> Scores:
     told = replace(told, keywords={**told.keywords, **more})
     inputs = matching(inputs, parse_conditions(more.get("where", ())))
     scores = combine(inputs, [assign_roles(one.table, told) for one in inputs], [*caveats])
-    _check_labels(scores)
+    check_labels(scores)
     better = told.get("better") or inputs[0].table.better.get(scores._metric.name)
     scores = without_idle_rivals(in_one_unit(scores, told.get("unit"), better))
     if not scores._tool:
@@ -111,12 +116,12 @@ def _interpret(inputs: list[Input], told: Told, caveats: list[Caveat], more: Key
     doubted = any(one.rivals and one.subject != "direction" for one in scores._readings)
     return replace(
         scores,
-        _caveats=(*scores._caveats, *_unheeded(told, source_name(scores))),
+        _caveats=(*scores._caveats, *unheeded(told, source_name(scores))),
         _reread=partial(_interpret, inputs, told, caveats) if doubted else None,
     )
 
 
-def _unheeded(told: Told, source: str) -> list[Caveat]:
+def unheeded(told: Told, source: str) -> list[Caveat]:
     if absent := told.unmatched("summary"):
         raise InputError(f"{source}: no row is labelled {quote(absent[0])}.\nCorrect --summary.")
     idle = [name for name in _UNUSED if name in told.keywords and name not in told.heeded]
@@ -140,7 +145,7 @@ def with_direction(scores: Scores, better: str) -> Scores:
     return replace(scores, _metric=replace(scores._metric, better=better))
 
 
-def _name_machines(inputs: list[Input], given: dict[str, Any]) -> list[Input]:
+def name_machines(inputs: list[Input], given: dict[str, Any]) -> list[Input]:
     """With tools' own files, a `hardware` that is no column names the machine, or each file's."""
     names = given.get("hardware", [])
     columns = {name for one in inputs for name in one.table.frame}
@@ -153,7 +158,7 @@ def _name_machines(inputs: list[Input], given: dict[str, Any]) -> list[Input]:
     return [replace(one, hardware=names[groups.index(one.group) % len(names)]) for one in inputs]
 
 
-def _check_labels(scores: Scores) -> None:
+def check_labels(scores: Scores) -> None:
     for role in scores.frame.columns.intersection(
         ["method", "workload", "hardware", "item", "process"]
     ):

@@ -40,7 +40,7 @@ class Table:
     one to read unless the user chooses, and `better` gives the direction of each that has one.
     `variant` is the column that tells methods apart where the files do not. `exact` holds the
     metrics that the file declares free of noise. `doubts_points` says that 1.234 may mean a
-    thousand and more.
+    thousand and more. `date` and `commit` are what a tool recorded of its run, for a history.
     """
 
     frame: pd.DataFrame
@@ -53,6 +53,8 @@ class Table:
     caveats: tuple[Caveat, ...] = ()
     exact: frozenset[str] = frozenset()
     doubts_points: bool = False
+    date: str | None = None
+    commit: str | None = None
 
 
 Reader = Callable[[File, Request], Table | None]

@@ -97,7 +97,7 @@ def _long_form(
     frame, source, readings = table.frame, table.source, []
     if columns.keys() >= {"score", "gap"}:
         raise InputError(f"{source}: choose either --score or --gap, not both.")
-    if not table.tool and (layout := wide_layout(frame, columns, told, source)):
+    if not (table.tool or told.long) and (layout := wide_layout(frame, columns, told, source)):
         check_size(source, len(frame) * len(layout.scores), 1)
         readings.append(read_columns(frame, layout, told.get("total"), source))
         frame, columns, name = lengthen(frame, layout, told.methods, source, caveats)

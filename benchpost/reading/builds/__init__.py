@@ -1,0 +1,1 @@
+"""Histories: scores that each belong to a build."""
