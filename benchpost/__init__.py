@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from benchpost.api.gate import assert_no_regression as assert_no_regression
     from benchpost.api.gate import audit as audit
     from benchpost.api.gate import gate as gate
+    from benchpost.api.history import history as history
     from benchpost.api.load import load as load
     from benchpost.api.model import Model as Model
     from benchpost.api.plan import plan as plan
@@ -53,6 +54,7 @@ _HOMES = {
     "audit": "api.gate",
     "compare": "api.compare",
     "gate": "api.gate",
+    "history": "api.history",
     "load": "api.load",
     "register_reader": "reading.formats.registry",
     "plan": "api.plan",

@@ -111,7 +111,8 @@ _DATA: Kind = Any, ""
 
 KINDS: dict[str, Kind] = {
     **dict.fromkeys(
-        ["data", "candidates", "noise", "model", "pymc_model", "fit", "rows", "predict"], _DATA
+        ["data", "candidates", "noise", "model", "pymc_model", "fit", "rows", "predict", "history"],
+        _DATA,
     ),
     **dict.fromkeys("method workload hardware item process replicate score".split(), _NAMES),
     **dict.fromkeys("metric missing summary group hypothesis smooth by".split(), _NAMES),

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, Unpack
 
+from benchpost.api.histories import with_history
 from benchpost.api.options import Results, given, read_scores
 from benchpost.api.plots import draw
 from benchpost.errors import InputError
@@ -15,6 +16,7 @@ from benchpost.questions.gate.margins import Margins
 from benchpost.questions.gate.result import Gate
 from benchpost.questions.gate.settings import gather, read_metrics
 from benchpost.questions.gate.summary import summarise_gate
+from benchpost.reading.formats import Data
 from benchpost.reading.read import ReadOptions
 from benchpost.render.audit import audit_document
 from benchpost.render.gate import gate_document
@@ -30,6 +32,7 @@ def gate(
     margin: Size | None = None,
     margins: Mapping[str, Size] | None = None,
     metrics: Mapping[str, Mapping[str, Any]] | None = None,
+    history: Data | None = None,
     per: str | None = None,
     inconclusive: str | None = None,
     baseline: str | None = None,
@@ -59,6 +62,10 @@ def gate(
         Margins for single workloads, by name or by a pattern with `*`.
     metrics
         For each metric to gate, the settings that are its own, such as `{"margin": "5%"}`.
+    history
+        Past builds, from which each workload's noise is learned. The verdicts `likely-regression`
+        and `within-noise` then take the place of `inconclusive`. If `data` has only one side, the
+        baseline is the history's current level.
     per
         `"workload"` or `"overall"`. By default, timings are gated one by one and items are pooled.
     inconclusive
@@ -80,6 +87,7 @@ def gate(
     for table in own.values() or [{}]:
         Margins.parse((common | table).get("margin"), None)
     found = read_metrics(partial(read_scores, data, held={}), common, own)
+    found = [with_history(*one) if "history" in one[1] else one for one in found]
     pairs = [(settled_pair(scores, settings), settings) for scores, settings in found]
     plots = {kind: partial(draw, f"gate.{kind}") for kind in ("gate", "lattice")}
     return Report(summarise_gate(pairs), gate_document, plots)
@@ -91,6 +99,7 @@ def assert_no_regression(
     margin: Size | None = None,
     margins: Mapping[str, Size] | None = None,
     metrics: Mapping[str, Mapping[str, Any]] | None = None,
+    history: Data | None = None,
     per: str | None = None,
     inconclusive: str | None = None,
     baseline: str | None = None,

@@ -1,14 +1,18 @@
 """Read a history of builds."""
 
+import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from benchpost.api.options import subset
 from benchpost.errors import InputError
 from benchpost.measuring.history import History, build_history
+from benchpost.questions.gate.past import in_units_of, with_level
+from benchpost.questions.history.limits import FEWEST_BUILDS
 from benchpost.reading.builds.read import read_builds
 from benchpost.reading.formats import Data
-from benchpost.reading.read import ReadOptions
+from benchpost.reading.read import ReadOptions, with_direction
 from benchpost.reading.scores import Scores
 from benchpost.reading.told import Told
 
@@ -21,3 +25,43 @@ def read_history(data: Data | None, options: Mapping[str, Any]) -> History:
     told = Told(subset(options, ReadOptions.__annotations__), methods)
     scores = read_builds(data, told, options.get("build"))
     return build_history(scores, *map(options.get, ("baseline", "candidate", "scale")))
+
+
+def with_history(scores: Scores, settings: Mapping[str, Any]) -> tuple[Scores, dict[str, Any]]:
+    """Return a gate's scores, with a baseline if they had none, and its settings with the past."""
+    past, alone = _past(scores, settings), len(scores.methods) < 2 and "score" in scores.frame
+    found = {**settings, "history": past, "alone": alone}
+    if past is not None:
+        found |= {"history": in_units_of(past, scores), "scale": past.gap_scale}
+        scores = scores if scores.better else with_direction(scores, past.better)
+        if len(past.builds) >= FEWEST_BUILDS and "item" not in scores.frame:
+            # One score a workload needs no other measure of its noise, whatever the metric.
+            found.setdefault("run_noise", None if scores._metric.is_multiplicative else "2%")
+    if alone:
+        scores = with_level(scores, found["history"])
+        found |= dict(zip(("baseline", "candidate"), scores.methods, strict=True))
+    return scores, found
+
+
+def _past(scores: Scores, settings: Mapping[str, Any]) -> History | None:
+    """Return None for a history that has only just been started."""
+    source = settings["history"]
+    if isinstance(source, str | os.PathLike):
+        path, record = Path(source), settings.get("record")
+        if (
+            path.is_file()
+            and not path.stat().st_size
+            or (not path.exists() and record and path.resolve() == Path(record).resolve())
+        ):
+            return None
+    own = subset(settings, ("better", "scale", "missing"))
+    own.setdefault("better", scores.better)
+    metric = {"metric": [scores._metric.name]}
+    # The flags describe the build's own files. A history may be laid out alike, or be our own.
+    faults = []
+    for options in (subset(settings, settings.keys() - {"example", "build"}), own | metric, own):
+        try:
+            return read_history(source, subset(options, options))
+        except InputError as error:
+            faults.append(error)
+    raise faults[0]

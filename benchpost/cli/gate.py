@@ -32,6 +32,7 @@ _SAMPLE = (
         "SIZE",
         "Required. The drop that you would roll back for: 0.02 in the score's units, or 5%.",
     ),
+    flag("--history", "PATH", "Past builds, to learn the noise from. DATA may then be one side."),
     *options.PAIR,
     choice(
         "--per",
@@ -53,8 +54,8 @@ def gate(**flags: Any) -> int:
       benchpost gate --example retrieval --margin 0.05
       benchpost gate old.csv new.csv --margin 5% --output comment.md
 
-    Exit code: 0 for pass or no-losses, 1 for a regression, 2 for bad input, 3 for inconclusive or
-    not-identified.
+    Exit code: 0 for pass, no-losses or within-noise, 1 for a regression or a likely one, 2 for bad
+    input, 3 for inconclusive or not-identified.
     """
     from benchpost.questions.gate.result import Gate
     from benchpost.render.report import result_of
@@ -62,7 +63,7 @@ def gate(**flags: Any) -> int:
     found = result_of(emit(benchpost.gate, flags), Gate)
     if found.passed:
         return exits.OK
-    return exits.REGRESSION if found.verdict == "regression" else exits.UNDECIDED
+    return exits.REGRESSION if found.verdict.endswith("regression") else exits.UNDECIDED
 
 
 @click.command(cls=options.Command)

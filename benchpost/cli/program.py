@@ -14,6 +14,7 @@ from benchpost._version import __version__
 from benchpost.cli import exits
 from benchpost.cli.compare import compare
 from benchpost.cli.gate import audit, gate
+from benchpost.cli.history import history
 from benchpost.cli.plan import plan
 from benchpost.cli.rank import rank
 from benchpost.cli.show import show
@@ -22,7 +23,7 @@ from benchpost.text import visible
 
 
 @click.group(
-    commands=[compare, gate, audit, rank, plan, show],
+    commands=[compare, gate, history, audit, rank, plan, show],
     context_settings={"max_content_width": 100, "help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="benchpost")

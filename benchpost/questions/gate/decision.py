@@ -9,7 +9,15 @@ from benchpost.questions.gate.result import Decision, Needed
 from benchpost.questions.gate.samples import POWER, student_mde, units_to_clear
 
 # Worst first. Several verdicts together give the earliest of them.
-VERDICTS = ("regression", "not-identified", "inconclusive", "no-losses", "pass")
+VERDICTS = (
+    "regression",
+    "likely-regression",
+    "not-identified",
+    "inconclusive",
+    "within-noise",
+    "no-losses",
+    "pass",
+)
 _FEWEST_RUNS = 3
 
 

@@ -42,7 +42,9 @@ def _pair(scores: Scores, settings: Settings) -> Pair:
 
 def _verdict(pair: Pair, settings: Settings) -> str:
     verdict = summarise_gate([(pair, settings)]).verdict
-    return "pass" if verdict == "no-losses" else verdict
+    return {"no-losses": "pass", "within-noise": "pass", "likely-regression": "regression"}.get(
+        verdict, verdict
+    )
 
 
 def _verdicts(scores: Scores, settings: Settings, rival: Keywords) -> Iterator[str]:

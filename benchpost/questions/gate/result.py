@@ -47,6 +47,16 @@ class WorkloadDecision(Decision):
     name: str
 
 
+class Learned(Record):
+    """What a history of so many `builds` gave: the verdict on the whole `suite`, and the sd of the
+    `runner`'s shift. Each workload's gap leaves out as much of that shift as the runner can explain.
+    """
+
+    builds: int
+    suite: str
+    runner: float | None
+
+
 class MetricGate(Decision, PairFindings):
     """`bounds`, `movers` and `bootstrap` are those of paired items."""
 
@@ -56,6 +66,7 @@ class MetricGate(Decision, PairFindings):
     bounds: tuple[float, float] | None
     movers: Tally | None
     bootstrap: Ends | None
+    history: Learned | None
 
 
 class Gate(MetricGate):

@@ -30,6 +30,7 @@ class Part:
     name: str
     workload: str | None
     evidence: Evidence | None
+    hardware: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,11 +147,15 @@ def _from_runs(pair: Pair, settings: Mapping[str, Any]) -> Suite:
 
 
 def _parts(labels: Any, evidence: list[Evidence | None]) -> list[Part]:
-    workloads = list(labels["workload"]) if "workload" in labels else [None] * len(labels)
+    workloads, machines = (
+        labels.get(role, [None] * len(labels)) for role in ("workload", "hardware")
+    )
     if (
         "workload" in labels
         and "hardware" in labels
         and labels["hardware"].cat.categories.size == 1
     ):
         labels = labels[["workload"]]
-    return [Part(*part) for part in zip(label_names(labels), workloads, evidence, strict=True)]
+    return [
+        Part(*part) for part in zip(label_names(labels), workloads, evidence, machines, strict=True)
+    ]

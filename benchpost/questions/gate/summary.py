@@ -15,6 +15,7 @@ from benchpost.options import unused
 from benchpost.questions.gate.bootstrap import percentile_interval
 from benchpost.questions.gate.decision import VERDICTS, Rule, worst
 from benchpost.questions.gate.evidence import Evidence
+from benchpost.questions.gate.learned import learn
 from benchpost.questions.gate.margins import Margins, on_gap_scale
 from benchpost.questions.gate.result import Decision, Gate, MetricGate, Needed, WorkloadDecision
 from benchpost.questions.gate.suite import Part, Suite, gather_evidence
@@ -26,9 +27,13 @@ def summarise_gate(metrics: Sequence[tuple[Pair, Mapping[str, Any]]]) -> Gate:
     suites = [gather_evidence(pair, settings) for pair, settings in metrics]
     tests = sum(len(_deciding(suite)) for suite in suites)
     each = [_summarise(suite, one, tests) for suite, (_, one) in zip(suites, metrics, strict=True)]
+    each = [
+        learn(plain, suite, one) if "history" in one else plain
+        for plain, suite, (_, one) in zip(each, suites, metrics, strict=True)
+    ]
     top, several = min(each, key=lambda one: VERDICTS.index(one.verdict)), each if each[1:] else []
     lenient = metrics[0][1].get("inconclusive") == "pass"
-    passed = top.verdict in ("pass", "no-losses", *["inconclusive"] * lenient)
+    passed = top.verdict in ("pass", "no-losses", "within-noise", *["inconclusive"] * lenient)
     named = [Caveat(c.code, f"{m.metric.name}: {c.message}") for m in several for c in m.caveats]
     top = replace(top, caveats=named or top.caveats)
     return Gate(**vars(top), tests=tests, passed=passed, metrics=several)
@@ -89,6 +94,7 @@ def _summarise(suite: Suite, settings: Mapping[str, Any], tests: int) -> MetricG
         bounds=sample.bounds if sample else None,
         movers=sample.tally() if sample else None,
         bootstrap=ends,
+        history=None,
     )
 
 

@@ -60,7 +60,9 @@ def judge(found: Track, margins: Floats, interval: float) -> Judged:
     rate, builds = 1 - interval, len(found.shift) - 1
     dof = min(builds, 50) - 1
     shifts = np.abs(found.shift / found.shift_sd)[:-1][~found.shift_steps[:-1]]
-    shift_limit = _limit(shifts, 2 * _SUITE_SHARE * rate, special.stdtrit(dof, 1 - _SUITE_SHARE * rate))
+    shift_limit = _limit(
+        shifts, 2 * _SUITE_SHARE * rate, special.stdtrit(dof, 1 - _SUITE_SHARE * rate)
+    )
     most = shift_limit * found.shift_sd[:, None] * found.loadings
     gaps = found.errors - found.runner.clip(-most, most)
     usable: Mask = np.isfinite(gaps) & ~found.steps & (found.seen >= FEWEST_OF_A_SERIES)

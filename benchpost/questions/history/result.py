@@ -28,7 +28,7 @@ class Drift(Record):
 class WorkloadNoise(Record):
     """A workload's `sd` in one build, beyond the runner's, and the least step that a gate sees."""
 
-    workload: str
+    workload: str | None
     sd: float
     mde: float
 

@@ -46,7 +46,9 @@ class Segment:
     def at(self, build: float) -> Fitted:
         slope, offset = self.slope, build - self.start - self._centre
         mean = np.average(self.values, weights=self.weights)
-        return Fitted(mean + slope.value * offset, 1 / self.weights.sum() + slope.variance * offset**2)
+        return Fitted(
+            mean + slope.value * offset, 1 / self.weights.sum() + slope.variance * offset**2
+        )
 
 
 def cleaned(values: Floats, least_sd: Floats) -> tuple[Floats, Floats]:
@@ -98,7 +100,9 @@ def segments(values: Floats, weights: Floats, tests: int) -> list[list[Segment]]
         total = np.maximum(total, 1e-300)
         tilt = (ty - t * y / total) ** 2 / np.maximum(tt - t * t / total, 1e-9 * total)
         tilt = (tilt - penalty).clip(0) * (seen >= _SHORTEST_SLOPE)
-        gain = np.where(seen >= _SHORTEST, y * y / total + tilt - penalty, np.where(seen, -np.inf, 0))
+        gain = np.where(
+            seen >= _SHORTEST, y * y / total + tilt - penalty, np.where(seen, -np.inf, 0)
+        )
         gain += best[first:stop]
         at = gain.argmax(axis=0)
         best[stop], starts[stop], sloped[stop] = gain[at, every], first + at, tilt[at, every] > 0
@@ -109,6 +113,9 @@ def segments(values: Floats, weights: Floats, tests: int) -> list[list[Segment]]
             start = starts[stop, series]
             if len(seen := start + np.flatnonzero(weights[start:stop, series])):
                 own = slice(seen[0], seen[-1] + 1), series
-                parts.insert(0, Segment(seen[0], seen[-1] + 1, sloped[stop, series], values[own], weights[own]))
+                parts.insert(
+                    0,
+                    Segment(seen[0], seen[-1] + 1, sloped[stop, series], values[own], weights[own]),
+                )
             stop = start
     return found

@@ -59,7 +59,9 @@ class _Noise:
         self._squares = own**2 * (count / (count - 1) if self.shared else 1)
         self.seen = np.minimum(known, _FIRST_BUILDS / 4)
         self._products, self._shift_squares = np.zeros((2, count))
-        self.shift_variance = float(np.mean(np.minimum(shifts, np.quantile(np.abs(shifts), 0.9)) ** 2))
+        self.shift_variance = float(
+            np.mean(np.minimum(shifts, np.quantile(np.abs(shifts), 0.9)) ** 2)
+        )
         self._builds = _FIRST_BUILDS / 4
 
     @property
@@ -67,7 +69,10 @@ class _Noise:
         typical = float(np.median(self._squares[self.seen > 0])) if self.seen.any() else 0.0
         weight = np.minimum(self.seen, _SCALE_MEMORY)
         # Scales differ by factors, so a quiet series is not to inherit a noisy one's variance.
-        logs = np.log(np.maximum([self._squares, typical + 0 * weight], [[typical / 1e4], [0]]) + _LEAST_SCALE**2)
+        logs = np.log(
+            np.maximum([self._squares, typical + 0 * weight], [[typical / 1e4], [0]])
+            + _LEAST_SCALE**2
+        )
         pooled = np.exp((weight * logs[0] + _SCALE_PRIOR * logs[1]) / (weight + _SCALE_PRIOR))
         return np.maximum(pooled, self._squares) * (1 + 2 / np.maximum(weight, 0.5))
 
@@ -95,7 +100,9 @@ class _Noise:
         others = (pulls.sum() - pulls) / rest
         return shift, others, np.sqrt(variances + loadings**2 / rest), loadings
 
-    def learn(self, error: Floats, shift: float, others: Floats, sd: Floats, loadings: Floats) -> None:
+    def learn(
+        self, error: Floats, shift: float, others: Floats, sd: Floats, loadings: Floats
+    ) -> None:
         seen = np.isfinite(error)
         # A series that has never moved learns from its first move.
         reach = _CLIP * np.where(sd > 100 * _LEAST_SCALE, sd, 0.005)
