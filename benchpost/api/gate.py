@@ -17,6 +17,7 @@ from benchpost.questions.gate.settings import gather, read_metrics
 from benchpost.questions.gate.summary import summarise_gate
 from benchpost.reading.read import ReadOptions
 from benchpost.render.audit import audit_document
+from benchpost.render.comment import gate_comment
 from benchpost.render.gate import gate_document
 from benchpost.render.report import Report, result_of
 
@@ -81,8 +82,12 @@ def gate(
         Margins.parse((common | table).get("margin"), None)
     found = read_metrics(partial(read_scores, data, held={}), common, own)
     pairs = [(settled_pair(scores, settings), settings) for scores, settings in found]
+    return gate_report(summarise_gate(pairs))
+
+
+def gate_report(result: Gate) -> Report:
     plots = {kind: partial(draw, f"gate.{kind}") for kind in ("gate", "lattice")}
-    return Report(summarise_gate(pairs), gate_document, plots)
+    return Report(result, gate_document, plots, for_comment=gate_comment)
 
 
 def assert_no_regression(

@@ -3,9 +3,11 @@
 import os
 import sys
 from collections.abc import Callable
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import click
 
 from benchpost.errors import InputError
 from benchpost.storage import note_input, reserving
@@ -48,6 +50,12 @@ def emit(make: Callable[..., "Report"], flags: dict[str, Any], *others: Path) ->
     for path in outputs:
         report.save(path)
     return report
+
+
+def say(message: str) -> None:
+    # If stderr is full, a second error would exit with 1, which reads as a regression.
+    with suppress(OSError):
+        click.echo(message, err=True)
 
 
 def _print(text: str) -> None:

@@ -1,12 +1,15 @@
 """benchpost gate and benchpost audit"""
 
+import sys
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
 
 import benchpost
 from benchpost.cli import exits, options
-from benchpost.cli.emit import emit
+from benchpost.cli.emit import emit, say
 from benchpost.cli.options import choice, flag, repeated
 
 _SAMPLE = (
@@ -56,10 +59,19 @@ def gate(**flags: Any) -> int:
     Exit code: 0 for pass or no-losses, 1 for a regression, 2 for bad input, 3 for inconclusive or
     not-identified.
     """
+    return emit_gate(benchpost.gate, flags)
+
+
+def emit_gate(make: Callable[..., Any], flags: dict[str, Any], *others: Path) -> int:
+    """Write out a gate's report as `emit` does, and return its exit code."""
     from benchpost.questions.gate.result import Gate
+    from benchpost.render.gate import log_line
     from benchpost.render.report import result_of
 
-    found = result_of(emit(benchpost.gate, flags), Gate)
+    diverted = (flags["as_json"] or flags["markdown"]) and not (sys.stdout and sys.stdout.isatty())
+    found = result_of(emit(make, flags, *others), Gate)
+    if diverted:
+        say(log_line(found))
     if found.passed:
         return exits.OK
     return exits.REGRESSION if found.verdict == "regression" else exits.UNDECIDED

@@ -13,6 +13,7 @@ import click
 from benchpost._version import __version__
 from benchpost.cli import exits
 from benchpost.cli.compare import compare
+from benchpost.cli.emit import say
 from benchpost.cli.gate import audit, gate
 from benchpost.cli.plan import plan
 from benchpost.cli.rank import rank
@@ -42,31 +43,25 @@ def run(arguments: Sequence[str] | None = None) -> int:
             error.show()
         return exits.BAD_INPUT
     except InputError as error:
-        _say("Error: " + "\n".join(map(visible, str(error).split("\n"))))
+        say("Error: " + "\n".join(map(visible, str(error).split("\n"))))
         return exits.BAD_INPUT
     except (click.Abort, KeyboardInterrupt):
-        _say("Interrupted.")
+        say("Interrupted.")
         return exits.INTERRUPTED
     except MemoryError as error:
         # The frames hold the memory, and the message needs a little.
         traceback.clear_frames(error.__traceback__)
-        _say(
+        say(
             "Error: there is not enough memory for this much data.\nAllow more memory, or pass "
             "fewer rows, columns or machines. If it was sampling, try --engine analytic."
         )
         return exits.BAD_INPUT
     except BaseException:
         # A panic in a compiled library is not an Exception, and Python would exit with 1.
-        _say(
+        say(
             f"{traceback.format_exc()}benchpost failed, so there is no verdict. Please report this."
         )
         return exits.INTERNAL
-
-
-def _say(message: str) -> None:
-    # If stderr is full, a second error would exit with 1, which reads as a regression.
-    with suppress(OSError):
-        click.echo(message, err=True)
 
 
 def main() -> NoReturn:

@@ -59,5 +59,13 @@ class Notes:
         return f"More caveats: {', '.join(names)}"
 
 
-Block = Title | Heading | Paragraph | Grid | Facts | Notes
+@dataclass(frozen=True)
+class Folded:
+    """`blocks` open on a click on their `summary`. Where nothing can be clicked, they follow it."""
+
+    summary: str
+    blocks: "Document"
+
+
+Block = Title | Heading | Paragraph | Grid | Facts | Notes | Folded
 Document = list[Block]

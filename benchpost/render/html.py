@@ -4,7 +4,17 @@ import base64
 import html
 from collections.abc import Mapping, Sequence
 
-from benchpost.render.document import Block, Document, Facts, Grid, Heading, Notes, Paragraph, Title
+from benchpost.render.document import (
+    Block,
+    Document,
+    Facts,
+    Folded,
+    Grid,
+    Heading,
+    Notes,
+    Paragraph,
+    Title,
+)
 from benchpost.text import visible
 
 _STYLE = """<style>
@@ -89,6 +99,9 @@ def _render(block: Block) -> str:
                 f"<tr><th>{_text(key)}</th><td>{_text(text)}</td></tr>" for key, text in facts
             )
             return f"<table><tbody>\n{body}\n</tbody></table>"
+        case Folded(summary, blocks):
+            body = "\n".join(map(_render, blocks))
+            return f"<details><summary>{_text(summary)}</summary>\n{body}\n</details>"
         case Notes(texts):
             items, shown = [f"<li>{_text(text)}</li>" for text in texts], block.shown
             lines = ["<ol>", *items[:shown], "</ol>"]

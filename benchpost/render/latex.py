@@ -5,7 +5,17 @@ import textwrap
 import unicodedata
 from collections.abc import Sequence
 
-from benchpost.render.document import Block, Document, Facts, Grid, Heading, Notes, Paragraph, Title
+from benchpost.render.document import (
+    Block,
+    Document,
+    Facts,
+    Folded,
+    Grid,
+    Heading,
+    Notes,
+    Paragraph,
+    Title,
+)
 from benchpost.text import visible
 
 _COMMANDS = {
@@ -87,5 +97,7 @@ def _render(block: Block) -> str:
         case Facts(facts):
             items = [_wrapped(f"\\item[{_text(key)}] {_text(text)}") for key, text in facts]
             return _environment("description", items)
+        case Folded(summary, blocks):
+            return "\n\n".join(map(_render, [Heading(summary), *blocks]))
         case Notes(texts):
             return _environment("enumerate", [_wrapped(f"\\item {_text(text)}") for text in texts])

@@ -1,9 +1,20 @@
 """A document as GitHub-flavoured Markdown, for a pull request or a job's summary."""
 
+import html
 import re
 from collections.abc import Sequence
 
-from benchpost.render.document import Block, Document, Facts, Grid, Heading, Notes, Paragraph, Title
+from benchpost.render.document import (
+    Block,
+    Document,
+    Facts,
+    Folded,
+    Grid,
+    Heading,
+    Notes,
+    Paragraph,
+    Title,
+)
 from benchpost.text import visible
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~$&#]|^[-+=](?!\d)")
@@ -20,6 +31,13 @@ def to_markdown(document: Document) -> str:
 def _text(text: str) -> str:
     escaped = _NUMBERED.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", visible(text)))
     return _AUTOMATIC.sub(r"\g<0><!-- -->", escaped)
+
+
+def _details(summary: str, body: str) -> str:
+    # The summary is HTML, in which a backslash escapes nothing.
+    text = _AUTOMATIC.sub(r"\g<0><!-- -->", html.escape(visible(summary), quote=False))
+    text = text.replace("$", "<span>$</span>")
+    return f"<details><summary>{text}</summary>\n\n{body}\n\n</details>"
 
 
 def _row(cells: Sequence[str]) -> str:
@@ -40,9 +58,10 @@ def _render(block: Block) -> str:
             return "\n".join(lines)
         case Facts(facts):
             return "\n".join(f"- **{_text(label)}:** {_text(text)}" for label, text in facts)
+        case Folded(summary, blocks):
+            return _details(summary, to_markdown(blocks))
         case Notes(texts):
             lines = [f"{n}. {_text(text)}" for n, text in enumerate(texts, start=1)]
             if block.folded:
-                lines.insert(block.shown, f"\n<details><summary>{block.fold}</summary>\n")
-                lines.append("\n</details>")
+                lines[block.shown :] = ["", _details(block.fold, "\n".join(lines[block.shown :]))]
             return "\n".join(lines)

@@ -45,11 +45,13 @@ class Report:
         for_paper: Callable[[_R], Document] | None = None,
         saved: dict[str, Any] | None = None,
         on_page: Callable[[_R], Iterable[tuple[str, str | None]]] | None = None,
+        for_comment: Callable[[_R], Document] | None = None,
     ) -> None:
         self._result: Any = _plain(result, typed=True)
         if saved:
             self._data = saved
         self._lay_out, self._plots, self._for_paper = lay_out, plots or {}, for_paper or lay_out
+        self._for_comment = for_comment or lay_out
         self._on_page = on_page or (lambda _: [(kind, None) for kind in self._plots])
 
     @cached_property
@@ -66,7 +68,7 @@ class Report:
 
     def to_markdown(self) -> str:
         """Return GitHub-flavoured Markdown."""
-        return to_markdown(document_of(self))
+        return to_markdown(with_doubts(self._for_comment(self._result), self._result))
 
     def to_latex(self) -> str:
         """Return LaTeX to `\\input`. For a comparison, a table and a methods paragraph."""

@@ -7,7 +7,17 @@ from rich import table as rich_table
 from rich.console import Console, Group, RenderableType
 from rich.text import Text
 
-from benchpost.render.document import Block, Document, Facts, Grid, Heading, Notes, Paragraph, Title
+from benchpost.render.document import (
+    Block,
+    Document,
+    Facts,
+    Folded,
+    Grid,
+    Heading,
+    Notes,
+    Paragraph,
+    Title,
+)
 from benchpost.text import visible
 
 WIDTH = 100
@@ -21,11 +31,17 @@ def to_text(document: Document, terminal: IO[str] | None = None) -> str:
         console = Console(file=terminal, force_jupyter=False)
         console.width = min(console.width, WIDTH)
     with console.capture() as captured:
-        for before, block in zip([None, *document], document, strict=False):
-            if before is not None and not isinstance(before, Heading):
-                console.print()
-            console.print(_render(block))
+        console.print(_stack(document))
     return "\n".join(line.rstrip() for line in captured.get().splitlines())
+
+
+def _stack(document: Document) -> Group:
+    parts: list[RenderableType] = []
+    for before, block in zip([None, *document], document, strict=False):
+        if before is not None and not isinstance(before, Heading):
+            parts.append(Text())
+        parts.append(_render(block))
+    return Group(*parts)
 
 
 def _text(text: str, style: str = "") -> Text:
@@ -49,6 +65,8 @@ def _render(block: Block) -> RenderableType:
             grid = _grid("<<", 2)
             for label, text in facts:
                 grid.add_row(_text(label, "bold"), _text(text))
+        case Folded(summary, blocks):
+            return _stack([Heading(summary), *blocks])
         case Notes(texts):
             grid = _grid("><", 1)
             for number, text in enumerate(texts[: block.shown], start=1):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from benchpost.questions.gate.evidence import Evidence, ItemEvidence
 from benchpost.questions.gate.result import Decision, Needed
-from benchpost.questions.gate.samples import POWER, student_mde, units_to_clear
+from benchpost.questions.gate.samples import POWER, is_realistic, student_mde, units_to_clear
 
 # Worst first. Several verdicts together give the earliest of them.
 VERDICTS = ("regression", "not-identified", "inconclusive", "no-losses", "pass")
@@ -43,10 +43,10 @@ class Rule:
         # Gaps without spread would claim to detect anything.
         mde = mde if mde >= 1e-9 * width else width / 2
         unsettled = verdict == "inconclusive" and not evidence.void
-        needed = self._needed(evidence, margin) if unsettled else None
+        needed = self._needed(evidence, margin, mde) if unsettled else None
         return Decision(stated, verdict, margin, evidence.n, evidence.unit, gap, mde, needed)
 
-    def _needed(self, evidence: Evidence, margin: float) -> Needed:
+    def _needed(self, evidence: Evidence, margin: float, mde: float) -> Needed:
         """Return the sample that would settle it, if the gap stays where it is."""
         passing = self.sign * evidence.mean > -margin
         interval = self.interval if passing else 1 - (1 - self.interval) / self.tests
@@ -56,7 +56,10 @@ class Rule:
         if isinstance(evidence, ItemEvidence) and evidence.clusters > 1:
             unit, has = "workload", evidence.clusters
             n = n and math.ceil(n * has / evidence.n)
-        return Needed(n, n and n - has, unit, "pass" if passing else "regression")
+        # That margin would pass this gap, and most harmless changes.
+        resolvable = float(max(mde, *(-self.sign * end for end in evidence.ends(self.interval))))
+        outcome = "pass" if passing else "regression"
+        return Needed(n, n and n - has, unit, outcome, is_realistic(n, has, unit), resolvable)
 
 
 def worst(verdicts: Iterable[str]) -> str:

@@ -22,12 +22,17 @@ class Tally(Record):
 
 
 class Needed(Record):
-    """The sample that would give `outcome`. `n` and `more` are None if no realistic one would."""
+    """The sample that would give `outcome`. `n` and `more` are None if none would.
+
+    `resolvable` is the margin that the sample at hand could resolve.
+    """
 
     n: int | None
     more: int | None
     unit: str
     outcome: str
+    realistic: bool
+    resolvable: float
 
 
 class Decision(Record):

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 
 POWER = 0.8
 MOST_UNITS = 10**9
+# A sample is realistic up to this size, or up to this multiple of the one at hand. Runs are paid
+# for in every job, while items and workloads are collected once.
+_REALISTIC = {"run": (100, 2), "item": (1000, 10), "workload": (100, 10)}
 
 
 def normal_mde(sd: float, interval: float, power: float) -> float:
@@ -33,6 +36,11 @@ def student_power(effect: float, sd: Floats, dof: Floats, interval: float) -> Fl
     """Return the chance that a t test detects `effect`, with its true sign."""
     critical = special.stdtrit(dof, (1 + interval) / 2)
     return 1 - np.nan_to_num(special.nctdtr(dof, effect / sd, critical))
+
+
+def is_realistic(n: int | None, has: int, unit: str) -> bool:
+    size, multiple = _REALISTIC[unit]
+    return n is not None and n <= max(size, multiple * has)
 
 
 def smallest(enough: Callable[[int], Any], start: int) -> int | None:

@@ -1,0 +1,56 @@
+"""What would settle an inconclusive gate, and how to measure it validly."""
+
+import math
+
+from benchpost.errors import count_of
+from benchpost.questions.gate.result import MetricGate, Needed
+from benchpost.render.phrases import Voice
+
+
+def remedy(data: MetricGate) -> str:
+    needed = data.needed
+    if needed is None:
+        return ""
+    needs = [one.needed for one in data.workloads if one.needed and data.per == "workload"]
+    # One regression settles the gate, while a pass needs every workload.
+    in_reach = all(one.realistic for one in needs) or needed.outcome == "regression"
+    text = (
+        _sample(data, needed) if needed.realistic and in_reach else _beyond(data, needs or [needed])
+    )
+    if needed.unit == "workload" and data.unit == "item":
+        text += ' If these workloads are all that matter, pass --per workload or --workload "".'
+    return text
+
+
+def _sample(data: MetricGate, needed: Needed) -> str:
+    assert needed.n is not None, "a realistic sample has a size"
+    assert needed.more is not None
+    each = " of each method" * (needed.unit == "run")
+    if "se" in data.columns and needed.unit == "run" and "process" not in data.columns:
+        size = f"{needed.n / (needed.n - needed.more):,.0f}× the data"
+    else:
+        size = count_of(needed.n, needed.unit) + each
+    return (
+        f"If the gap stays as it is, a fresh sample of about {size} would settle it. Fix its size "
+        "beforehand, or pass --sequential from the first look."
+    )
+
+
+def _beyond(data: MetricGate, needs: list[Needed]) -> str:
+    text = (
+        f"The margin is beyond this benchmark: no realistic number of {needs[0].unit}s would tell "
+        "this gap from it."
+    )
+    sizes = [one.resolvable for one in needs if one.resolvable]
+    if len(sizes) < len(needs):
+        return text
+    return f"{text} As it stands, it could resolve a margin of {_as_margin(data, max(sizes))}."
+
+
+def _as_margin(data: MetricGate, size: float) -> str:
+    """Return a gap as the margin that allows it, rounded up so that it still does."""
+    voice = Voice.of(data)
+    if voice.log:
+        size = 100 * (math.expm1(min(size, 600)) if data.better == "lower" else -math.expm1(-size))
+    step = 10.0 ** (math.floor(math.log10(size)) - 1)
+    return f"{math.ceil(size / step) * step:g}" + ("%" if voice.log else voice.unit)
