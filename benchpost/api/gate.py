@@ -19,6 +19,7 @@ from benchpost.questions.gate.summary import summarise_gate
 from benchpost.reading.formats import Data
 from benchpost.reading.read import ReadOptions
 from benchpost.render.audit import audit_document
+from benchpost.render.comment import gate_comment
 from benchpost.render.gate import gate_document
 from benchpost.render.report import Report, result_of
 
@@ -89,8 +90,12 @@ def gate(
     found = read_metrics(partial(read_scores, data, held={}), common, own)
     found = [with_history(*one) if "history" in one[1] else one for one in found]
     pairs = [(settled_pair(scores, settings), settings) for scores, settings in found]
+    return gate_report(summarise_gate(pairs))
+
+
+def gate_report(result: Gate) -> Report:
     plots = {kind: partial(draw, f"gate.{kind}") for kind in ("gate", "lattice")}
-    return Report(summarise_gate(pairs), gate_document, plots)
+    return Report(result, gate_document, plots, for_comment=gate_comment)
 
 
 def assert_no_regression(
