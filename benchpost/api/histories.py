@@ -48,11 +48,8 @@ def _past(scores: Scores, settings: Mapping[str, Any]) -> History | None:
     source = settings["history"]
     if isinstance(source, str | os.PathLike):
         path, record = Path(source), settings.get("record")
-        if (
-            path.is_file()
-            and not path.stat().st_size
-            or (not path.exists() and record and path.resolve() == Path(record).resolve())
-        ):
+        starting = record and not path.exists() and path.resolve() == Path(record).resolve()
+        if starting or (path.is_file() and not path.stat().st_size):
             return None
     own = subset(settings, ("better", "scale", "missing"))
     own.setdefault("better", scores.better)

@@ -21,7 +21,8 @@ _MOST_CAVEATS = 3
 _BEARING = (
     *"confounded- all-worst method-all-worst hidden- scored-as-worst unmatched-items".split(),
     *"unpaired-cells failed-runs setting-differs baseline-assumed files-reversed drift".split(),
-    *"margin-large no-losses run-noise-assumed".split(),
+    *"margin-large history-too-short runner-too-noisy workloads-gone no-losses".split(),
+    "run-noise-assumed",
 )
 _G = TypeVar("_G", bound=MetricGate)
 

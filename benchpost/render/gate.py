@@ -15,6 +15,7 @@ from benchpost.text import visible
 
 _MOST_ROWS = 10
 _POINTERS = "no-losses hidden- method-all-worst margin- baseline-assumed drift setting-differs"
+_POINTERS += " history- runner- workloads-gone"
 
 
 def gate_document(data: Gate) -> Document:
@@ -70,10 +71,27 @@ def reason(data: MetricGate) -> str:
         return "Neither method scored on anything, so the harness may be broken."
     if crashed := [one.name for one in data.workloads if one.gap is None]:
         return f"{data.candidate} failed or did not run on {listing(crashed, 3)}."
+    if data.history and data.history.runner and data.history.suite.endswith("regression"):
+        return (
+            f"The suite as a whole is past the margin: {data.candidate} is {_change(data, data)}. "
+            "Earlier builds did not move so far, so it is the code or a new kind of runner."
+        )
     if data.per == "workload" and data.workloads[1:]:
-        return _of_workloads(data)
+        return _of_workloads(data) + _hidden(data)
     meaning = WORDING[data.verdict].meaning.format(margin=margin(data, data), unit=data.unit)
-    return f"{data.candidate} is {_change(data, data)}. {meaning}"
+    return f"{data.candidate} is {_change(data, data)}. {meaning}{_hidden(data)}"
+
+
+def _hidden(data: MetricGate) -> str:
+    """Say what could have hidden in the noise."""
+    if data.verdict != "within-noise":
+        return ""
+    voice, sizes = Voice.of(data), sorted(one.mde for one in data.workloads if one.mde)
+    whole = f"A drop of up to about {voice.size(data.mde or 0, 2)} could have hidden in it"
+    if data.per == "overall" or not sizes[1:]:
+        return f" {whole}."
+    typical = voice.size(sizes[len(sizes) // 2], 2)
+    return f" {whole} across the suite, or one of {typical} on a typical workload."
 
 
 def _of_workloads(data: MetricGate) -> str:
@@ -130,6 +148,8 @@ def details(data: MetricGate, most: int = _MOST_ROWS) -> Document:
     rows = [row(one.name, one, separately) for one in workloads[:most]]
     if not separately or workloads[1:]:
         rows.insert(len(rows) * separately, row("overall", data, not separately))
+        if data.history and separately:
+            rows[-1][-1] = data.history.suite
     header = ["", voice.measure, interval_name(data), "margin", "MDE", "verdict"]
     facts = _facts(data, workloads[most:]) + column_mapping(data)
     return [Grid(header, rows, "<><>><"), *([Facts(facts)] if facts else [])]
@@ -142,6 +162,14 @@ def _facts(data: MetricGate, hidden: list[WorkloadDecision]) -> list[tuple[str, 
         kinds = " · ".join(f"{count:,} {verdict}" for verdict, count in counts.items())
         text = f"{count_of(len(hidden), 'workload')}" + f": {kinds}" * (data.per == "workload")
         facts.append(("Not shown", text))
+    if learned := data.history:
+        text = f"noise learned from {count_of(learned.builds, 'build')}"
+        if learned.runner:
+            text += (
+                f" · the runner moves the suite by {Voice.of(data).size(learned.runner, 2)}, and "
+                "each workload's gap leaves out what that explains"
+            )
+        facts.append(("History", text))
     if data.movers and data.gap and data.bootstrap:
         facts.append((f"{data.unit.title()}s", tally(data.movers)))
         ends = Voice.of(data).cells(Estimate(data.gap.mean, None, **vars(data.bootstrap)))[1]

@@ -41,7 +41,21 @@ WORDING = {
         "bad",
         "The drop is beyond the margin of {margin}.",
         state="beyond the margin",
-        matter=("regression", "inconclusive"),
+        matter=("regression", "likely-regression", "inconclusive"),
+    ),
+    "likely-regression": Wording(
+        "Likely regression.",
+        "bad",
+        "That is past the margin of {margin}, and more than the history's noise explains.",
+        state="past the margin by more than the history's noise explains",
+        matter=("likely-regression",),
+    ),
+    "within-noise": Wording(
+        "Within noise.",
+        "good",
+        "The history's noise explains that.",
+        of_all="the history's noise explains any drop beyond the margin",
+        matter=("regression",),
     ),
     "inconclusive": Wording(
         "Inconclusive.",

@@ -108,7 +108,7 @@ def learn(plain: MetricGate, suite: Suite, settings: Mapping[str, Any]) -> Metri
     if plain.per == "overall" and parts[1:]:
         means = np.ma.masked_invalid(found.errors).mean(axis=1).filled(np.nan)[:, None]
         mean = judge(
-            replace(track(means, False), steps=found.steps.any(axis=1, keepdims=True)),
+            replace(track(means, False), steps=found.steps.max(axis=1)[:, None]),
             np.array([margin]),
             plain.interval,
         )

@@ -77,7 +77,7 @@ def with_level(scores: Scores, history: History | None) -> Scores:
     name = next((name for name in scores.methods if name != LEVEL), "new")
     both = pd.concat([cells.assign(score=level), frame])
     both["method"] = to_labels(pd.Series([LEVEL] * len(cells) + [name] * len(frame)))
-    others = pd.concat([scores._others.iloc[member], scores._others])
+    others, reread = pd.concat([scores._others.iloc[member], scores._others]), scores._reread
     calm = tuple(
         replace(one, claim=one.message, rivals=()) if one.subject == "item" else one
         for one in scores._readings
@@ -88,7 +88,7 @@ def with_level(scores: Scores, history: History | None) -> Scores:
         _others=others,
         _caveats=(*scores._caveats, *caveats),
         _readings=calm,
-        _reread=scores._reread and (lambda more: with_level(scores._reread(more), history)),
+        _reread=None if reread is None else lambda more: with_level(reread(more), history),
     )
 
 
@@ -99,7 +99,7 @@ def _gone(history: History, cells: pd.DataFrame) -> list[Caveat]:
     if (gone := last[~last["workload"].isin(cells["workload"])]).empty:
         return []
     message = (
-        f"The last build had workloads that this one lacks: {listing(label_names(gone), 3)}. If they "
-        "crashed, this gate has not seen it."
+        f"The last build had workloads that this one lacks: {listing(label_names(gone), 3)}. If "
+        "they crashed, this gate has not seen it."
     )
     return [Caveat("workloads-gone", message)]

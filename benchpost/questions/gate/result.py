@@ -53,8 +53,9 @@ class WorkloadDecision(Decision):
 
 
 class Learned(Record):
-    """What a history of so many `builds` gave: the verdict on the whole `suite`, and the sd of the
-    `runner`'s shift. Each workload's gap leaves out as much of that shift as the runner can explain.
+    """What a history gave: the verdict on the whole `suite`, and the sd of the `runner`'s shift.
+
+    Each workload's gap leaves out as much of the suite's shift as the runner can explain.
     """
 
     builds: int

@@ -47,7 +47,7 @@ def split(values: Floats, found: Track, least_sd: Floats) -> Split:
     first = cut()
     # In a small suite, one series' step was shared out between the runner and the others.
     for build, steps in _by_build(_steps(first.parts[:-1])).items():
-        present = np.flatnonzero(np.isfinite(values[build]))
+        present = np.flatnonzero(np.isfinite(values[build])).tolist()
         if 2 * len(steps) > len(present) > 1:
             sizes = {step.series: step.size.value for step in steps}
             common = np.array([-sizes.get(at, 0.0) / max(loadings[at], 0.1) for at in present])
@@ -117,7 +117,7 @@ def _steps(parts: list[list[Segment]]) -> list[Move]:
     found = []
     for series, own in enumerate(parts):
         for before, after in pairwise(own):
-            old, new = before.at(before.stop - 0.5), after.at(after.start - 0.5)
+            old, new = before.near(before.stop - 0.5), after.near(after.start - 0.5)
             size = Fitted(new.value - old.value, new.variance + old.variance)
             if size.value**2 > _APART**2 * size.variance:
                 found.append(Move(series, after.start, after.start, size))

@@ -1,6 +1,6 @@
 """Cut series into stretches that are level or straight, by the least penalised squares."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -40,12 +40,19 @@ class Segment:
         if not self.sloped:
             return Fitted(0.0, 0.0)
         offsets = np.arange(len(self.values)) - self._centre
-        precision = self.weights @ offsets**2
-        return Fitted(self.weights @ (offsets * self.values) / precision, 1 / precision)
+        precision = float(self.weights @ offsets**2)
+        return Fitted(float(self.weights @ (offsets * self.values)) / precision, 1 / precision)
+
+    def near(self, build: float) -> Fitted:
+        """Return the level at one end. Real series wander, so distant builds are left out."""
+        seen = np.flatnonzero(self.weights)
+        kept = seen[:_NEARBY] if build < self.start else seen[-_NEARBY:]
+        close = replace(self, values=self.values[kept], weights=self.weights[kept])
+        return (self if self.sloped else close).at(build)
 
     def at(self, build: float) -> Fitted:
         slope, offset = self.slope, build - self.start - self._centre
-        mean = np.average(self.values, weights=self.weights)
+        mean = float(np.average(self.values, weights=self.weights))
         return Fitted(
             mean + slope.value * offset, 1 / self.weights.sum() + slope.variance * offset**2
         )

@@ -14,7 +14,7 @@ from benchpost.measuring.history import History
 from benchpost.questions.history.changes import Move, Split, drifts_of, split, steps_of
 from benchpost.questions.history.limits import FEWEST_BUILDS, FEWEST_OF_A_SERIES, follow, judge
 from benchpost.questions.history.result import Change, Drift, Trends, WorkloadNoise
-from benchpost.questions.history.tracking import track
+from benchpost.questions.history.tracking import median_of, track
 from benchpost.questions.result import describe_scores
 from benchpost.reading.scores import source_name
 
@@ -38,7 +38,7 @@ def summarise_history(history: History, margin: Amount, interval: float) -> tupl
     values, builds, log = history.values[-1], history.builds, history.gap_scale == "log-ratio"
     _check_size(history)
     names: list[str | None] = [" on ".join(row) or "overall" for row in history.labels.to_numpy()]
-    levels = np.ma.median(np.ma.masked_invalid(values), axis=0).filled(0.0)
+    levels = median_of(values, axis=0)
     sizes = np.ones(len(names)) if log else np.abs(levels)
     if margin.relative:
         margins = sizes * (np.log1p(margin.size) if log else margin.size)

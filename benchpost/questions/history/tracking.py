@@ -52,8 +52,8 @@ class _Noise:
     def __init__(self, errors: Floats) -> None:
         count = errors.shape[1]
         self.shared = count > 1
-        shifts = _median(errors, axis=1) * self.shared
-        own = SD_PER_MAD * _median(np.abs(errors - shifts[:, None]), axis=0)
+        shifts = median_of(errors, axis=1) * self.shared
+        own = SD_PER_MAD * median_of(np.abs(errors - shifts[:, None]), axis=0)
         known = np.isfinite(errors).sum(axis=0)
         # With few series, each is often its own median, so it seems quieter than it is.
         self._squares = own**2 * (count / (count - 1) if self.shared else 1)
@@ -69,11 +69,9 @@ class _Noise:
         typical = float(np.median(self._squares[self.seen > 0])) if self.seen.any() else 0.0
         weight = np.minimum(self.seen, _SCALE_MEMORY)
         # Scales differ by factors, so a quiet series is not to inherit a noisy one's variance.
-        logs = np.log(
-            np.maximum([self._squares, typical + 0 * weight], [[typical / 1e4], [0]])
-            + _LEAST_SCALE**2
-        )
-        pooled = np.exp((weight * logs[0] + _SCALE_PRIOR * logs[1]) / (weight + _SCALE_PRIOR))
+        own = np.maximum(self._squares, typical / 1e4) + _LEAST_SCALE**2
+        share = _SCALE_PRIOR / (weight + _SCALE_PRIOR)
+        pooled = own ** (1 - share) * (typical + _LEAST_SCALE**2) ** share
         return np.maximum(pooled, self._squares) * (1 + 2 / np.maximum(weight, 0.5))
 
     @property
@@ -184,6 +182,6 @@ def _widening(scores: Floats) -> float:
     return max(1.0, SD_PER_MAD * float(np.median(np.abs(scores - np.median(scores)))))
 
 
-def _median(values: Floats, axis: int) -> Floats:
+def median_of(values: Floats, axis: int) -> Floats:
     """Return the median of what is not NaN, or 0."""
-    return np.ma.median(np.ma.masked_invalid(values), axis=axis).filled(0.0)
+    return np.nanmedian(np.where(np.isnan(values).all(axis, keepdims=True), 0, values), axis)
