@@ -119,7 +119,9 @@ def _steps(parts: list[list[Segment]]) -> list[Move]:
         for before, after in pairwise(own):
             old, new = before.near(before.stop - 0.5), after.near(after.start - 0.5)
             size = Fitted(new.value - old.value, new.variance + old.variance)
-            if size.value**2 > _APART**2 * size.variance:
+            # Where a drift begins or ends, a cut that is a build off looks like a small step.
+            bend = after.slope.value - before.slope.value
+            if size.value**2 > _APART**2 * (size.variance + bend**2):
                 found.append(Move(series, after.start, after.start, size))
     return found
 
