@@ -1,5 +1,6 @@
 """Run an engine on a problem, check it against the other, and try again if that fails."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -44,8 +45,9 @@ def solve(
     engine: str,
     sampler: Sampler,
     extended: "Extension | None" = None,
+    checked: Sequence[Estimand] = (),
 ) -> Solution:
-    """`targets` are the estimands to get right, and to cross-check."""
+    """`targets` are the estimands to get right. They and the `checked` are cross-checked."""
     if engine == "analytic":
         exact, check = integrate(problem, targets), CrossCheck(None, "only the analytic engine ran")
         return Solution(sampler, exact.posterior, exact, check, 1)
@@ -58,7 +60,7 @@ def solve(
         posterior, check = mcmc.sample(problem, settings, extended), CrossCheck(None, reason)
         if not reason:
             integral = integral or integrate(problem, targets)
-            check = cross_check(problem, posterior, integral.posterior, targets)
+            check = cross_check(problem, posterior, integral.posterior, [*targets, *checked])
         solution = Solution(settings, posterior, integral, check, attempt)
         # Bad luck passes with more draws, while a real fault only stands out more.
         if check.passed is not False and not failures(diagnose_engine(posterior, targets[0])):
@@ -76,8 +78,8 @@ def analyse(resolved: Resolved, engine: str, sampler: Sampler, pymc_model: Any =
 
         extended = extension(resolved, pymc_model)
         resolved = replace(resolved, caveats=(*resolved.caveats, *_caveats(extended)))
-    targets = Estimand.reported(problem) + Estimand.ends(problem)
-    solution = solve(problem, targets, engine, sampler, extended)
+    targets, ends = Estimand.reported(problem), Estimand.ends(problem)
+    solution = solve(problem, targets, engine, sampler, extended, ends)
     return Analysis(**vars(solution), resolved=resolved)
 
 

@@ -1,5 +1,6 @@
 """What either engine returns."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -81,11 +82,23 @@ class Mixture:
 
 
 @dataclass(frozen=True, eq=False)
+class Rest:
+    """The basis weights' `variances` given the free coefficients, of shape (points, weights).
+
+    Their covariance would be too large to keep, so `roots` solves for it at any scales.
+    """
+
+    variances: Floats
+    roots: Callable[[Floats], Iterator[Floats]]
+
+
+@dataclass(frozen=True, eq=False)
 class Posterior:
     """Weighted values of the scales, and the coefficients' distribution given each.
 
     Shapes: `weights` (points,), `scales` (points, factors), `means` (points, coefficients) and
-    `roots` (points, coefficients, coefficients), where a root times its transpose is a covariance.
+    `roots` (points, coefficients, free ones), where a root times its transpose is a covariance.
+    Basis weights also vary by a `rest`, independently of the free coefficients.
     MCMC's points are draws, so it has no `roots`. The points fall into `batches` equal and
     independent runs: chains, or scrambled Sobol sequences. `variables` holds the draws, by chain,
     of anything else in the PyMC model, and `dims` names the further axes of the user's own.
@@ -100,6 +113,7 @@ class Posterior:
     sample_stats: dict[str, Any] = field(default_factory=dict)
     variables: dict[str, Floats] = field(default_factory=dict)
     dims: dict[str, dict[str, list[Any] | None]] = field(default_factory=dict)
+    rest: Rest | None = None
 
     def of(self, estimand: Estimand) -> Mixture:
         key, weights = (estimand.weights.tobytes(), estimand.fresh), estimand.weights
@@ -119,6 +133,8 @@ class Posterior:
         """Return the distribution of `contrast`·θ, plus independent normal variation."""
         if self.roots is not None:
             own = ((contrast @ self.roots) ** 2).sum(axis=-1)
+            if self.rest and (part := contrast[self.roots.shape[2] :]).any():
+                own += [((part @ root) ** 2).sum() for root in self.rest.roots(self.scales)]
             variance = own if variance is None else own + variance
         return Mixture(
             self.weights, self.means @ contrast, None if variance is None else variance**0.5
@@ -130,16 +146,24 @@ class Posterior:
             return self
         count = chains * draws
         at = rng.choice(len(self.weights), count, p=self.weights)
-        means = rng.standard_normal((count, self.means.shape[1]))
+        normal, free = rng.standard_normal((count, self.means.shape[1])), self.roots.shape[2]
+        means = self.means[at]
         for part in np.array_split(np.arange(count), 1 + count * self.roots[0].size // _CHUNK):
-            means[part] = (
-                self.means[at[part]] + (self.roots[at[part]] @ means[part, :, None])[..., 0]
-            )
+            means[part] += (self.roots[at[part]] @ normal[part, :free, None])[..., 0]
+        if self.rest:
+            points = np.unique(at)
+            for point, root in zip(points, self.rest.roots(self.scales[points]), strict=True):
+                means[at == point, free:] += normal[at == point, free:] @ root.T
         weights, stats = np.full(count, 1 / count), {"diverging": np.zeros((chains, draws), bool)}
         return Posterior(self.engine, weights, self.scales[at], means, None, chains, stats)
 
     def coefficient(self, at: int) -> Mixture:
-        return self._combination(np.eye(self.means.shape[1])[at])
+        if self.roots is None:
+            return Mixture(self.weights, self.means[:, at])
+        variance, free = (self.roots[:, at] ** 2).sum(axis=1), self.roots.shape[2]
+        if self.rest and at >= free:
+            variance += self.rest.variances[:, at - free]
+        return Mixture(self.weights, self.means[:, at], np.sqrt(variance))
 
     def scale(self, at: int, times: float = 1.0) -> Mixture:
         return Mixture(self.weights, self.scales[:, at] * times)

@@ -14,8 +14,9 @@ from pydantic import TypeAdapter, ValidationError
 from benchpost._version import __version__
 from benchpost.caveats import Caveat
 from benchpost.engines.analytic import integrate
+from benchpost.engines.analytic.integration import solver_for
 from benchpost.engines.fitting import Analysis
-from benchpost.engines.posterior import Posterior
+from benchpost.engines.posterior import Posterior, Rest
 from benchpost.engines.sampler import Sampler
 from benchpost.errors import InputError
 from benchpost.measuring.cells import lay_out
@@ -52,6 +53,8 @@ def pack(analysis: Analysis, report: dict[str, Any]) -> Groups:
     }
     if posterior.roots is not None:
         arrays["roots"] = (("point", "coefficient", "component"), posterior.roots)
+    if posterior.rest:
+        arrays["rest"] = (("point", "basis_weight"), posterior.rest.variances)
     for at, values in enumerate(posterior.variables.values()):
         arrays[f"variable_{at}"] = (tuple(f"axis_{at}_{n}" for n in range(values.ndim)), values)
     documents = {
@@ -133,6 +136,8 @@ def unpack(groups: Groups, declaration: Declaration, report: Comparison) -> Anal
     weights, scales, means = (arrays[name] for name in ("weights", "scales", "means"))
     engine, roots = report.diagnostics.engine, arrays.get("roots")
     posterior = Posterior(engine, weights, scales, means, roots, run["batches"], stats, variables)
+    if "rest" in arrays:
+        posterior = replace(posterior, rest=Rest(arrays["rest"], solver_for(problem).rest_roots))
     integral = integrate(problem) if run["closed_form"] else None
     sampler, attempts = Sampler(**run["sampler"]), report.diagnostics.attempts
     return Analysis(sampler, posterior, integral, report.cross_check, attempts, resolved)

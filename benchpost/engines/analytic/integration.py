@@ -8,8 +8,9 @@ from scipy import special
 from benchpost.arrays import Floats
 from benchpost.engines.analytic.by_method import MethodSolver
 from benchpost.engines.analytic.proposal import BATCHES, Proposal, laplace
-from benchpost.engines.analytic.solver import BlockSolver, Information, Solver
-from benchpost.engines.posterior import Posterior
+from benchpost.engines.analytic.solver import BlockSolver, Conditional, Solver
+from benchpost.engines.diagnostics import MAX_INTEGRATION_ERROR
+from benchpost.engines.posterior import Posterior, Rest
 from benchpost.engines.rotation import TooLargeError, as_rows
 from benchpost.errors import InputError
 from benchpost.model.estimands import Estimand
@@ -20,6 +21,8 @@ from benchpost.model.scale_prior import ScalePrior
 TARGET_ERROR = 0.0075
 _MOST_PER_BATCH = 4096
 _MOST_VALUES = 20_000_000
+# Past this many entries of matrices solved, points are added only to save the verdict.
+_MOST_SOLVED = 90_000_000
 # Beyond e^±35 spreads a scale has no weight, and its square would lose all precision.
 _REACH = 35.0
 
@@ -31,15 +34,15 @@ class Integral:
     posterior: Posterior
     _solver: Solver
     _targets: list[Estimand]
-    _information: Information
+    _given: Conditional
     _log_proposal: Floats
 
     def stretched(self, stretch: float) -> Posterior:
         """Return the posterior with every prior `stretch` times as wide."""
         prior = self._solver.problem.scale_prior(stretch)
         if np.array_equal(prior.bounds(), self._solver.problem.scale_prior().bounds()):
-            scales = self.posterior.scales
-            posterior = _weigh(self._solver, prior, scales, self._information, self._log_proposal)
+            scales, given = self.posterior.scales, self._solver.stretched(self._given, stretch)
+            posterior = _weigh(self._solver, prior, scales, given, self._log_proposal)
             if posterior.effective_points >= self.posterior.effective_points / 3:
                 return posterior
         return _integrate(self._solver, prior, self._targets).posterior
@@ -63,33 +66,40 @@ def integrate(problem: Problem, targets: list[Estimand] | None = None) -> Integr
 
 
 def _integrate(solver: Solver, prior: ScalePrior, targets: list[Estimand]) -> Integral:
-    def integral(scales: Floats, information: Information, log_proposal: Floats) -> Integral:
-        posterior = _weigh(solver, prior, scales, information, log_proposal)
-        return Integral(posterior, solver, targets, information, log_proposal)
+    def integral(scales: Floats, given: Conditional, log_proposal: Floats) -> Integral:
+        posterior = _weigh(solver, prior, scales, given, log_proposal)
+        return Integral(posterior, solver, targets, given, log_proposal)
 
     if not solver.problem.unknown:
         scales = solver.problem.all_scales(np.empty((1, 0)))
-        return integral(scales, solver.information(scales), np.zeros(1))
+        return integral(scales, solver.given(scales, prior.stretch), np.zeros(1))
 
     space = _Space(solver, prior)
-    proposal = laplace(space.log_density, space.start)
-    solver.focus(space.scales(proposal.extremes()))
+    mode = laplace(space.log_density, space.start)
+    solver.focus(space.scales(mode.extremes()))
     # Costly problems have many cells, hence nearly normal posteriors that few points can cover.
     size = 256 if solver.cost < 20_000 else 32
-    proposal = _adapt(space, proposal, max(size // 4, 16))
-    scales, information, log_proposal = space.evaluate(*proposal.points(0, size))
-    most = min(_MOST_PER_BATCH, _MOST_VALUES // (BATCHES * (len(solver.units) + 1) ** 2))
+    proposal = _adapt(space, Proposal.around(mode, space.log_density), max(size // 4, 16))
+    scales, log_proposal = space.place(*proposal.points(0, size))
+    given, width = solver.given(scales, prior.stretch), len(solver.units) + 1
+    most = min(_MOST_PER_BATCH, _MOST_VALUES // (BATCHES * width * (solver.free + 1)))
     while True:
-        found = integral(scales, information, log_proposal)
+        found = integral(scales, given, log_proposal)
         errors = (found.posterior.interval_error(found.posterior.of(one)) for one in targets)
-        if 2 * size > most or max(errors) < TARGET_ERROR:
+        costly = 2 * len(scales) * width**2 > _MOST_SOLVED
+        if 2 * size > most or max(errors) < (MAX_INTEGRATION_ERROR if costly else TARGET_ERROR):
             return found
-        more = space.evaluate(*proposal.points(size, 2 * size))
-        order = np.arange(2 * len(scales)).reshape(2, BATCHES, -1).swapaxes(0, 1).ravel()
-        scales, log_proposal = np.r_[scales, more[0]][order], np.r_[log_proposal, more[2]][order]
-        information = information.join(more[1])
-        information = Information(information.gram[order], information.log_det[order])
+        more, log_more = space.place(*proposal.points(size, 2 * size))
+        scales, log_proposal = _joined(scales, more), _joined(log_proposal, log_more)
+        added = solver.given(more, prior.stretch)
+        given = Conditional(*map(_joined, vars(given).values(), vars(added).values()))
         size *= 2
+
+
+def _joined(first: Floats, second: Floats) -> Floats:
+    """Return the points of both, batch after batch."""
+    pairs = zip(np.split(first, BATCHES), np.split(second, BATCHES), strict=True)
+    return np.concatenate([part for pair in pairs for part in pair])
 
 
 def _adapt(space: "_Space", proposal: Proposal, size: int) -> Proposal:
@@ -103,16 +113,12 @@ def _adapt(space: "_Space", proposal: Proposal, size: int) -> Proposal:
 
 
 def _weigh(
-    solver: Solver,
-    prior: ScalePrior,
-    scales: Floats,
-    information: Information,
-    log_proposal: Floats,
+    solver: Solver, prior: ScalePrior, scales: Floats, given: Conditional, log_proposal: Floats
 ) -> Posterior:
-    given = solver.condition(information, scales, prior.stretch)
     weights = special.softmax(given.log_evidence + prior.logpdf(scales) - log_proposal)
     batches = BATCHES if len(weights) > 1 else 1
-    return Posterior("analytic", weights, scales, given.means, given.roots, batches)
+    rest = Rest(given.rest, solver.rest_roots) if given.rest.size else None
+    return Posterior("analytic", weights, scales, given.means, given.roots, batches, rest=rest)
 
 
 class _Space:
@@ -132,16 +138,15 @@ class _Space:
         above = np.where(self._bounded, special.expit(inside), np.exp(inside))
         return self._solver.problem.all_scales(self._lower + self._unit * above)
 
-    def evaluate(self, points: Floats, log_proposal: Floats) -> tuple[Floats, Information, Floats]:
-        """Return the scales at `points`, what the gaps say there, and the proposal's density."""
+    def place(self, points: Floats, log_proposal: Floats) -> tuple[Floats, Floats]:
+        """Return the scales at `points`, and the proposal's density of them."""
         inside = points.clip(-_REACH, _REACH)
         above = np.where(self._bounded, special.log_expit(inside), inside)
         log_jacobian = (above + self._bounded * special.log_expit(-inside)).sum(axis=1)
-        scales = self.scales(points)
         log_proposal = np.where((inside == points).all(axis=1), log_proposal - log_jacobian, np.inf)
-        return scales, self._solver.information(scales), log_proposal
+        return self.scales(points), log_proposal
 
     def log_density(self, points: Floats) -> Floats:
-        scales, information, log_volume = self.evaluate(points, np.zeros(len(points)))
-        evidence = self._solver.condition(information, scales, self._prior.stretch).log_evidence
+        scales, log_volume = self.place(points, np.zeros(len(points)))
+        evidence = self._solver.log_evidence(scales, self._prior.stretch)
         return np.maximum(evidence + self._prior.logpdf(scales) - log_volume, -1e100)

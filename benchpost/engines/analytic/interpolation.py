@@ -13,7 +13,7 @@ from numpy.polynomial import chebyshev
 from benchpost.arrays import Floats
 
 Blocks = Callable[[Floats], tuple[Floats, Floats]]
-_NODES = 8
+NODES = 8
 
 
 class Interpolated:
@@ -23,7 +23,7 @@ class Interpolated:
         self._blocks, self._free = blocks, upper > lower
         self._low, self._high = np.log(lower[self._free]), np.log(upper[self._free])
         count = len(self._low)
-        nodes = chebyshev.chebpts1(_NODES)[np.indices([_NODES] * count).reshape(count, -1).T]
+        nodes = chebyshev.chebpts1(NODES)[np.indices([NODES] * count).reshape(count, -1).T]
         variances = np.tile(lower, (len(nodes), 1))
         variances[:, self._free] = np.exp(self._low + (nodes + 1) / 2 * (self._high - self._low))
         gram, log_det = blocks(variances)
@@ -43,5 +43,5 @@ class Interpolated:
 def _basis(at: Floats) -> Floats:
     return reduce(
         lambda left, right: (left[:, :, None] * right[:, None, :]).reshape(len(at), -1),
-        (chebyshev.chebvander(column, _NODES - 1) for column in at.T),
+        (chebyshev.chebvander(column, NODES - 1) for column in at.T),
     )

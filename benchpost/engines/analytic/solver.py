@@ -1,20 +1,25 @@
 """The closed form at given scales: the evidence for them, and the coefficients' posterior."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import lapack
 
 from benchpost.arrays import Floats, qr_upper
 from benchpost.engines.analytic.blocks import EqualBlocks, LoadedRows, WeightedBlocks, exact_blocks
-from benchpost.engines.analytic.interpolation import Blocks, Interpolated
+from benchpost.engines.analytic.interpolation import NODES, Blocks, Interpolated
 from benchpost.engines.arrangement import Arranged
 from benchpost.engines.rotation import Rotated
 from benchpost.model.problem import Problem
 
-_CHUNK = 1 << 22
+# Batches of matrices this small stay in the processor's cache.
+_CHUNK = 1 << 17
 _WORTH_INTERPOLATING = 50_000
 _MOST_LOG_ERROR = 1e-3
+# Below this, NumPy's batched inverse beats a call for each triangle.
+_FEW_COLUMNS = 8
 
 
 @dataclass(frozen=True)
@@ -28,17 +33,15 @@ class Information:
     gram: Floats
     log_det: Floats
 
-    def join(self, other: "Information") -> "Information":
-        return Information(np.r_[self.gram, other.gram], np.r_[self.log_det, other.log_det])
-
 
 @dataclass(frozen=True)
 class Conditional:
-    """log p(y | scales), and the mean and covariance root of θ | y, scales."""
+    """log p(y | scales), and θ | y, scales as the `means`, `roots` and `rest` of a `Posterior`."""
 
     log_evidence: Floats
     means: Floats
     roots: Floats
+    rest: Floats
 
 
 class Solver(ABC):
@@ -53,6 +56,7 @@ class Solver(ABC):
         self.problem, self._observations = problem, observations
         mean, sd, _ = problem.normal_priors
         self.origin, self.units = mean.copy(), np.where(sd > 0, sd, problem.spread)
+        self.free = problem.free * problem.methods
 
     @abstractmethod
     def information(self, scales: Floats) -> Information:
@@ -68,16 +72,17 @@ class Solver(ABC):
         misfit = np.einsum("pi,pij,pj->p", offsets, found.gram, offsets)
         return -0.5 * (self._observations * np.log(2 * np.pi) + found.log_det + misfit)
 
-    def condition(
-        self, information: Information, scales: Floats, stretch: float = 1.0
-    ) -> Conditional:
-        """Apply the coefficients' Normal priors, each `stretch` times as wide as declared."""
+    def _factor(
+        self, information: Information, scales: Floats, stretch: float
+    ) -> tuple[Floats, Floats]:
+        """Return the evidence, and the precision's factor for [basis weights, the free, y]."""
         fixed = self.problem.normal_priors[2] < 0
         sds = self.problem.coefficient_sds(scales) / self.units * np.where(fixed, stretch, 1.0)
         count = sds.shape[1]
+        order = np.r_[self.free : count, : self.free, count]
+        gram, sds = information.gram.take(order, 1).take(order, 2), sds[:, order[:-1]]
         # The prior is one more observation of each coefficient. Its precision joins the diagonal.
-        gram = information.gram.copy()
-        first = (self.origin - self.problem.normal_priors[0]) / self.units
+        first = ((self.origin - self.problem.normal_priors[0]) / self.units)[order[:-1]]
         pull = -first / sds**2
         gram[:, :count, count] += pull
         gram[:, count, :count] += pull
@@ -86,13 +91,56 @@ class Solver(ABC):
         diagonal = _diagonal(factor)
         misfit = diagonal[:, count] ** 2 - 1
         log_det = information.log_det + 2 * np.log(diagonal[:, :count] * sds).sum(axis=1)
-        corner = factor[:, :count, :count].mT
-        roots = (1 / corner if count == 1 else np.linalg.inv(corner)) * self.units[:, None]
+        return -0.5 * (self._observations * np.log(2 * np.pi) + log_det + misfit), factor
+
+    def condition(
+        self, information: Information, scales: Floats, stretch: float = 1.0
+    ) -> Conditional:
+        """Apply the coefficients' Normal priors, each `stretch` times as wide as declared."""
+        log_evidence, factor = self._factor(information, scales, stretch)
+        root, free = _inverse(factor[:, :-1, :-1]).mT, self.free
+        means = np.roll((root @ factor[:, -1, :-1, None])[..., 0], free, axis=1)
+        inner = root[:, :-free, :-free]
         return Conditional(
-            -0.5 * (self._observations * np.log(2 * np.pi) + log_det + misfit),
-            self.origin + (roots * factor[:, None, count, :count]).sum(axis=-1),
-            roots,
+            log_evidence,
+            self.origin + means * self.units,
+            np.roll(root[..., -free:], free, axis=1) * self.units[:, None],
+            np.einsum("pij,pij->pi", inner, inner) * self.units[free:] ** 2,
         )
+
+    def _pieces(self, scales: Floats) -> Iterator[tuple[Information, Floats]]:
+        step = max(1, _CHUNK // len(self.units) ** 2)
+        for at in range(0, len(scales), step):
+            yield self.information(scales[at : at + step]), scales[at : at + step]
+
+    def log_evidence(self, scales: Floats, stretch: float = 1.0) -> Floats:
+        return np.concatenate([self._factor(*one, stretch)[0] for one in self._pieces(scales)])
+
+    def given(self, scales: Floats, stretch: float = 1.0) -> Conditional:
+        """Condition on any number of points, without holding a matrix for each."""
+        parts = (vars(self.condition(*one, stretch)).values() for one in self._pieces(scales))
+        return Conditional(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def rest_roots(self, scales: Floats) -> Iterator[Floats]:
+        """Yield each point's covariance root of the basis weights, given the free coefficients."""
+        for one in self._pieces(scales):
+            corner = self._factor(*one, 1.0)[1][:, : -self.free - 1, : -self.free - 1]
+            yield from _inverse(corner).mT * self.units[self.free :, None]
+
+    def stretched(self, given: Conditional, stretch: float) -> Conditional:
+        """Return what `given` becomes with the Normal priors `stretch` times as wide."""
+        mean, sd, owner = self.problem.normal_priors
+        fixed, change = owner < 0, stretch**-2 - 1
+        # In prior sds, this adds `change` to the precision of each of those coefficients.
+        roots = given.roots[:, fixed] / sd[fixed, None]
+        offsets = (given.means - mean)[:, fixed] / sd[fixed]
+        factor = cholesky(change * roots.mT @ roots, np.ones(self.free))
+        inverse = _inverse(factor)
+        pull, turned = inverse @ (roots.mT @ offsets[..., None]), given.roots @ inverse.mT
+        misfit = change * (offsets**2).sum(axis=1) - change**2 * (pull**2).sum(axis=(1, 2))
+        log_root = np.log(_diagonal(factor)).sum(axis=1) + fixed.sum() * np.log(stretch)
+        means = given.means - change * (turned @ pull)[..., 0]
+        return Conditional(given.log_evidence - log_root - misfit / 2, means, turned, given.rest)
 
 
 class BlockSolver(Solver):
@@ -119,13 +167,14 @@ class BlockSolver(Solver):
         variances = self._variances(scales)
         lower, upper = variances.min(axis=0), variances.max(axis=0)
         slow = not isinstance(self._exact, EqualBlocks) and self._exact.cost > _WORTH_INTERPOLATING
+        # The interpolant sums a matrix for each node, which many columns make the slower way.
+        slow = slow and self._exact.cost > NODES ** (upper > lower).sum() * self._width**2
         if not slow or not (upper > lower).any() or self._blocks is not self._exact:
             return
         probes = scales[np.r_[variances.argmin(axis=0), variances.argmax(axis=0), :2]]
-        exact = self.condition(self.information(probes), probes).log_evidence
+        exact = self.log_evidence(probes)
         self._blocks = Interpolated(self._exact, lower, upper)
-        found = self.condition(self.information(probes), probes).log_evidence
-        if np.abs(found - exact).max() < _MOST_LOG_ERROR:
+        if np.abs(self.log_evidence(probes) - exact).max() < _MOST_LOG_ERROR:
             self.cost -= self._exact.cost
         else:
             self._blocks = self._exact
@@ -152,7 +201,8 @@ class BlockSolver(Solver):
         for at in range(0, len(scales), step):
             factor, log_det = self.factorise(scales[at : at + step])
             corner = factor[:, levels:, levels:]
-            grams.append(corner @ corner.mT - np.eye(self._width - levels))
+            grams.append(corner @ corner.mT)
+            np.einsum("pii->pi", grams[-1])[:] -= 1
             log_dets.append(log_det + 2 * np.log(_diagonal(factor)[:, :levels]).sum(axis=1))
         units = 2 * self._observations * np.log(self.problem.spread)
         return Information(np.concatenate(grams), np.concatenate(log_dets) + units)
@@ -172,6 +222,12 @@ def _diagonal(matrices: Floats) -> Floats:
     return np.diagonal(matrices, axis1=-2, axis2=-1)
 
 
+def _inverse(lower: Floats) -> Floats:
+    if lower.shape[-1] < _FEW_COLUMNS:
+        return 1 / lower if lower.shape[-1] == 1 else np.linalg.inv(lower)
+    return np.array([lapack.dtrtri(one.T)[0].T for one in lower])
+
+
 def cholesky(gram: Floats, ridge: Floats) -> Floats:
     """Return the Cholesky factors of `gram` + diag(`ridge`), for positive semi-definite `gram`."""
     at = np.arange(gram.shape[-1])
@@ -180,6 +236,9 @@ def cholesky(gram: Floats, ridge: Floats) -> Floats:
     try:
         return np.linalg.cholesky(total)
     except np.linalg.LinAlgError:
+        if gram.size > _FEW_COLUMNS**4 and len(gram) > 1:
+            ridges = np.array_split(np.broadcast_to(ridge, gram.shape[:2]), 2)
+            return np.concatenate(list(map(cholesky, np.array_split(gram, 2), ridges)))
         # At extreme scales, rounding can give `gram` a negative eigenvalue. The exact one is 0.
         norms = np.sqrt(np.abs(_diagonal(total)))[:, None, :]
         values, vectors = np.linalg.eigh(gram / norms / norms.mT)

@@ -39,7 +39,8 @@ def effect_contractions(problem: Problem, posterior: Posterior) -> dict[str, flo
 
 
 def _mean_square(problem: Problem, posterior: Posterior, coefficient: int) -> float:
-    return float(posterior.weights @ problem.coefficient_sds(posterior.scales)[:, coefficient] ** 2)
+    owner = problem.normal_priors[2][coefficient]
+    return float(posterior.weights @ posterior.scales[:, owner] ** 2)
 
 
 def scale_contraction(problem: Problem, posterior: Posterior, factor: int) -> float:
