@@ -40,8 +40,8 @@ def cross_check(
     targets: list[Estimand],
 ) -> CrossCheck:
     found = []
-    for target in targets:
-        pair, name = _Pair(mcmc, analytic, mcmc.of(target), analytic.of(target)), target.name
+    for target, exact in zip(targets, analytic.of_each(targets), strict=True):
+        pair, name = _Pair(mcmc, analytic, mcmc.of(target), exact), target.name
         found += [pair.mean(f"{name} mean"), pair.sd(f"{name} sd")]
         found += [pair.quantile(f"{name} lower", 0.025), pair.quantile(f"{name} upper", 0.975)]
     for k in problem.unknown:

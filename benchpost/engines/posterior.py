@@ -116,29 +116,36 @@ class Posterior:
     rest: Rest | None = None
 
     def of(self, estimand: Estimand) -> Mixture:
-        key, weights = (estimand.weights.tobytes(), estimand.fresh), estimand.weights
-        if key not in self._known:
-            variance = estimand.fresh_variance(self.scales)
-            if variance is not None and (along := estimand.along_curves) is not None:
+        return self.of_each([estimand])[0]
+
+    def of_each(self, estimands: list[Estimand]) -> list[Mixture]:
+        keys = [(one.weights.tobytes(), one.fresh) for one in estimands]
+        new = {key: one for key, one in zip(keys, estimands, strict=True) if key not in self._known}
+        within = self._variances([one.weights for one in new.values()])
+        for (key, one), own in zip(new.items(), within, strict=True):
+            variance = one.fresh_variance(self.scales)
+            if variance is not None and (along := one.along_curves) is not None:
                 variance += ((self.means @ along.T) ** 2).sum(axis=1)
-            self._known[key] = self._combination(weights, variance)
-        return self._known[key]
+            if own is not None:
+                variance = own if variance is None else own + variance
+            sds = None if variance is None else variance**0.5
+            self._known[key] = Mixture(self.weights, self.means @ one.weights, sds)
+        return [self._known[key] for key in keys]
 
     @cached_property
     def _known(self) -> dict[tuple[bytes, tuple[str, ...]], Mixture]:
         """A report asks for one estimand many times, and its quantiles are slow to solve."""
         return {}
 
-    def _combination(self, contrast: Floats, variance: Floats | None = None) -> Mixture:
-        """Return the distribution of `contrast`·θ, plus independent normal variation."""
-        if self.roots is not None:
-            own = ((contrast @ self.roots) ** 2).sum(axis=-1)
-            if self.rest and (part := contrast[self.roots.shape[2] :]).any():
-                own += [((part @ root) ** 2).sum() for root in self.rest.roots(self.scales)]
-            variance = own if variance is None else own + variance
-        return Mixture(
-            self.weights, self.means @ contrast, None if variance is None else variance**0.5
-        )
+    def _variances(self, contrasts: list[Floats]) -> list[Floats] | list[None]:
+        """Return the variance of each contrast of θ at each point, in one pass over the `rest`."""
+        if self.roots is None or not contrasts:
+            return [None] * len(contrasts)
+        stacked = np.array(contrasts)
+        found = ((stacked @ self.roots) ** 2).sum(axis=-1)
+        if self.rest and (part := stacked[:, self.roots.shape[2] :]).any():
+            found += [((part @ root) ** 2).sum(axis=1) for root in self.rest.roots(self.scales)]
+        return list(found.T)
 
     def drawn(self, chains: int, draws: int, rng: np.random.Generator) -> "Posterior":
         """Return the posterior as plain draws: MCMC's own, or independent ones of the mixture."""

@@ -110,7 +110,7 @@ def test_the_stated_error_is_the_scatter_over_other_points(shape, monkeypatch):
 
     def scrambled_afresh(dimensions, start, stop):
         sequences = [stats.qmc.Sobol(dimensions, rng=int(seed)).random(stop) for seed in seeds]
-        return stats.t(10).ppf(np.concatenate([sequence[start:] for sequence in sequences]))
+        return stats.t(6).ppf(np.concatenate([sequence[start:] for sequence in sequences]))
 
     monkeypatch.setattr(proposal, "_standard_points", scrambled_afresh)
     for _ in range(20):

@@ -20,6 +20,8 @@ from benchpost.model.scale_prior import ScalePrior
 # Points are doubled until the interval's ends have this standard error, in posterior sds.
 TARGET_ERROR = 0.0075
 _MOST_PER_BATCH = 4096
+# Sobol points lose most of their edge over random ones in this many dimensions.
+_MANY_SCALES = 5
 _MOST_VALUES = 20_000_000
 # Past this many entries of matrices solved, points are added only to save the verdict.
 _MOST_SOLVED = 90_000_000
@@ -55,17 +57,22 @@ def solver_for(problem: Problem) -> Solver:
         return MethodSolver(problem)
 
 
-def integrate(problem: Problem, targets: list[Estimand] | None = None) -> Integral:
-    """`targets` are the estimands to get right, if not those of a comparison."""
+def integrate(problem: Problem, targets: list[Estimand] | None = None, draws: int = 0) -> Integral:
+    """`targets` are the estimands to get right, if not those of a comparison.
+
+    To check that many `draws`, the integral must place the scales about as precisely as they do.
+    """
     if reason := problem.no_closed_form:
         raise InputError(
             f"The analytic engine cannot fit this model: {reason}.\nUse --engine mcmc."
         )
     targets = targets or Estimand.reported(problem)
-    return _integrate(solver_for(problem), problem.scale_prior(), targets)
+    return _integrate(solver_for(problem), problem.scale_prior(), targets, draws)
 
 
-def _integrate(solver: Solver, prior: ScalePrior, targets: list[Estimand]) -> Integral:
+def _integrate(
+    solver: Solver, prior: ScalePrior, targets: list[Estimand], draws: int = 0
+) -> Integral:
     def integral(scales: Floats, given: Conditional, log_proposal: Floats) -> Integral:
         posterior = _weigh(solver, prior, scales, given, log_proposal)
         return Integral(posterior, solver, targets, given, log_proposal)
@@ -79,15 +86,21 @@ def _integrate(solver: Solver, prior: ScalePrior, targets: list[Estimand]) -> In
     solver.focus(space.scales(mode.extremes()))
     # Costly problems have many cells, hence nearly normal posteriors that few points can cover.
     size = 256 if solver.cost < 20_000 else 32
-    proposal = _adapt(space, Proposal.around(mode, space.log_density), max(size // 4, 16))
+    many = len(space.start) >= _MANY_SCALES
+    pilot = max(size // 4, 32 if many else 16)
+    proposal = _adapt(space, Proposal.around(mode, space.log_density), pilot)
     scales, log_proposal = space.place(*proposal.points(0, size))
     given, width = solver.given(scales, prior.stretch), len(solver.units) + 1
     most = min(_MOST_PER_BATCH, _MOST_VALUES // (BATCHES * width * (solver.free + 1)))
     while True:
         found = integral(scales, given, log_proposal)
         errors = (found.posterior.interval_error(found.posterior.of(one)) for one in targets)
-        costly = 2 * len(scales) * width**2 > _MOST_SOLVED
-        if 2 * size > most or max(errors) < (MAX_INTEGRATION_ERROR if costly else TARGET_ERROR):
+        if 2 * len(scales) * width**2 > _MOST_SOLVED:
+            settled = max(errors) < MAX_INTEGRATION_ERROR
+        else:
+            enough = not many or found.posterior.effective_points >= draws
+            settled = enough and max(errors) < TARGET_ERROR
+        if settled or 2 * size > most:
             return found
         more, log_more = space.place(*proposal.points(size, 2 * size))
         scales, log_proposal = _joined(scales, more), _joined(log_proposal, log_more)

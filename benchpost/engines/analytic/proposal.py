@@ -13,7 +13,7 @@ from benchpost.arrays import Floats
 
 BATCHES = 8
 # Tails heavier than the straightened density's keep the weights bounded.
-_DOF = 10.0
+_DOF = 6.0
 # Where each coordinate's density is probed, in sds from the mode. A log scale's left tail is long.
 _PROBES = np.array([-24, -15, -10, -6.5, -4, -2.5, -1.2, 0, 1.2, 2.5, 4.5, 8])
 _SCORES = np.r_[-1000, np.linspace(-3.5, 3.5, 29), 1000]

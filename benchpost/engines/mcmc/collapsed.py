@@ -4,6 +4,8 @@ Sampled one by one, the algorithm and the means of the other effects trade off a
 NUTS cannot follow. So the exchangeable effects are integrated out, and the coefficients are
 sampled in units of their sd given the scales. Every number is `pm.Data`, so one compiled graph
 serves every problem of the same `structure`.
+
+A `lean` model also integrates the basis weights out, and `with_weights` draws them afterwards.
 """
 
 from collections.abc import Hashable
@@ -13,21 +15,24 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
+from benchpost.arrays import Floats
 from benchpost.engines.arrangement import Arranged
-from benchpost.engines.mcmc import priors
-from benchpost.engines.mcmc.marginal import ARRAYS, Marginal, kernel_arrays
+from benchpost.engines.mcmc import kernel, priors
+from benchpost.engines.mcmc.marginal import ARRAYS, Marginal, kernel_arrays, without_weights
 from benchpost.model.effects import scale_name
 from benchpost.model.priors import Prior, density
 from benchpost.model.problem import Problem
 
 
-def coefficient_variables(problem: Problem) -> dict[str, int | slice]:
+def coefficient_variables(problem: Problem, lean: bool = False) -> dict[str, int | slice]:
     """Return each variable's place in θ. One for each of many would take minutes to compile."""
+    count = problem.free if lean else len(problem.coefficients)
     if problem.methods > 1:
-        return {"methods": slice(0, problem.methods * len(problem.coefficients))}
+        return {"methods": slice(0, problem.methods * count)}
     return {
         name: slice(at[0], at[-1] + 1) if at[0] >= problem.free else at[0]
         for name, at in problem.variables.items()
+        if at[0] < count
     }
 
 
@@ -39,20 +44,22 @@ def _special_priors(problem: Problem) -> dict[str, Prior]:
 
 
 def structure(problem: Problem) -> Hashable:
-    """Return all that the graph depends on."""
+    """Return all that the lean graph depends on."""
     return (
         tuple((name, priors.family(prior)) for name, prior in _special_priors(problem).items()),
-        repr(coefficient_variables(problem)),
+        repr(coefficient_variables(problem, lean=True)),
         tuple(factor.name for factor in problem.factors),
         problem.ratios,
     )
 
 
-def graph_data(problem: Arranged) -> dict[str, Any]:
+def graph_data(problem: Arranged, lean: bool = False) -> dict[str, Any]:
     """Return the value of every `pm.Data` in the problem's graph."""
     mean, sd, _ = problem.normal_priors
     units = np.where(sd > 0, sd, problem.spread)
     data = kernel_arrays(problem, units)
+    if lean and problem.free < len(problem.coefficients):
+        data = without_weights(data, problem.free * problem.methods)[0]
     data |= {"spread": problem.spread, "prior_means": mean, "prior_sds": units}
     for name, prior in _special_priors(problem).items():
         data |= priors.numbers(name, prior)
@@ -80,22 +87,42 @@ def whitened(name: str, size: int | None = None) -> Any:
     return pm.Flat(f"{name}_z", shape=size or (), initval=np.zeros(size or ()))
 
 
-def build_collapsed(problem: Arranged) -> pm.Model:
+def build_collapsed(problem: Arranged, lean: bool = False) -> pm.Model:
     with pm.Model() as model:
-        data = {name: pm.Data(name, value) for name, value in graph_data(problem).items()}
+        data = {name: pm.Data(name, value) for name, value in graph_data(problem, lean).items()}
         log_evidence, _, moments, _ = marginal(priors.scale_variables(problem, data), data)
-        pm.Potential("marginal_likelihood", log_evidence + _coefficients(problem, data, moments))
+        log_density = _coefficients(problem, data, moments, lean)
+        pm.Potential("marginal_likelihood", log_evidence + log_density)
     return model
 
 
-def _coefficients(problem: Problem, data: priors.Numbers, moments: Any) -> Any:
+def with_weights(
+    problem: Arranged, scales: Floats, free: Floats, rng: np.random.Generator
+) -> Floats:
+    """Return draws of the `free` coefficients, and of the basis weights given those and `scales`."""
+    if problem.free == len(problem.coefficients):
+        return free
+    count = free.shape[1]
+    data, places = without_weights(graph_data(problem), count)
+    means, units, found = data["prior_means"], data["prior_sds"], []
+    for at, given in zip(scales, (free - means[:count]) / units[:count], strict=True):
+        inverse = kernel.inverse_factor(at / problem.spread, *(data[name] for name in ARRAYS))
+        centre, root = -inverse[-1, :-1] / inverse[-1, -1], inverse[:-1, :-1].T
+        z = rng.standard_normal(len(centre))
+        z[-count:] = np.linalg.solve(root[-count:, -count:], given - centre[-count:])
+        found.append((centre + root @ z)[places[count:]])
+    # A weight's unit is the spread, as is that of the kernel's scales.
+    return np.hstack([free, np.array(found) * units[count:]])
+
+
+def _coefficients(problem: Problem, data: priors.Numbers, moments: Any, lean: bool) -> Any:
     """Add the coefficients, each given the scales and those after it. Return their log density.
 
     The kernel takes every prior to be Normal. Any other is put right by its ratio to that Normal.
     """
     later: list[tuple[int | slice, Any]] = []
     special, total = _special_priors(problem), 0
-    for name, j in reversed(coefficient_variables(problem).items()):
+    for name, j in reversed(coefficient_variables(problem, lean).items()):
         mean, sd, prior = data["prior_means"][j], data["prior_sds"][j], special.get(name)
         centre = moments[j, -1] + sum(_times(moments[j, i], z) for i, z in later)
         if prior and np.isfinite(density(prior).support()).any():

@@ -12,8 +12,9 @@ from benchpost.model.problem import Problem
 from benchpost.model.resolve import Resolved
 
 
-def engine_model(problem: Problem) -> pm.Model:
-    return (build_explicit if problem.likelihood else build_collapsed)(as_rows(problem))
+def engine_model(problem: Problem, lean: bool = False) -> pm.Model:
+    rows = as_rows(problem)
+    return build_explicit(rows) if problem.likelihood else build_collapsed(rows, lean)
 
 
 def build_model(resolved: Resolved, form: str, observed: bool = True) -> pm.Model:

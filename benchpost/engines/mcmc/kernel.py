@@ -14,14 +14,46 @@ from benchpost.arrays import Floats, Ints
 _compile = numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 CELL, BLOCK, OUTER = 1, 2, 3
+# BLAS multiplies about this many pairs while a plain loop does one.
+_BLAS_SPEED = 16
 
 
 @_compile
 def _add_products(total: Floats, sign: float, left: Floats, right: Floats) -> None:
-    products = np.dot(left.T, right)
-    for j in range(len(products)):
-        for k in range(len(products)):
-            total[j, k] += sign * products[j, k]
+    """Add `sign` × `left`' `right`. A curve for each of many levels makes both mostly zero."""
+    pairs = 0
+    for i in range(0, len(left), 8):
+        on_left = on_right = 0
+        for j in range(left.shape[1]):
+            on_left += left[i, j] != 0
+        for k in range(right.shape[1]):
+            on_right += right[i, k] != 0
+        pairs += 8 * on_left * on_right
+    if _BLAS_SPEED * pairs >= len(left) * total.size:
+        products = np.dot(left.T, right)
+        for j in range(total.shape[0]):
+            for k in range(total.shape[1]):
+                total[j, k] += sign * products[j, k]
+        return
+    places = np.zeros(right.shape[1], np.uint32)
+    for i in range(len(left)):
+        found = 0
+        for k in range(right.shape[1]):
+            if right[i, k] != 0:
+                places[found] = k
+                found += 1
+        for j in range(left.shape[1]):
+            value = sign * left[i, j]
+            if value != 0:
+                for at in range(found):
+                    total[j, places[at]] += value * right[i, places[at]]
+
+
+@_compile
+def _subtract(matrix: Floats, row: int, times: float, other: int, start: int, stop: int) -> None:
+    """Take a multiple of the `other` row from `row`. Unsigned indices let the loop vectorise."""
+    for k in range(np.uint64(start), np.uint64(stop)):
+        matrix[row, k] -= times * matrix[other, k]
 
 
 @_compile
@@ -71,10 +103,11 @@ def _reduce_tier(
             log_dets[0] -= copies * np.log(weight)
             log_dets[tier] += copies * weight * (1 - weight * shared[group])
             left[i] = variance * kept + kept**2 * shared[group]
+            part = weight / totals[group]
             for j in range(width):
                 offset = rows[i, j] - means[group, j]
                 centred[i, j] = root * offset
-                solved[i, j] = weight * (offset + sums[group, j] / totals[group])
+                solved[i, j] = weight * offset + part * sums[group, j]
     _add_products(grams[0], 1.0, centred, centred)
     _add_products(grams[tier], -1.0, solved, solved)
     return solved, left
@@ -120,48 +153,70 @@ def _reduce(
 
 @_compile
 def _inverse_cholesky(matrix: Floats) -> Floats:
-    """Return the inverse of the lower Cholesky factor; NaN, not an error, if there is none."""
+    """Return the inverse of the lower Cholesky factor; NaN, not an error, if there is none.
+
+    The row operations that make `matrix` triangular, in place, turn the identity into that inverse.
+    """
     size = len(matrix)
-    factor, inverse = np.zeros((size, size)), np.zeros((size, size))
+    inverse = np.zeros((size, size))
     for i in range(size):
+        inverse[i, i] = 1
+        for j in range(i + 1, size):
+            if matrix[i, j] != 0:
+                times = matrix[i, j] / matrix[i, i]
+                _subtract(matrix, j, times, i, j, size)
+                _subtract(inverse, j, times, i, 0, i + 1)
+        scale = 1 / np.sqrt(matrix[i, i])
         for j in range(i + 1):
-            value = matrix[i, j]
-            for k in range(j):
-                value -= factor[i, k] * factor[j, k]
-            factor[i, j] = np.sqrt(value) if i == j else value / factor[j, j]
-        inverse[i, i] = 1 / factor[i, i]
-        for k in range(i):
-            for j in range(k + 1):
-                inverse[i, j] -= factor[i, k] * inverse[k, j] / factor[i, i]
+            inverse[i, j] *= scale
     return inverse
 
 
 @_compile
-def _differentiate(inverse: Floats, change: Floats, moments: Floats) -> float:
-    """Return the change in log|P| + misfit, and write the moments' change into `moments`.
-
-    With R the inverse factor, both follow from R `change` R', since the factor's own relative
-    change is the lower triangle of that, with the diagonal halved.
-    """
-    last, count = len(inverse) - 1, len(moments)
-    first = last - count
-    upper, half_way = np.zeros(inverse.shape), np.zeros(inverse.shape)
-    relative = np.zeros(inverse.shape)
-    for i in range(last + 1):
-        for j in range(i + 1):
-            upper[j, i] = inverse[i, j]
-    _add_products(half_way, 1.0, change, upper)
-    _add_products(relative, 1.0, upper, half_way)
-    total = relative[last, last] / inverse[last, last] ** 2
+def _factorise(
+    scales: Floats, roles: Ints, owners: Ints, rows: Floats, blocks: Floats, outers: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Return P's inverse factor and what `_reduce` does, with log|V| grown to all the effects."""
+    last, variances = len(owners) - 1, np.zeros(4)
+    for k in range(len(scales)):
+        variances[roles[k]] += scales[k] ** 2
+    grams, log_dets = _reduce(rows, blocks, outers, variances)
+    # P is the effects' posterior precision. The 1 beside y keeps a perfect fit factorisable.
+    precision = grams[0]
+    precision[last, last] += 1
     for j in range(last):
-        total += relative[j, j]
-    for j in range(first, last):
-        for i in range(j, last):
-            moments[j - first, count] += inverse[i, j] * relative[i, last] / inverse[last, last]
-            for k in range(j, i + 1):
-                half = 0.5 if k == i else 1.0
-                moments[j - first, i - first] -= half * relative[i, k] * inverse[k, j]
-    return total
+        variance = scales[owners[j]] ** 2 if owners[j] >= 0 else 1.0
+        precision[j, j] += 1 / variance
+        log_dets[0] += np.log(variance)
+    inverse = _inverse_cholesky(precision)
+    for j in range(last):
+        log_dets[0] -= 2 * np.log(inverse[j, j])
+    return inverse, grams, log_dets
+
+
+@_compile
+def _move(moments: Floats, tail: Floats, corner: Floats, changed: Floats) -> None:
+    """Write the moments' change into `moments`, where `changed` is P's change times `tail`.
+
+    With R the inverse factor, the factor's own relative change is the lower triangle of R dP R',
+    with the diagonal halved. The coefficients need only R's last rows, which `tail` transposes.
+    """
+    count = len(moments)
+    relative, halved = np.zeros((count + 1, count + 1)), np.zeros(moments.shape)
+    _add_products(relative, 1.0, tail, changed)
+    for i in range(count):
+        for j in range(i, count):
+            halved[i, j] = relative[i, j] / 2 if i == j else relative[i, j]
+        halved[i, count] = -relative[i, count] / tail[len(tail) - 1, count]
+    _add_products(moments, -1.0, corner, halved)
+
+
+@numba.njit(error_model="numpy", no_cfunc_wrapper=True, cache=True)
+def inverse_factor(
+    scales: Floats, roles: Ints, owners: Ints, rows: Floats, blocks: Floats, outers: Floats
+) -> Floats:
+    """Return R, for the arguments of `marginal`. Its last row is [−m, 1], up to a factor."""
+    return _factorise(scales, roles, owners, rows, blocks, outers)[0]
 
 
 @numba.njit(error_model="numpy", no_cfunc_wrapper=True, cache=True)
@@ -175,45 +230,43 @@ def marginal(
     `outers` groups the blocks likewise, or is empty.
     `roles` marks the scales of cells, blocks and the outer factor.
     Column j's effect has sd `scales[owners[j]]`, or 1 where that is negative. The last entry of
-    `owners`, which would be y's, counts the coefficients.
+    `owners`, which would be y's, counts the last columns, whose moments are wanted.
 
     The moments are [C m], where the coefficients given y and the scales are m + C z.
     """
     last, count = len(owners) - 1, np.int64(owners[-1])
-    variances = np.zeros(4)
-    for k in range(len(scales)):
-        variances[roles[k]] += scales[k] ** 2
-    grams, log_dets = _reduce(rows, blocks, outers, variances)
-
-    # P is the effects' posterior precision. The 1 beside y keeps a perfect fit factorisable.
-    precision, log_det = grams[0], log_dets[0]
-    precision[last, last] += 1
-    for j in range(last):
-        variance = scales[owners[j]] ** 2 if owners[j] >= 0 else 1.0
-        precision[j, j] += 1 / variance
-        log_det += np.log(variance)
-    inverse = _inverse_cholesky(precision)
-    for j in range(last):
-        log_det -= 2 * np.log(inverse[j, j])
+    inverse, grams, log_dets = _factorise(scales, roles, owners, rows, blocks, outers)
+    first, pivot = last - count, inverse[last, last]
     log_evidence = np.zeros(())
-    log_evidence[()] = -0.5 * (log_det + inverse[last, last] ** -2 - 1)
-    moments = np.zeros((count, count + 1))
+    log_evidence[()] = -0.5 * (log_dets[0] + pivot**-2 - 1)
+    moments, corner = np.zeros((count, count + 1)), np.zeros((count, count))
     for j in range(count):
-        moments[j, count] = -inverse[last, last - count + j] / inverse[last, last]
+        moments[j, count] = -inverse[last, first + j] / pivot
         for i in range(count):
-            moments[j, i] = inverse[last - count + i, last - count + j]
+            moments[j, i] = corner[i, j] = inverse[first + i, first + j]
+    tail = np.zeros((last + 1, count + 1))
+    for j in range(last + 1):
+        for i in range(count + 1):
+            tail[j, i] = inverse[first + i, j]
+        inverse[last, j] /= pivot
+    # The change in log|P| + misfit is the sum of P's changes times these.
+    weights = np.zeros(inverse.shape)
+    _add_products(weights, 1.0, inverse, inverse)
 
     gradient, moment_gradients = np.zeros(len(scales)), np.zeros((len(scales), count, count + 1))
     for k in range(len(scales)):
-        change, own = np.zeros((last + 1, last + 1)), 0.0
+        changed, total = np.zeros(tail.shape), 0.0
         if roles[k] != 0:
-            own = 2 * scales[k] * log_dets[roles[k]]
+            gram, total = grams[roles[k]], log_dets[roles[k]]
+            _add_products(changed, 2 * scales[k], gram, tail)
             for i in range(last + 1):
                 for j in range(last + 1):
-                    change[i, j] = 2 * scales[k] * grams[roles[k], i, j]
+                    total += weights[i, j] * gram[i, j]
         for j in range(last):
             if owners[j] == k:
-                change[j, j] -= 2 / scales[k] ** 3
-                own += 2 / scales[k]
-        gradient[k] = -0.5 * (own + _differentiate(inverse, change, moment_gradients[k]))
+                total += (1 - weights[j, j] / scales[k] ** 2) / scales[k] ** 2
+                for i in range(count + 1):
+                    changed[j, i] -= 2 * tail[j, i] / scales[k] ** 3
+        gradient[k] = -scales[k] * total
+        _move(moment_gradients[k], tail, corner, changed)
     return log_evidence, gradient, moments, moment_gradients

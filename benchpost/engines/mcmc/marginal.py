@@ -107,6 +107,23 @@ def kernel_arrays(problem: Arranged, units: Floats) -> dict[str, Any]:
     }
 
 
+def without_weights(arrays: dict[str, Any], free: int) -> tuple[dict[str, Any], Ints]:
+    """Return inputs that leave the kernel only `free` coefficients, and where each one now is.
+
+    The basis weights join the border. Sparse columns go first, so that the factor stays sparse.
+    """
+    owners, rows = arrays["owners"], arrays["rows"]
+    width, levels = len(owners) - 1, len(owners) - 1 - owners[-1]
+    others = np.r_[:levels, levels + free : width]
+    others = others[np.argsort(np.count_nonzero(rows[:, others], axis=0), kind="stable")]
+    order = np.r_[others, levels : levels + free]
+    moved = {
+        "owners": np.r_[owners[order], free].astype(np.int32),
+        "rows": np.ascontiguousarray(rows[:, np.r_[order, -2, -1]]),
+    }
+    return arrays | moved, np.argsort(order)[levels:]
+
+
 def _single(sizes: Ints) -> Floats:
     return np.column_stack([sizes, np.ones((len(sizes), 2))])
 

@@ -26,6 +26,8 @@ from benchpost.errors import InputError
 from benchpost.model.effects import scale_name
 from benchpost.model.problem import Problem
 
+MAX_SAMPLED_WEIGHTS = 100
+MAX_WEIGHTS_TIMES_ROWS = 250_000
 _STATS = ("diverging", "energy", "logp", "n_steps", "step_size", "depth", "mean_tree_accept")
 _compiled: dict[Hashable, "Compiled"] = {}
 # A compiled graph holds its data and its work arrays, so it serves one fit at a time.
@@ -122,12 +124,29 @@ def _compile(model: pm.Model, names: list[str]) -> Compiled:
         ) from error
 
 
+def _check_size(problem: Problem, lean: bool) -> None:
+    """Refuse curves that would keep the sampler busy for more than about ten minutes."""
+    weights = problem.methods * sum(c.kind == "curve" for c in problem.coefficients)
+    if weights <= MAX_SAMPLED_WEIGHTS:
+        return
+    start, rows = f"The curves have {weights:,} weights, and MCMC takes up to", len(problem.gaps)
+    if not lean:
+        raise InputError(
+            f"{start} {MAX_SAMPLED_WEIGHTS} with this likelihood or an extended model.\nUse a "
+            "coarser label for by, or the default model with --engine analytic."
+        )
+    if weights * rows > MAX_WEIGHTS_TIMES_ROWS:
+        most = max(MAX_WEIGHTS_TIMES_ROWS // rows, MAX_SAMPLED_WEIGHTS)
+        raise InputError(f"{start} {most:,} on a table of this size.\nUse --engine analytic.")
+
+
 def sample(problem: Problem, sampler: Sampler, extended: Extension | None = None) -> Posterior:
     """Sample the problem's own graph, or one that the user has `extended`."""
-    problem = as_rows(problem)
+    problem, lean = as_rows(problem), not (extended or problem.likelihood)
+    _check_size(problem, lean)
     scales = [scale_name(problem.factors[k].name) for k in problem.unknown]
-    coefficients = list(collapsed.coefficient_variables(problem))
-    key = None if extended or problem.likelihood else collapsed.structure(problem)
+    coefficients = list(collapsed.coefficient_variables(problem, lean))
+    key = collapsed.structure(problem) if lean else None
     # Saved fits know the effects' draws by these names.
     stored = {factor.variable: f"{factor.name}_effects" for factor in problem.factors}
     added = extended.variables if extended else []
@@ -136,11 +155,11 @@ def sample(problem: Problem, sampler: Sampler, extended: Extension | None = None
         warnings.filterwarnings("ignore", "PyTensor could not link to a BLAS")
         warnings.filterwarnings("ignore", "(?s).*Cannot cache compiled function")
         if compiled := _compiled.get(key):
-            pm.set_data(collapsed.graph_data(problem), model=compiled.model)
+            pm.set_data(collapsed.graph_data(problem, lean), model=compiled.model)
         else:
             if sampler.progress:
                 print("Compiling the model (slow only the first time) ...", file=sys.stderr)
-            model = extended.model if extended else engine_model(problem)
+            model = extended.model if extended else engine_model(problem, lean)
             wanted = [*scales, *coefficients, *stored, "levels", *added]
             compiled = _compile(model, [n for n in dict.fromkeys(wanted) if n in model.named_vars])
             if key:
@@ -154,11 +173,15 @@ def sample(problem: Problem, sampler: Sampler, extended: Extension | None = None
             [np.empty((count, 0)), *(draws[name].reshape(count, -1) for name in names)]
         )
 
+    drawn, means = problem.all_scales(table(scales)), table(coefficients)
+    if lean:
+        rng = np.random.default_rng(sampler.seed).spawn(1)[0]
+        means = collapsed.with_weights(problem, drawn, means, rng)
     return Posterior(
         "mcmc",
         np.full(count, 1 / count),
-        problem.all_scales(table(scales)),
-        table(coefficients),
+        drawn,
+        means,
         None,
         sampler.chains,
         stats,
