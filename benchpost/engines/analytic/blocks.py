@@ -63,6 +63,9 @@ class WeightedBlocks:
             (entries.data, (block[entries.row] * width + entries.col, entries.row)),
             shape=(blocks * width, len(block)),
         )
+        # A block of one row has no scatter, and leaving many out saves a large product.
+        several = np.bincount(block) > 1
+        self._several = several if several.mean() < 0.5 else slice(None)
         self._products = _row_products(offsets)
         self.cost = 20 * len(block) + self._anchor.size * width
 
@@ -81,14 +84,16 @@ class WeightedBlocks:
         shift = sums / total
         means = shift + self._anchor.T
         between = block_variance[:, None, None] + 1 / total
-        gram = (self._products @ weights).T.reshape(-1, width, width) - shift @ sums.mT
+        gram = -shift[..., self._several] @ sums[..., self._several].mT
+        gram += (self._products @ weights).T.reshape(-1, width, width)
         log_det = np.log(between * total).sum(axis=(1, 2)) - np.log(weights).sum(axis=0)
         if self._outer is not None:
             members = indicators(self._outer)
             total = ((1 / between[:, 0]) @ members)[:, None, :]
             sums = ((means / between).reshape(-1, blocks) @ members).reshape(len(total), width, -1)
-            within = means - (sums / total)[:, :, self._outer]
-            gram += (within / between) @ within.mT
+            means -= (sums / total).take(self._outer, axis=2)
+            means /= np.sqrt(between)
+            gram += means @ means.mT
             means, between = sums / total, outer_variance[:, None, None] + 1 / total
             log_det += np.log(between * total).sum(axis=(1, 2))
         return gram + (means / between) @ means.mT, log_det

@@ -99,7 +99,7 @@ def build_collapsed(problem: Arranged, lean: bool = False) -> pm.Model:
 def with_weights(
     problem: Arranged, scales: Floats, free: Floats, rng: np.random.Generator
 ) -> Floats:
-    """Return draws of the `free` coefficients, and of the basis weights given those and `scales`."""
+    """Return the `free` coefficients, beside basis weights drawn given those and `scales`."""
     if problem.free == len(problem.coefficients):
         return free
     count = free.shape[1]
