@@ -80,7 +80,8 @@ class Solver(ABC):
         sds = self.problem.coefficient_sds(scales) / self.units * np.where(fixed, stretch, 1.0)
         count = sds.shape[1]
         order = np.r_[self.free : count, : self.free, count]
-        gram, sds = information.gram.take(order, 1).take(order, 2), sds[:, order[:-1]]
+        gram: Floats = np.take(information.gram, order, 1)
+        gram, sds = np.take(gram, order, 2), sds[:, order[:-1]]
         # The prior is one more observation of each coefficient. Its precision joins the diagonal.
         first = ((self.origin - self.problem.normal_priors[0]) / self.units)[order[:-1]]
         pull = -first / sds**2
