@@ -103,6 +103,13 @@ def test_the_closed_form_is_the_dense_one_under_any_stretch(case, stretch):
     assert_allclose(total, covariance, atol=1e-10)
 
 
+def test_the_evidence_holds_as_a_curves_scale_vanishes(case):
+    problem, scales = case
+    scales = np.where([factor.codes is None for factor in problem.factors], 1e-14, scales)
+    expected = written_out(problem, scales)[0].log_evidence
+    assert solver_for(problem).log_evidence(scales[None]) == pytest.approx(expected, abs=1e-6)
+
+
 def test_a_curves_ends_and_weights_have_the_dense_distribution(known):
     problem = problem_of(curves(3), *known.terms)
     _, mean, covariance = written_out(problem, [factor.scale for factor in problem.factors])

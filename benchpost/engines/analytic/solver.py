@@ -154,7 +154,10 @@ class BlockSolver(Solver):
         design, count = problem.columns * self.units / problem.spread, len(self.units)
         # Removing most of the fit first keeps a large mean from drowning small residuals.
         offset = (problem.gaps - problem.columns @ self.origin) / problem.spread
-        first = np.linalg.lstsq(np.vstack([design, np.eye(count)]), np.pad(offset, (0, count)))[0]
+        # A coefficient with a scale stays put: a tiny scale would pull it back by a huge amount.
+        moved = design * (problem.normal_priors[2] < 0)
+        first = np.linalg.lstsq(np.vstack([moved, np.eye(count)]), np.pad(offset, (0, count)))[0]
+        first *= problem.normal_priors[2] < 0
         self.origin += first * self.units
         columns = np.column_stack([design, offset - design @ first])
         blocks = _blocks_of(problem, columns)
