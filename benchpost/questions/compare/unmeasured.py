@@ -68,5 +68,5 @@ def cell_variances(resolved: Resolved, weights: Floats, bounds: Floats) -> tuple
     logs = np.log(bounds + 1e-300)
     edges = np.linspace(logs.min(), logs.max(), _BINS + 1)[1:-1]
     bins = np.unique(np.digitize(logs, edges), return_inverse=True)[1]
-    totals = np.bincount(bins, weights)
+    totals = np.bincount(bins, weights).astype(float)
     return totals, group_means(bins, bounds, len(totals), weights)
