@@ -28,7 +28,7 @@ class Mixtures:
 
     def cdf(self, x: float) -> Floats:
         if self.sds is None:
-            return (self.means < x) @ self.weights
+            return (self.means < x).mean(axis=1)
         return (special.ndtr((x - self.means) / self.sds) @ self.weights).clip(0, 1)
 
     def quantile(self, share: float) -> Floats:
