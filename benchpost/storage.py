@@ -74,6 +74,15 @@ def note_input(source: Path | int, replaceable: bool = False) -> None:
             _inputs[identity] = _name(source)
 
 
+def note_kept(path: Path) -> None:
+    """Protect a file that will be added to, though it may not exist yet."""
+    _check_writable(path)
+    note_input(path)
+    for output in _outputs.get():
+        if isinstance(output, Path) and os.path.realpath(output) == os.path.realpath(path):
+            raise InputError(f"{output} and {path} are one file. Give each output its own name.")
+
+
 @contextmanager
 def reserving(paths: Sequence[Path]) -> Iterator[None]:
     """Check a command's outputs now, and refuse to read one of them meanwhile."""
@@ -105,10 +114,13 @@ def _check_writable(path: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft beside `path`, which takes its place only if the writing succeeds."""
+def replacing(path: Path, extends: bool = False) -> Iterator[Path]:
+    """Yield a draft beside `path`, which takes its place only if the writing succeeds.
+
+    A draft that `extends` the file loses nothing of it, so it may replace one that was read.
+    """
     _check_writable(path)
-    if (identity := _identity(path)) and identity in _inputs:
+    if (identity := _identity(path)) and identity in _inputs and not extends:
         raise _overwrites(path, _inputs[identity])
     target = Path(os.path.realpath(path))
     try:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, Unpack
 
+from benchpost.api.histories import record_build
 from benchpost.api.options import Results, given, read_scores
 from benchpost.api.plots import draw
 from benchpost.errors import InputError
@@ -39,6 +40,8 @@ def gate(
     interval: float | None = None,
     unmatched: str | None = None,
     bounds: tuple[float, float] | str | None = None,
+    record: str | os.PathLike[str] | None = None,
+    build_name: str | None = None,
     config: str | os.PathLike[str] | None = None,
     seed: int | None = None,
     **options: Unpack[ReadOptions],
@@ -67,6 +70,11 @@ def gate(
         `"drop"` or `"worst"`: what to do with a failed or missing score, which is else an error.
     bounds
         The least and greatest possible score, or `"none"`. By default they are detected.
+    record
+        A history to add this build's scores to, whatever the verdict. It is a CSV file, and is
+        created if it is absent.
+    build_name
+        The recorded build's name. By default, the GitHub Actions run or else the next number.
     config
         A TOML file that holds any of these settings.
     seed
@@ -82,7 +90,9 @@ def gate(
     found = read_metrics(partial(read_scores, data, held={}), common, own)
     pairs = [(settled_pair(scores, settings), settings) for scores, settings in found]
     plots = {kind: partial(draw, f"gate.{kind}") for kind in ("gate", "lattice")}
-    return Report(summarise_gate(pairs), gate_document, plots)
+    report = Report(summarise_gate(pairs), gate_document, plots)
+    record_build([pair for pair, _ in pairs], common)
+    return report
 
 
 def assert_no_regression(
@@ -100,6 +110,8 @@ def assert_no_regression(
     interval: float | None = None,
     unmatched: str | None = None,
     bounds: tuple[float, float] | str | None = None,
+    record: str | os.PathLike[str] | None = None,
+    build_name: str | None = None,
     config: str | os.PathLike[str] | None = None,
     seed: int | None = None,
     **options: Unpack[ReadOptions],

@@ -41,6 +41,11 @@ _SAMPLE = (
     choice("--inconclusive", "fail pass", "What an inconclusive verdict does. Default: fail."),
     *_SAMPLE,
 )
+@options.section(
+    "Recording",
+    flag("--record", "FILE", "Add this build's scores to a history, a CSV file that may be new."),
+    flag("--build-name", "NAME", "Its name there. Default: the GitHub run, or the next number."),
+)
 @options.reading
 @options.output
 def gate(**flags: Any) -> int:

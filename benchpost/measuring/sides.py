@@ -9,9 +9,8 @@ from benchpost.caveats import Caveat
 from benchpost.errors import listing, quote
 from benchpost.measuring.pair import choose_methods
 from benchpost.options import unused
+from benchpost.reading.builds.recorded import SIDES
 from benchpost.reading.scores import Scores, select
-
-SIDES = "baseline", "candidate"
 
 
 def with_sides(
@@ -32,7 +31,7 @@ def with_sides(
             )
             caveats.append(Caveat("method-changes", message))
         return scores, np.zeros(len(frame), np.int64), methods if len(methods) == 1 else SIDES[1:]
-    if methods != SIDES and (absent := {baseline, candidate} - {*told, None}):
+    if {*methods} != {*SIDES} and (absent := {baseline, candidate} - {*told, None}):
         caveats.append(
             unused(listing(sorted(map(quote, absent))), "the history has no such method")
         )

@@ -20,6 +20,7 @@ _METRIC_KEYS = ["margin", "margins", "better", "scale", "bounds", "per", "unit",
 _KEYS = [
     *_METRIC_KEYS,
     *"baseline candidate interval unmatched inconclusive seed metrics".split(),
+    *"record build_name".split(),
     *"threshold effect power measure candidates relevant noise signal_to_noise hypotheses".split(),
     *(name for name in ReadOptions.__annotations__ if name not in ("example", *_METRIC_KEYS)),
 ]

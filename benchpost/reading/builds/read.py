@@ -11,6 +11,9 @@ import pandas as pd
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, listing, quote
 from benchpost.options import flag, unused
+from benchpost.reading.builds.action import read_action
+from benchpost.reading.builds.asv import read_asv_folder
+from benchpost.reading.builds.recorded import RECORDED, for_recorded, recorded
 from benchpost.reading.builds.stamps import STAMPS, in_order, is_stamp_name, stamp_columns
 from benchpost.reading.combining import check_alike, stack
 from benchpost.reading.conditions import matching, parse_conditions
@@ -34,11 +37,6 @@ _FILLERS = {"hardware": "an unrecorded machine", "process": "1", "replicate": "1
 
 def read_builds(data: Data, told: Told, build: str | None = None) -> Scores:
     """The frame has `build`, with its categories in order, and any `commit` and `date`."""
-    data = (
-        data[0]
-        if isinstance(data, list) and len(data) == 1 and isinstance(data[0], str | os.PathLike)
-        else data
-    )
     given, caveats = single_valued(told.keywords), list[Caveat]()
     told, conditions = replace(told, keywords=given), parse_conditions(given.get("where", {}))
     named = {name for role in LABEL_ROLES for name in told.chosen.get(role, ())} | {build}
@@ -46,12 +44,23 @@ def read_builds(data: Data, told: Told, build: str | None = None) -> Scores:
     request = Request(
         told, lambda name: name in named or is_label_name(name) or is_stamp_name(name)
     )
-    inputs = read_inputs(data, request, caveats)
-    inputs = matching(name_machines(inputs, given), conditions)
+    paths = _paths(data)
+    if own := paths and (read_action(paths, request) or read_asv_folder(paths, request)):
+        inputs = [Input(own, own.source)]
+        given = given | {"metric": own.metric} if own.metric else given
+        given = {name: value for name, value in given.items() if name != "where"}
+    else:
+        inputs = [
+            replace(one, table=recorded(one.table)) for one in read_inputs(data, request, caveats)
+        ]
+        if all(one.table.tool == RECORDED for one in inputs):
+            given, build = for_recorded(given, inputs[0].table), None
+    inputs = matching(name_machines(inputs, given), parse_conditions(given.get("where", {})))
+    told = replace(told, keywords=given, several=bool(inputs[1:]))
     if not inputs[0].ordered:
         inputs.sort(key=lambda one: _natural(one.table.source))
-    parts = [_with_stamps(one, replace(told, several=bool(inputs[1:])), build) for one in inputs]
-    folder = isinstance(data, str | os.PathLike) and os.path.isdir(data)
+    parts = [_with_stamps(one, told, build) for one in inputs]
+    folder = any(map(os.path.isdir, paths))
     scores = _joined(_with_builds(inputs, parts, folder, caveats), caveats)
     check_labels(scores)
     last = inputs[-1].table
@@ -64,6 +73,13 @@ def read_builds(data: Data, told: Told, build: str | None = None) -> Scores:
         if given.get(name)
     ]
     return replace(scores, _caveats=(*scores._caveats, *unheeded(told, source_name(scores)), *idle))
+
+
+def _paths(data: Data) -> list[str]:
+    """Return the files, folders and patterns that were given, if nothing else was."""
+    sources = data if isinstance(data, list | tuple) else [data]
+    paths = [os.fspath(one) for one in sources if isinstance(one, str | os.PathLike)]
+    return paths if len(paths) == len(sources) else []
 
 
 def _natural(name: str) -> list[str | int]:
@@ -95,7 +111,9 @@ def _with_stamps(one: Input, told: Told, build: str | None) -> Scores:
             "scores, or choose their column with --score."
         )
     own = {"method": one.method, "hardware": one.hardware, "commit": table.commit}
-    part = _labelled(part, **own, date=table.date)
+    # Old versions of some tools write dates in the machine's own style, which has no sure order.
+    dated = re.match(r"\d{4}-\d\d-\d\d", table.date or "")
+    part = _labelled(part, **own, date=table.date if dated else None)
     labels = {stamp: to_labels(stamps[name]) for stamp, name in columns.items()}
     return replace(
         part,

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
@@ -21,11 +22,18 @@ _NAMES = {
     "date": "date datetime timestamp".split(),
 }
 STAMPS = tuple(_NAMES)
+SHORT_HASH = 12
+"""How much of its commit names a build that has no other name."""
 _NAMED_MONTH = re.compile(r"(?=.*\b[A-Za-z]{3,9}\b).*\b\d{4}\b.*")
 
 
 def is_stamp_name(name: str) -> bool:
     return any("_".join(words_of(name[:200])) in known for known in _NAMES.values())
+
+
+def utc_date(seconds: float) -> str:
+    """Write a time, in seconds since 1970, as a history's dates are written."""
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def stamp_columns(table: Table, build: str | None, taken: Collection[str]) -> dict[str, str]:

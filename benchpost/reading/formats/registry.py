@@ -1,6 +1,7 @@
 """Find the reader of a file, by its content."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -52,9 +53,33 @@ def read_file(path: Path, request: Request) -> Table:
             request.held[path] = File.of(path)
         return _read_known(request.held[path], request)
     except OSError as error:
+        raise _unreadable(path, error) from None
+
+
+def opened(path: Path) -> File:
+    try:
+        return File.of(path)
+    except OSError as error:
+        raise _unreadable(path, error) from None
+
+
+def _unreadable(path: Path, error: OSError) -> InputError:
+    return InputError(f"Cannot read {path}: {error.strerror or error}. Check the path.")
+
+
+@contextmanager
+def reading_as(kind: str, name: str) -> Iterator[None]:
+    """Turn a reader's stumble over a damaged file into an error that names the file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except _MALFORMED as error:
+        fault = f"it lacks {error}" if isinstance(error, KeyError) else str(error)[:200]
         raise InputError(
-            f"Cannot read {path}: {error.strerror or error}. Check the path."
-        ) from None
+            f"{name} looks like {kind}, but cannot be read as that ({fault}).\n"
+            "If it was edited or cut short, write it again."
+        ) from error
 
 
 def _read_known(file: File, request: Request) -> Table:
@@ -69,17 +94,9 @@ def _read_known(file: File, request: Request) -> Table:
             "benchpost.load in Python, or pass it to benchpost plan."
         )
     for name, reader in (timing.READERS | evaluation.READERS | tables.READERS).items():
-        try:
+        with reading_as(name, file.name):
             if (table := reader(file, request)) is not None:
                 return table
-        except InputError:
-            raise
-        except _MALFORMED as error:
-            fault = f"it lacks {error}" if isinstance(error, KeyError) else str(error)[:200]
-            raise InputError(
-                f"{file.name} looks like {name}, but cannot be read as that ({fault}).\n"
-                "If it was edited or cut short, write it again."
-            ) from error
     raise InputError(
         f"{file.name} is not in a format that benchpost reads.\nSave the results as a CSV file "
         "with the columns method, workload and score."

@@ -76,7 +76,7 @@ def _inputs(
             name = f"data frame {number}" if arguments[1:] else "data frame"
             yield Input(read_object(source, name, request), name, method, hardware)
             continue
-        paths, others = _expand(source)
+        paths, others = expand(source)
         passed_over += others
         alone = not arguments[1:] and not method
         for path, top in zip(paths, _top_levels(paths), strict=True):
@@ -137,7 +137,7 @@ def _matches(name: str) -> list[str]:
     return [name] if os.path.lexists(name) else sorted(glob.glob(name, recursive=True))
 
 
-def _expand(source: str | os.PathLike[str]) -> tuple[list[Path], list[Path]]:
+def expand(source: str | os.PathLike[str]) -> tuple[list[Path], list[Path]]:
     """Return the files that a path, folder or pattern stands for, and those passed over."""
     name = os.fspath(source)
     if "\0" in name:

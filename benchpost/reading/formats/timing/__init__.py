@@ -1,6 +1,7 @@
 """The files of timing tools."""
 
 from benchpost.reading.formats.table import Reader
+from benchpost.reading.formats.timing.asv import read_asv
 from benchpost.reading.formats.timing.go import read_go
 from benchpost.reading.formats.timing.google_benchmark import read_google_benchmark
 from benchpost.reading.formats.timing.hyperfine import read_hyperfine
@@ -12,6 +13,7 @@ READERS: dict[str, Reader] = {
     "a pyperf file": read_pyperf,
     "a pytest-benchmark file": read_pytest_benchmark,
     "a Google Benchmark file": read_google_benchmark,
+    "an asv result file": read_asv,
     "a hyperfine file": read_hyperfine,
     "a JMH file": read_jmh,
     "Go benchmark output": read_go,

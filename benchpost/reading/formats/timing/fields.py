@@ -47,6 +47,11 @@ def number(value: Any) -> float:
     return float(value) if math.isfinite(value) else math.nan
 
 
+def stamp(value: Any) -> str | None:
+    """Return a date or a commit. Only a history needs it, so an odd one spoils no file."""
+    return value.strip() or None if isinstance(value, str) else None
+
+
 def is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 

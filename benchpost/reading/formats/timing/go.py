@@ -21,7 +21,7 @@ from benchpost.reading.formats.timing.go_lines import (
 from benchpost.reading.formats.timing.machines import machine_label
 from benchpost.reading.formats.timing.rows import Rows
 
-_BETTER = {"ns/op": "lower", "B/op": "lower", "allocs/op": "lower", "MB/s": "higher"}
+BETTER = {"ns/op": "lower", "B/op": "lower", "allocs/op": "lower", "MB/s": "higher"}
 # These change from run to run of the same code.
 _RECORD_KEY = re.compile(r"(.*[-_])?(date|time|timestamp|runstamp|run|seed|host|hostname)")
 _SUFFIX = re.compile(r"-([1-9]\d{0,3})$")
@@ -59,7 +59,7 @@ def read_go(file: File, request: Request) -> Table | None:
             rows.add(result.line, labels, unit, unit, [value])
         if not result.values:
             rows.fail(result.line, labels)
-    table = rows.table(_BETTER | log.better, "line", "config" if any(columns["config"]) else None)
+    table = rows.table(BETTER | log.better, "line", "config" if any(columns["config"]) else None)
     return replace(table, exact=frozenset(log.exact))
 
 

@@ -1,5 +1,6 @@
 """Google Benchmark: a file is one process, and repetitions are its iterations."""
 
+from dataclasses import replace
 from typing import Any
 
 from benchpost.reading.formats.files import File
@@ -11,6 +12,7 @@ from benchpost.reading.formats.timing.fields import (
     name_of,
     number,
     reports,
+    stamp,
     standard_error,
     starts_with,
 )
@@ -53,7 +55,8 @@ def read_google_benchmark(file: File, request: Request) -> Table | None:
         for name, found in zip(numbered(key[0] for key in groups), groups.values(), strict=True):
             _add_benchmark(rows, {"workload": name, **shared}, found)
         before += len(entries)
-    return rows.table(dict.fromkeys(_TIMES, "lower"))
+    date = stamp(runs[0]["context"].get("date"))
+    return replace(rows.table(dict.fromkeys(_TIMES, "lower")), date=date)
 
 
 def _is_report(value: Any) -> bool:

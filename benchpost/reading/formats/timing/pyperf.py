@@ -1,6 +1,7 @@
 """pyperf and pyperformance: each run is a process, and its values are that process's iterations."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from benchpost.reading.formats.files import File
@@ -11,6 +12,7 @@ from benchpost.reading.formats.timing.fields import (
     name_of,
     number,
     reports,
+    stamp,
     starts_with,
 )
 from benchpost.reading.formats.timing.machines import machine_label
@@ -35,7 +37,14 @@ def read_pyperf(file: File, request: Request) -> Table | None:
     entries = [(suite, entry) for suite in suites for entry in suite["benchmarks"]]
     for at, (suite, entry) in enumerate(entries, start=1):
         _add_benchmark(rows, at, entry, suite.get("metadata", {}) | entry.get("metadata", {}))
-    return rows.table({"time": "lower", "memory": "lower"})
+    suite, entry = entries[0]
+    first: dict[str, Any] = {}
+    for holder in (suite, entry, *entry["runs"][:1]):
+        first |= holder.get("metadata", {})
+    table = rows.table({"time": "lower", "memory": "lower"})
+    # pyperformance notes the commit's own date, which orders builds that were measured later.
+    date = stamp(first.get("commit_date") or first.get("date"))
+    return replace(table, date=date, commit=stamp(first.get("commit_id")))
 
 
 def _is_suite(value: Any) -> bool:

@@ -1,5 +1,6 @@
 """pytest-benchmark: a file is one process, with each benchmark's rounds summarised."""
 
+from dataclasses import replace
 from typing import Any
 
 from benchpost.reading.formats.files import File
@@ -10,6 +11,7 @@ from benchpost.reading.formats.timing.fields import (
     name_of,
     number,
     reports,
+    stamp,
     standard_error,
 )
 from benchpost.reading.formats.timing.machines import machine_label
@@ -17,6 +19,7 @@ from benchpost.reading.formats.timing.rows import Labels, Rows, numbered
 from benchpost.reading.formats.timing.settings import joined, parameters, text
 
 _ORDER_STATISTICS = {"median_time": "median", "min_time": "min"}
+_NO_COMMIT = ("unversioned", "unknown")
 
 
 def read_pytest_benchmark(file: File, request: Request) -> Table | None:
@@ -39,7 +42,10 @@ def read_pytest_benchmark(file: File, request: Request) -> Table | None:
             at += 1
             labels = {"workload": name, **shared, **_settings(entry)}
             _add_statistics(rows, at, labels, entry["stats"])
-    return rows.table(dict.fromkeys(["time", *_ORDER_STATISTICS], "lower"))
+    table = rows.table(dict.fromkeys(["time", *_ORDER_STATISTICS], "lower"))
+    commit = sessions[0].get("commit_info")
+    commit = stamp(commit["id"]) if has(commit, "id") and commit["id"] not in _NO_COMMIT else None
+    return replace(table, date=stamp(sessions[0].get("datetime")), commit=commit)
 
 
 def _python(info: Any) -> str | None:

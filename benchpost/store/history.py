@@ -1,0 +1,181 @@
+"""Add a build to a history file, whole or not at all."""
+
+import csv
+import io
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from filelock import FileLock, Timeout
+
+from benchpost.arrays import group_rows
+from benchpost.errors import InputError, quote
+from benchpost.measuring.history import on_gap_scale, run_means
+from benchpost.measuring.pair import Pair
+from benchpost.reading.builds import recorded as layout
+from benchpost.reading.builds.stamps import is_stamp_name, utc_date
+from benchpost.reading.formats import Request
+from benchpost.reading.formats.registry import read_file
+from benchpost.reading.scores import Scores, source_name
+from benchpost.reading.words.columns import is_label_name
+from benchpost.reading.words.metric import unit_dimension
+from benchpost.storage import note_input, note_kept, replacing
+
+_PATIENCE = 120
+_SERIES = ["method", "workload", "hardware"]
+
+
+def record(
+    path: Path,
+    metrics: Sequence[Pair | Scores],
+    name: str | None = None,
+    gap_scale: str | None = None,
+) -> str:
+    """Append one build, and return its name.
+
+    Each of `metrics` is a pair, or one side's scores, whose runs are averaged on `gap_scale`.
+    """
+    note_kept(path)
+    rows = pd.concat([_rows(one, gap_scale, path) for one in metrics]).drop_duplicates()
+    if name is not None and not (name := name.strip()):
+        raise InputError("--build-name is empty. If it came from a variable, check that it is set.")
+    with _locked(path):
+        content, header, past = _existing(path)
+        name = name or _default_name(past)
+        _check_fits(rows, past, name, path)
+        commit, date = os.environ.get("GITHUB_SHA", ""), utc_date(time.time())
+        rows = rows.assign(format=layout.MARK, build=name, commit=commit, date=date)
+        rows = rows.assign(**{column: rows[column].map(layout.guarded) for column in layout.TEXTS})
+        text = io.StringIO()
+        writer = csv.writer(text, lineterminator="\r\n" if content.endswith(b"\r\n") else "\n")
+        writer.writerows([header] * (not content))
+        writer.writerows(rows.reindex(columns=header, fill_value="").to_numpy())
+        with replacing(path, extends=True) as draft:
+            draft.write_bytes(content + text.getvalue().encode())
+        note_input(path)
+    return name
+
+
+def _rows(found: Pair | Scores, gap_scale: str | None, path: Path) -> pd.DataFrame:
+    """Return a row for each side and series, with the mean of its runs. A failure's is blank."""
+    scores = found.scores if isinstance(found, Pair) else found
+    _check_source(scores, path)
+    if isinstance(found, Pair):
+        frame, gap_scale = pd.concat([scores.frame, found.failed.frame]), found.gap_scale
+        seen = np.arange(len(frame)) < len(scores)
+        method = np.where(frame["method"] == found.candidate, *layout.SIDES[::-1])
+    elif scores.methods[1:]:
+        raise InputError(
+            f"{source_name(scores)} holds several methods, so it is not one side of a build.\n"
+            "Choose one with --where."
+        )
+    else:
+        _, gap_scale, values = on_gap_scale(scores, gap_scale, [])
+        frame, seen, method = scores.frame, ~np.isnan(values), np.array(layout.SIDES[1])
+    labels = frame.assign(method=method).reindex(columns=_SERIES, fill_value="").astype(str)
+    series, member = group_rows([pd.factorize(labels[role])[0] for role in _SERIES], len(frame))
+    values = np.where(seen, frame["score"], np.nan)
+    # Averaging about one of the runs leaves a lone score, or an exact count, as it was.
+    first = pd.Series(values).groupby(series).first().to_numpy()
+    if gap_scale == "log-ratio":
+        means = first * np.exp(run_means(frame, series, np.log(values / first[series]), len(first)))
+    else:
+        means = first + run_means(frame, series, values - first[series], len(first))
+    return (
+        labels.iloc[member]
+        .assign(
+            metric=scores._metric.name,
+            score=["" if np.isnan(mean) else f"{mean:.15g}" for mean in means],
+            unit=scores._metric.unit or "",
+            better=found.better if isinstance(found, Pair) else scores.better or "",
+        )
+        .sort_values("method", kind="stable")
+    )
+
+
+def _check_source(scores: Scores, path: Path) -> None:
+    if "gap" in scores.frame:
+        raise InputError(
+            f"{source_name(scores)} holds ready gaps, but a history needs scores.\nGive each "
+            "side's scores, or leave out --record."
+        )
+    for source, _ in scores._sources if path.exists() else ():
+        if os.path.exists(source) and path.samefile(source):
+            raise InputError(
+                f"Cannot record into {path}, which holds the scores that are being gated.\n"
+                "Keep the history in a file of its own, outside any folder or pattern that is read."
+            )
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    """Make other writers wait. The lock has a file of its own, since the history's is replaced."""
+    target = Path(os.path.realpath(path))
+    try:
+        with FileLock(target.with_name(f".{target.name}.lock"), timeout=_PATIENCE):
+            yield
+    except Timeout:
+        raise InputError(
+            f"Cannot record into {path}: another job has held it for {_PATIENCE} s. Nothing was "
+            "changed there.\nLet that job end, and try again."
+        ) from None
+    except OSError as error:
+        raise InputError(
+            f"Cannot record into {path}: {error.strerror or error}. Nothing was changed there.\n"
+            "Check its permissions, or record elsewhere."
+        ) from None
+
+
+def _existing(path: Path) -> tuple[bytes, list[str], pd.DataFrame]:
+    """Return the file's bytes, which end a line, its header, and its rows."""
+    content = path.read_bytes() if path.exists() else b""
+    past = pd.DataFrame(columns=layout.COLUMNS)
+    if not content.strip():
+        return b"", layout.COLUMNS, past
+    first, *rest = content.strip().splitlines()[:2]
+    header = [name.strip('"') for name in first.decode("utf-8-sig", "replace").split(",")]
+    is_ours = set(layout.COLUMNS) <= set(header) and len(set(header)) == len(header)
+    if rest and (is_ours or "format" in header):
+        table = read_file(path, Request({}, lambda n: is_label_name(n) or is_stamp_name(n)))
+        table = layout.recorded(table)
+        past, is_ours = table.frame, is_ours and table.tool == layout.RECORDED
+    if not is_ours or content.decode(errors="ignore").encode() != content:
+        raise InputError(
+            f"Cannot record into {path}: it is not a history that --record wrote, which is in "
+            f"UTF-8 and starts with the line {','.join(layout.COLUMNS)}.\nChoose a new file. "
+            "--history can still read this one."
+        )
+    return content + b"\n" * (not content.endswith(b"\n")), header, past
+
+
+def _default_name(past: pd.DataFrame) -> str:
+    if run := os.environ.get("GITHUB_RUN_ID"):
+        return "-".join(filter(None, [run, os.environ.get("GITHUB_RUN_ATTEMPT")]))
+    numbers = [int(name) for name in past["build"].dropna().unique() if name.isdecimal()]
+    return str(max(numbers, default=0) + 1)
+
+
+def _check_fits(rows: pd.DataFrame, past: pd.DataFrame, name: str, path: Path) -> None:
+    """Refuse what would count twice or spoil the file. One build may run several gates."""
+    keys = ["metric", "workload", "hardware"]
+    past = past.reindex(columns=layout.COLUMNS)
+    same = past.loc[past["build"] == name, keys].astype(object).fillna("")
+    blank = {role: {label: ""} for role, label in layout.UNNAMED.items()}
+    if len(twice := rows[keys].replace(blank).merge(same.replace(blank))):
+        what = twice["workload"][0] or twice["metric"][0]
+        raise InputError(
+            f"{path} already holds {quote(what)} for the build {quote(name)}, so nothing was "
+            "recorded.\nGive this build another name with --build-name, or remove those rows."
+        )
+    for metric, unit in rows[["metric", "unit"]].drop_duplicates().to_numpy():
+        for other in past["unit"][past["metric"] == metric].astype(object).fillna("").unique():
+            if unit_dimension(other) != unit_dimension(unit):
+                raise InputError(
+                    f"{path} holds {quote(metric)} in {other or 'no unit'}, but this build has it "
+                    f"in {unit or 'no unit'}, so nothing was recorded.\nGive the same unit with "
+                    "--unit, or record into a new file."
+                )
