@@ -48,7 +48,7 @@ def read_index(result: Path | None) -> dict[str, Any]:
     """Return each benchmark's description, which asv keeps above the machines' folders."""
     path = result and Path(os.path.abspath(result)).parent.parent / INDEX
     index = File.of(path).json if path and path.is_file() else None
-    return {k: v for k, v in index.items() if isinstance(v, dict)} if has(index) else {}
+    return {k: v for k, v in index.items() if isinstance(v, dict)} if isinstance(index, dict) else {}
 
 
 class AsvRows(Rows):
