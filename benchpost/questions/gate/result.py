@@ -22,12 +22,17 @@ class Tally(Record):
 
 
 class Needed(Record):
-    """The sample that would give `outcome`. `n` and `more` are None if no realistic one would."""
+    """The sample that would give `outcome`. `n` and `more` are None if none would.
+
+    `resolvable` is the margin that the sample at hand could resolve.
+    """
 
     n: int | None
     more: int | None
     unit: str
     outcome: str
+    realistic: bool
+    resolvable: float
 
 
 class Decision(Record):
@@ -47,6 +52,17 @@ class WorkloadDecision(Decision):
     name: str
 
 
+class Learned(Record):
+    """What a history gave: the verdict on the whole `suite`, and the sd of the `runner`'s shift.
+
+    Each workload's gap leaves out as much of the suite's shift as the runner can explain.
+    """
+
+    builds: int
+    suite: str
+    runner: float | None
+
+
 class MetricGate(Decision, PairFindings):
     """`bounds`, `movers` and `bootstrap` are those of paired items."""
 
@@ -56,6 +72,7 @@ class MetricGate(Decision, PairFindings):
     bounds: tuple[float, float] | None
     movers: Tally | None
     bootstrap: Ends | None
+    history: Learned | None
 
 
 class Gate(MetricGate):
