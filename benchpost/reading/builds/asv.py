@@ -26,6 +26,10 @@ def read_asv_folder(sources: list[str], request: Request) -> Table | None:
     sources = [f"{s}/results" if Path(s, "results", INDEX).is_file() else s for s in sources]
     found = [path for source in sources for path in expand(source)[0] if path.suffix == ".json"]
     paths = [path for path in dict.fromkeys(found) if path.name not in (INDEX, "machine.json")]
+    if not paths and any(path.name == "machine.json" for path in found):
+        raise InputError(
+            f"{listing(sources, 2)} holds no result of asv.\nCheck that asv run ended."
+        )
     if not paths or not paths[0].is_file() or not is_asv(opened(paths[0])):
         return None
     rows = AsvRows(File(listing(sources, 2), None), request, "asv", ("time", "s"))
