@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, Unpack
 
-from benchpost.api.histories import with_history
+from benchpost.api.histories import record_build, with_history
 from benchpost.api.options import Results, given, read_scores
 from benchpost.api.plots import draw
 from benchpost.errors import InputError
@@ -43,6 +43,8 @@ def gate(
     interval: float | None = None,
     unmatched: str | None = None,
     bounds: tuple[float, float] | str | None = None,
+    record: str | os.PathLike[str] | None = None,
+    build_name: str | None = None,
     config: str | os.PathLike[str] | None = None,
     seed: int | None = None,
     **options: Unpack[ReadOptions],
@@ -75,6 +77,11 @@ def gate(
         `"drop"` or `"worst"`: what to do with a failed or missing score, which is else an error.
     bounds
         The least and greatest possible score, or `"none"`. By default they are detected.
+    record
+        A history to add this build's scores to, whatever the verdict. It is a CSV file, and is
+        created if it is absent.
+    build_name
+        The recorded build's name. By default, the GitHub Actions run or else the next number.
     config
         A TOML file that holds any of these settings.
     seed
@@ -87,10 +94,12 @@ def gate(
     common, own = gather(given(locals()))
     for table in own.values() or [{}]:
         Margins.parse((common | table).get("margin"), None)
-    found = read_metrics(partial(read_scores, data, held={}), common, own)
-    found = [with_history(*one) if "history" in one[1] else one for one in found]
+    read = read_metrics(partial(read_scores, data, held={}), common, own)
+    found = [with_history(*one) if "history" in one[1] else one for one in read]
     pairs = [(settled_pair(scores, settings), settings) for scores, settings in found]
-    return gate_report(summarise_gate(pairs))
+    result = summarise_gate(pairs)
+    record_build([scores for scores, _ in read], pairs)
+    return gate_report(result)
 
 
 def gate_report(result: Gate) -> Report:
@@ -114,6 +123,8 @@ def assert_no_regression(
     interval: float | None = None,
     unmatched: str | None = None,
     bounds: tuple[float, float] | str | None = None,
+    record: str | os.PathLike[str] | None = None,
+    build_name: str | None = None,
     config: str | os.PathLike[str] | None = None,
     seed: int | None = None,
     **options: Unpack[ReadOptions],

@@ -1,13 +1,14 @@
-"""Read a history of builds."""
+"""Read a history of builds, and add to one."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from benchpost.api.options import subset
 from benchpost.errors import InputError
 from benchpost.measuring.history import History, build_history
+from benchpost.measuring.pair import Pair
 from benchpost.questions.gate.past import in_units_of, with_level
 from benchpost.questions.history.limits import FEWEST_BUILDS
 from benchpost.reading.builds.read import read_builds
@@ -15,6 +16,7 @@ from benchpost.reading.formats import Data
 from benchpost.reading.read import ReadOptions, with_direction
 from benchpost.reading.scores import Scores
 from benchpost.reading.told import Told
+from benchpost.store.history import record
 
 
 def read_history(data: Data | None, options: Mapping[str, Any]) -> History:
@@ -56,9 +58,27 @@ def _past(scores: Scores, settings: Mapping[str, Any]) -> History | None:
     metric = {"metric": [scores._metric.name]}
     # The flags describe the build's own files. A history may be laid out alike, or be our own.
     faults = []
-    for options in (subset(settings, settings.keys() - {"example", "build"}), own | metric, own):
+    alike = subset(settings, settings.keys() - {"example", "build"})
+    for options in (alike | metric, alike, own | metric, own):
         try:
             return read_history(source, subset(options, options))
         except InputError as error:
             faults.append(error)
-    raise faults[0]
+    raise faults[1]
+
+
+def record_build(read: Sequence[Scores], gated: Sequence[tuple[Pair, Mapping[str, Any]]]) -> None:
+    """Record a build if its settings ask for it. Each metric was `read`, and then `gated`."""
+    settings = gated[0][1]
+    if "record" in settings:
+        # A baseline that came from the history was not measured.
+        sides = [
+            with_direction(scores, pair.better) if own.get("alone") else pair
+            for scores, (pair, own) in zip(read, gated, strict=True)
+        ]
+        scale = settings.get("scale") if not gated[1:] else None
+        record(Path(settings["record"]), sides, settings.get("build_name"), scale)
+    elif "build_name" in settings:
+        raise InputError(
+            "--build-name names a recorded build.\nAdd --record FILE, or leave it out."
+        )
