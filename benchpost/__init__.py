@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from benchpost.api.gate import audit as audit
     from benchpost.api.gate import gate as gate
     from benchpost.api.load import load as load
+    from benchpost.api.measure import measure as measure
     from benchpost.api.model import Model as Model
     from benchpost.api.plan import plan as plan
     from benchpost.api.rank import Ranking as Ranking
@@ -54,6 +55,7 @@ _HOMES = {
     "compare": "api.compare",
     "gate": "api.gate",
     "load": "api.load",
+    "measure": "api.measure",
     "register_reader": "reading.formats.registry",
     "plan": "api.plan",
     "rank": "api.rank",

@@ -1,8 +1,21 @@
 """A size that a user states: `0.02` in the score's units, or `2%` of the baseline."""
 
+import re
 from dataclasses import dataclass
 
 from benchpost.errors import InputError, check_number
+
+_SECONDS = {"ms": 1e-3, "s": 1, "min": 60, "m": 60, "h": 3600}
+_PERIOD = re.compile(rf"(\d+\.?\d*|\.\d+) *({'|'.join(_SECONDS)}) *")
+
+
+def as_seconds(value: object) -> object:
+    """Return text such as `90` or `1h30m` as a number of seconds."""
+    if not isinstance(value, str):
+        return value
+    if _PERIOD.sub("", value).strip():
+        return float(value)
+    return sum(float(count) * _SECONDS[unit] for count, unit in _PERIOD.findall(value))
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,12 @@ import typing
 from collections.abc import Callable, Collection, Hashable, Mapping, Set
 from concurrent.futures import Executor
 from numbers import Real
+from pathlib import Path
 from typing import Annotated, Any, Literal, ParamSpec, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, ValidationError
 
-from benchpost.amounts import Amount
+from benchpost.amounts import Amount, as_seconds
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, check_choice, listing, quote
 
@@ -118,13 +119,14 @@ KINDS: dict[str, Kind] = {
     **dict.fromkeys(["gap", "se", "total"], _COLUMN),
     **dict.fromkeys(["baseline", "candidate", "sheet", "column"], _NAME),
     **dict.fromkeys(["example", "unit", "measure", "kind", "text"], (_Text, "text")),
-    **dict.fromkeys(["config", "qrels", "path", "source"], _PATH),
+    **dict.fromkeys(["config", "qrels", "path", "source", "save"], _PATH),
     **dict.fromkeys(["effect", "equivalence", "width", "keep"], _size()),
     **dict.fromkeys(["progress", "direct", "observed", "joint", "all_caveats"], _SWITCH),
     **dict.fromkeys(["workload_cost", "hardware_cost"], _COST),
     **dict.fromkeys(["threshold", "towards"], (_Finite, "a number")),
     **dict.fromkeys(["budget", "signal_to_noise"], _number(0, 1e308)),
     **dict.fromkeys(["draws", "tune"], _count(10, 100_000)),
+    "sequential": _SWITCH,
     "better": _choice("higher", "lower"),
     "scale": _choice("difference", "log-ratio"),
     "wide": _choice("methods", "workloads"),
@@ -136,6 +138,18 @@ KINDS: dict[str, Kind] = {
     "unmatched": _choice("drop", "worst"),
     "inconclusive": _choice("fail", "pass"),
     "seed": _count(0, 2**32 - 1),
+    "warmup": _count(0, 10**6),
+    "read": (_PATH[0], "time, stdout or the path of a file"),
+    "commands": (
+        dict[_Label, _Text | list[Annotated[_Text | Path, AfterValidator(str)]]]
+        | _one_or_more(_Text),
+        'two named commands, such as {"old": "./old", "new": "./new"}',
+    ),
+    # This holds for one function, in place of the plain name's kind.
+    "measure.budget": (
+        Annotated[_number(0, 1e8)[0], BeforeValidator(as_seconds)],
+        "a time above 0, such as 90s, 10m or 1h30m",
+    ),
     "chains": _count(2, 64),
     "folds": (_where(lambda k: k != 1, _count(0, 10**9)[0]), "a whole number from 2 up, or 0"),
     "interval": _number(0.01, 0.99999, ", such as 0.95 for 95%"),
@@ -175,20 +189,25 @@ KINDS: dict[str, Kind] = {
 }
 
 
-def check(values: Mapping[str, Any], allowed: Collection[str], what: str) -> dict[str, Any]:
+def check(
+    values: Mapping[str, Any], allowed: Collection[str], what: str, owner: str = ""
+) -> dict[str, Any]:
     """Return the values in their standard forms. None means that a value was not given."""
     for name in values:
         check_choice(what, name, list(allowed))
-    return {name: _checked(name, value) for name, value in values.items() if value is not None}
+    return {
+        name: _checked(name, value, owner) for name, value in values.items() if value is not None
+    }
 
 
-def _checked(name: str, value: object) -> Any:
-    if KINDS[name] is _DATA:
+def _checked(name: str, value: object, owner: str) -> Any:
+    key = f"{owner}.{name}" if f"{owner}.{name}" in KINDS else name
+    if KINDS[key] is _DATA:
         return value
     try:
-        return _adapter(name).validate_python(_plain(value))
+        return _adapter(key).validate_python(_plain(value))
     except (ValidationError, OverflowError):
-        raise InputError(f"{name} must be {KINDS[name][1]}, not {value!r:.100}.") from None
+        raise InputError(f"{name} must be {KINDS[key][1]}, not {value!r:.100}.") from None
 
 
 @functools.cache
@@ -231,7 +250,7 @@ def checked(function: Callable[_P, _R]) -> Callable[_P, _R]:
                 "list, and everything else by its keyword."
             )
         owner = [given.pop(name) for name in ("self", "cls") if name in given]
-        values = check(given | keywords, allowed, "argument")
+        values = check(given | keywords, allowed, "argument", function.__name__)
         if lacking := [name for name in required[len(owner) :] if name not in values]:
             raise InputError(f"{function.__name__} needs its argument {lacking[0]}.")
         return function(*owner, **values)  # type: ignore[arg-type]

@@ -104,13 +104,17 @@ def _check_writable(path: Path) -> None:
         raise InputError(f"Cannot write {path}: {folder} is read-only. Choose another folder.")
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft beside `path`, which takes its place only if the writing succeeds."""
+def check_replaceable(path: Path) -> None:
     _check_writable(path)
     if (identity := _identity(path)) and identity in _inputs:
         raise _overwrites(path, _inputs[identity])
-    target = Path(os.path.realpath(path))
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a draft beside `path`, which takes its place only if the writing succeeds."""
+    check_replaceable(path)
+    identity, target = _identity(path), Path(os.path.realpath(path))
     try:
         with _temporary(target.with_name(f".benchpost-{secrets.token_hex(4)}.part")) as draft:
             # What replaces a private file is never open to others, even as a draft.

@@ -33,6 +33,7 @@ def gate(
     metrics: Mapping[str, Mapping[str, Any]] | None = None,
     per: str | None = None,
     inconclusive: str | None = None,
+    sequential: bool | None = None,
     baseline: str | None = None,
     candidate: str | None = None,
     scale: str | None = None,
@@ -64,6 +65,9 @@ def gate(
         `"workload"` or `"overall"`. By default, timings are gated one by one and items are pooled.
     inconclusive
         `"pass"` lets an inconclusive result through.
+    sequential
+        Use an interval that holds however often you add data and look again. Choose it before the
+        first look.
     unmatched
         `"drop"` or `"worst"`: what to do with a failed or missing score, which is else an error.
     bounds
@@ -98,6 +102,7 @@ def assert_no_regression(
     metrics: Mapping[str, Mapping[str, Any]] | None = None,
     per: str | None = None,
     inconclusive: str | None = None,
+    sequential: bool | None = None,
     baseline: str | None = None,
     candidate: str | None = None,
     scale: str | None = None,

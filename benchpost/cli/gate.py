@@ -24,12 +24,7 @@ _SAMPLE = (
     options.RUN_NOISE,
     options.SEED,
 )
-
-
-@click.command(cls=options.Command)
-@options.data_argument
-@options.section(
-    "The question",
+QUESTION = (
     flag(
         "--margin",
         "SIZE",
@@ -43,6 +38,20 @@ _SAMPLE = (
     ),
     choice("--inconclusive", "fail pass", "What an inconclusive verdict does. Default: fail."),
     *_SAMPLE,
+)
+
+
+@click.command(cls=options.Command)
+@options.data_argument
+@options.section(
+    "The question",
+    *QUESTION,
+    flag(
+        "--sequential/--no-sequential",
+        None,
+        "Use an interval that holds however often you add data and look again.",
+        default=None,
+    ),
 )
 @options.reading
 @options.output

@@ -96,6 +96,9 @@ SMOOTH = repeated(
     "--smooth", "COLUMN", "Fit a curve against a number such as size, one for each level of --by."
 )
 SEED = flag("--seed", "N", "The same input and seed give the same result. Default: 0.", type=int)
+PROGRESS = flag(
+    "--progress/--no-progress", None, "Show progress on stderr. Default: on.", default=None
+)
 
 reading = section(
     "Reading the data",
@@ -171,7 +174,7 @@ fitting = section(
     flag("--tune", "N", "Warm-up steps for each chain. Default: 500.", type=int),
     flag("--chains", "N", "Default: 4.", type=int),
     flag("--target-accept", "P", "Raise it if draws diverge. Default: 0.9.", type=float),
-    flag("--progress/--no-progress", None, "Show progress on stderr. Default: on.", default=None),
+    PROGRESS,
 )
 
 output = section(

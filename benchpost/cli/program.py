@@ -15,6 +15,7 @@ from benchpost.cli import exits
 from benchpost.cli.compare import compare
 from benchpost.cli.emit import say
 from benchpost.cli.gate import audit, gate
+from benchpost.cli.measure import measure
 from benchpost.cli.plan import plan
 from benchpost.cli.rank import rank
 from benchpost.cli.show import show
@@ -23,7 +24,7 @@ from benchpost.text import visible
 
 
 @click.group(
-    commands=[compare, gate, audit, rank, plan, show],
+    commands=[compare, gate, measure, audit, rank, plan, show],
     context_settings={"max_content_width": 100, "help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="benchpost")

@@ -3,6 +3,7 @@
 from benchpost.errors import count_of
 from benchpost.estimate import Estimate
 from benchpost.questions.audit.result import Audit, Hypothesis, LevelGroup
+from benchpost.questions.gate.samples import VALIDLY
 from benchpost.render.document import Document, Facts, Grid, Heading, Paragraph, Title
 from benchpost.render.figures import level, percent, significant
 from benchpost.render.gate import tally
@@ -124,7 +125,7 @@ def _required(data: Audit) -> Lines:
         text += f" To pass a harmless change at that margin, the gate needs {found.gate:,}."
     least, most = found.conservative
     budget = f"{least:,} to {most:,}: the same, divided again by the share that move"
-    return [("Required", text), ("Conservative", budget)]
+    return [("Required", text), ("Conservative", budget), ("To gate", f"take {VALIDLY}")]
 
 
 def _validity(data: Audit) -> Document:

@@ -21,7 +21,7 @@ _MOST_CAVEATS = 3
 _BEARING = (
     *"confounded- all-worst method-all-worst hidden- scored-as-worst unmatched-items".split(),
     *"unpaired-cells failed-runs setting-differs baseline-assumed files-reversed drift".split(),
-    *"margin-large no-losses run-noise-assumed".split(),
+    *"margin-large no-losses run-noise-assumed runs-identical budget-spent output-ignored".split(),
 )
 _G = TypeVar("_G", bound=MetricGate)
 

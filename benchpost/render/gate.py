@@ -5,6 +5,7 @@ from collections import Counter
 from benchpost.errors import count_of, listing
 from benchpost.estimate import Estimate
 from benchpost.questions.gate.result import Decision, Gate, MetricGate, Tally, WorkloadDecision
+from benchpost.questions.gate.samples import VALIDLY
 from benchpost.render.document import Document, Facts, Grid, Heading, Paragraph, Title
 from benchpost.render.figures import level
 from benchpost.render.notes import footnotes, marks
@@ -96,16 +97,20 @@ def _change(data: MetricGate, one: Decision) -> str:
     voice = Voice.of(data)
     assert one.gap, "a crash is worded as one"
     gap = f"{voice.gap(one.gap)} than" if one.gap.mean else "level with"
+    if one.gap.lower is None:
+        return f"{gap} {data.baseline} (too little data yet for a sequential interval)"
     if one.gap.lower == one.gap.upper:
         return f"{gap} {data.baseline} (an exact count)"
     return f"{gap} {data.baseline} ({interval_name(data)}: {span(voice, one.gap)})"
 
 
 def interval_name(data: MetricGate) -> str:
-    return f"{level(data.interval)} interval"
+    return f"{level(data.interval)} {'sequential ' * data.sequential}interval"
 
 
 def span(voice: Voice, gap: Estimate) -> str:
+    if gap.lower is None:
+        return "unbounded"
     return "exact" if gap.lower == gap.upper else voice.span(gap)
 
 
@@ -120,10 +125,12 @@ def details(data: MetricGate, most: int = _MOST_ROWS) -> Document:
     voice = Voice.of(data)
 
     def row(name: str, one: Decision, decides: bool) -> list[str]:
-        if one.gap is None or one.mde is None:
+        if one.gap is None:
             return [name, "", "failed", "", "", one.verdict]
-        sizes = margin(data, one), voice.size(one.mde, 2)
-        return [name, *voice.cells(one.gap), *sizes, one.verdict * decides]
+        mean, ends = voice.cells(one.gap)
+        ends = "unbounded" if one.gap.lower is None else ends
+        sizes = margin(data, one), "" if one.mde is None else voice.size(one.mde, 2)
+        return [name, mean, ends, *sizes, one.verdict * decides]
 
     separately = data.per == "workload"
     workloads = data.workloads if data.workloads[1:] or separately else []
@@ -142,6 +149,11 @@ def _facts(data: MetricGate, hidden: list[WorkloadDecision]) -> list[tuple[str, 
         kinds = " · ".join(f"{count:,} {verdict}" for verdict, count in counts.items())
         text = f"{count_of(len(hidden), 'workload')}" + f": {kinds}" * (data.per == "workload")
         facts.append(("Not shown", text))
+    codes = {caveat.code for caveat in data.caveats}
+    # These ask for more runs, in words that they share with other reports.
+    asks = codes & {"run-noise-assumed", "noise-borrowed", "drift"}
+    if asks and not (data.sequential or "margin-below-mde" in codes):
+        facts.append(("More runs", f"take {VALIDLY}"))
     if data.movers and data.gap and data.bootstrap:
         facts.append((f"{data.unit.title()}s", tally(data.movers)))
         ends = Voice.of(data).cells(Estimate(data.gap.mean, None, **vars(data.bootstrap)))[1]

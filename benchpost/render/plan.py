@@ -3,6 +3,7 @@
 from collections import Counter
 
 from benchpost.errors import count_of, listing
+from benchpost.questions.gate.samples import VALIDLY
 from benchpost.questions.plan.result import Plan
 from benchpost.questions.plan.search import Step
 from benchpost.render.design import inventory, rank
@@ -42,6 +43,8 @@ def plan_document(data: Plan) -> Document:
     if data.estimand == "curve":
         doubt = ", with most weight where either method could be better" * (not data.disclosures)
         facts.append(("The sd", f"of the gap over the range of {listing(data.smooth)}{doubt}"))
+    if steps and not data.disclosures:
+        facts.append(("To gate", f"take {VALIDLY}"))
     return [*document, Facts(facts), *footnotes(data)]
 
 

@@ -28,8 +28,12 @@ def _sample(data: MetricGate, needed: Needed) -> str:
     each = " of each method" * (needed.unit == "run")
     if "se" in data.columns and needed.unit == "run" and "process" not in data.columns:
         size = f"{needed.n / (needed.n - needed.more):,.0f}× the data"
+    elif data.sequential:
+        size = f"{count_of(needed.more, f'more {needed.unit}')}{each} ({needed.n:,} in all)"
     else:
         size = count_of(needed.n, needed.unit) + each
+    if data.sequential:
+        return f"If the gap stays as it is, about {size} would settle it. Add them and look again."
     return (
         f"If the gap stays as it is, a fresh sample of about {size} would settle it. Fix its size "
         "beforehand, or pass --sequential from the first look."
@@ -37,14 +41,15 @@ def _sample(data: MetricGate, needed: Needed) -> str:
 
 
 def _beyond(data: MetricGate, needs: list[Needed]) -> str:
-    text = (
-        f"The margin is beyond this benchmark: no realistic number of {needs[0].unit}s would tell "
-        "this gap from it."
-    )
+    # Only a sequential interval can be unbounded, and then it resolves nothing yet.
     sizes = [one.resolvable for one in needs if one.resolvable]
     if len(sizes) < len(needs):
-        return text
-    return f"{text} As it stands, it could resolve a margin of {_as_margin(data, max(sizes))}."
+        return "It is too early to say what would settle it. Measure more, and look again."
+    return (
+        f"The margin is beyond this benchmark: no realistic number of {needs[0].unit}s would tell "
+        f"this gap from it. As it stands, it could resolve a margin of "
+        f"{_as_margin(data, max(sizes))}."
+    )
 
 
 def _as_margin(data: MetricGate, size: float) -> str:

@@ -174,6 +174,9 @@ def _too_few(results: list[Hypothesis], sample: Sample) -> list[Caveat]:
         if one.kind == "categorical" and group.n < 5
     ]
     if small:
-        message = f"Fewer than five {sample.unit}s have {listing(small, 3)}. Add more of those."
+        message = (
+            f"Fewer than five {sample.unit}s have {listing(small, 3)}. Add more of those, in a "
+            "fresh sample of a size fixed beforehand."
+        )
         caveats.append(Caveat("small-groups", message))
     return caveats

@@ -200,7 +200,8 @@ def _doubts(design: Design, contraction: float, outcomes: dict[str, Outcome]) ->
             f"The data narrow the algorithm effect by only {max(contraction, 0):.0%}, so the prior "
             "drives the answer. "
             + (
-                "Measure more cells, and check that the prior is not too narrow."
+                "Measure more cells, a number fixed beforehand, and check that the prior is not "
+                "too narrow."
                 if separable
                 else "Measure cells whose descriptors lie further apart."
             )
@@ -214,7 +215,7 @@ def _doubts(design: Design, contraction: float, outcomes: dict[str, Outcome]) ->
     if changes:
         message = (
             f"The verdict depends on the priors: it turns {', and '.join(changes)}. Measure more "
-            "before you rely on it."
+            "before you rely on it, in a fresh sample of a size fixed beforehand."
         )
         caveats.append(Caveat("prior-sensitive", message))
     return caveats

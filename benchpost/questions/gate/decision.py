@@ -39,7 +39,8 @@ class Rule:
 
     def decide(self, evidence: Evidence, margin: float, stated: str) -> Decision:
         verdict, gap = self.verdict(evidence, margin), evidence.estimate(self.interval)
-        mde, width = student_mde(gap.sd, evidence.dof, self.interval, POWER), gap.upper - gap.lower
+        mde = student_mde(gap.sd, evidence.dof, evidence.level(self.interval), POWER)
+        width = gap.upper - gap.lower
         # Gaps without spread would claim to detect anything.
         mde = mde if mde >= 1e-9 * width else width / 2
         unsettled = verdict == "inconclusive" and not evidence.void

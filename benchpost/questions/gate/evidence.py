@@ -8,6 +8,7 @@ from scipy import special
 
 from benchpost.arrays import Floats, Ints
 from benchpost.estimate import FullEstimate
+from benchpost.questions.gate.sequential import sequential_level
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Evidence:
 
     `baseline` is the baseline's mean on the gap's scale. `losses` is False only if the scores
     show that nothing got worse. `void` marks scores that say nothing, whatever their interval.
+    A `sequential` interval holds at every look, and keeps the part of `sd` that is `stated_sd`.
     """
 
     n: int
@@ -26,12 +28,30 @@ class Evidence:
     baseline: float | None
     losses: bool = True
     void: bool = False
+    sequential: bool = False
+    stated_sd: float = 0.0
+
+    def level(self, interval: float, growth: Any = 1.0) -> float:
+        """Return the level at which to take a fixed sample's interval."""
+        if not self.sequential:
+            return interval
+        return sequential_level(interval, self._units * growth, self.dof * growth)
+
+    @property
+    def _units(self) -> int:
+        return self.n
 
     def ends(self, interval: float, growth: Any = 1.0) -> tuple[Any, Any]:
         """Return the interval's ends, had the sample been `growth` times as large."""
-        quantile = special.stdtrit(self.dof * growth, (1 + interval) / 2)
-        reach = quantile * self.sd / np.sqrt(growth)
+        if (level := self.level(interval, growth)) == 1:
+            return -np.inf, np.inf
+        reach = special.stdtrit(self.dof * growth, (1 + level) / 2) * self.sd_at(growth)
         return self.mean - reach, self.mean + reach
+
+    def sd_at(self, growth: Any) -> Any:
+        if not (self.sequential and self.stated_sd):
+            return self.sd / np.sqrt(growth)
+        return np.sqrt(max(self.sd**2 - self.stated_sd**2, 0) / growth + self.stated_sd**2)
 
     def estimate(self, interval: float) -> FullEstimate:
         return FullEstimate(self.mean, self.total_sd, *map(float, self.ends(interval)))
@@ -63,14 +83,22 @@ class ItemEvidence(Evidence):
     def total_sd(self) -> float:
         return float(np.hypot(self.sd, self.run_sd))
 
+    @property
+    def _units(self) -> int:
+        return self.clusters if self.clusters > 1 else self.n
+
     def ends(self, interval: float, growth: Any = 1.0) -> tuple[Any, Any]:
-        candidates = [self._smoothed(interval, self.n * growth), self._unseen(interval, growth)]
+        n, limit = self.n * growth, self.jump if self.bounded else np.inf
+        level = sequential_level(interval, n, max(n - 1, 1)) if self.sequential else interval
+        if level == 1:
+            return -limit, limit
+        # A kind of item that is unseen now was unseen at every look before, so looks cost nothing.
+        candidates = [self._smoothed(level, n), self._unseen(interval, growth)]
         if self.clusters > 1:
             candidates.append(super().ends(interval, growth))
-        run = special.ndtri((1 + interval) / 2) * self.run_sd
+        run = special.ndtri((1 + level) / 2) * self.run_sd
         lower = self.mean - np.hypot(self.mean - np.min([c[0] for c in candidates], axis=0), run)
         upper = self.mean + np.hypot(np.max([c[1] for c in candidates], axis=0) - self.mean, run)
-        limit = self.jump if self.bounded else np.inf
         return np.maximum(lower, -limit), np.minimum(upper, limit)
 
     def _smoothed(self, interval: float, n: Any) -> tuple[Any, Any]:

@@ -56,6 +56,7 @@ class MetricGate(Decision, PairFindings):
     """`bounds`, `movers` and `bootstrap` are those of paired items."""
 
     interval: float
+    sequential: bool
     per: str
     workloads: list[WorkloadDecision]
     bounds: tuple[float, float] | None

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from benchpost.questions.gate.evidence import Evidence
 
 POWER = 0.8
+# Adding to a sample until its fixed interval settles multiplies the false verdicts.
+VALIDLY = "a fresh sample of a size fixed beforehand, or --sequential from the first look"
 MOST_UNITS = 10**9
 # A sample is realistic up to this size, or up to this multiple of the one at hand. Runs are paid
 # for in every job, while items and workloads are collected once.
@@ -26,6 +28,8 @@ def normal_mde(sd: float, interval: float, power: float) -> float:
 
 def student_mde(sd: float, dof: float, interval: float, power: float) -> float:
     """Return the same for a t test, from the noncentral t distribution."""
+    if interval == 1:
+        return math.inf
     if dof > 1e6:
         return normal_mde(sd, interval, power)
     critical = special.stdtrit(dof, (1 + interval) / 2)
@@ -64,7 +68,7 @@ def units_to_clear(
     def enough(n: int) -> bool:
         growth = n / evidence.n
         lower, upper = evidence.ends(interval, growth)
-        luck = special.ndtri(power) * evidence.sd / np.sqrt(growth)
+        luck = special.ndtri(power) * evidence.sd_at(growth)
         return bool(lower - luck > edge or upper + luck < edge)
 
     return None if math.isclose(evidence.mean, edge) else smallest(enough, start)

@@ -19,7 +19,7 @@ Settings = dict[str, Any]
 _METRIC_KEYS = ["margin", "margins", "better", "scale", "bounds", "per", "unit", "run_noise"]
 _KEYS = [
     *_METRIC_KEYS,
-    *"baseline candidate interval unmatched inconclusive seed metrics".split(),
+    *"baseline candidate interval unmatched inconclusive sequential seed metrics".split(),
     *"threshold effect power measure candidates relevant noise signal_to_noise hypotheses".split(),
     *(name for name in ReadOptions.__annotations__ if name not in ("example", *_METRIC_KEYS)),
 ]

@@ -46,6 +46,16 @@ class Suite:
 
 
 def gather_evidence(pair: Pair, settings: Mapping[str, Any]) -> Suite:
+    suite = _gather(pair, settings)
+    return _marked(suite, sequential=True) if settings.get("sequential") else suite
+
+
+def _marked(suite: Suite, **marks: Any) -> Suite:
+    parts = [replace(p, evidence=p.evidence and replace(p.evidence, **marks)) for p in suite.parts]
+    return replace(suite, overall=replace(suite.overall, **marks), parts=parts)
+
+
+def _gather(pair: Pair, settings: Mapping[str, Any]) -> Suite:
     bounds = bounds_of(pair, settings)
     if "item" in pair.scores.frame or _workloads_are_items(pair, bounds, settings):
         caveats: list[Caveat] = []
@@ -133,16 +143,10 @@ def _from_runs(pair: Pair, settings: Mapping[str, Any]) -> Suite:
             f"{match.describe(match.lost, 'workload')}."
         )
         caveats.append(Caveat("scored-as-worst", message))
-    overall = runs.overall()
-    if pair.better == "higher" and pair.gap_scale == "difference" and not np.any(pair.values):
-        overall = replace(overall, void=pair.side is not None)
-        parts = [
-            replace(p, evidence=p.evidence and replace(p.evidence, void=overall.void))
-            for p in parts
-        ]
-    return Suite(
-        pair, settings.get("per", "workload"), not gaps.confounded, overall, parts, caveats
-    )
+    per = settings.get("per", "workload")
+    suite = Suite(pair, per, not gaps.confounded, runs.overall(), parts, caveats)
+    void = pair.better == "higher" and pair.gap_scale == "difference" and not np.any(pair.values)
+    return _marked(suite, void=pair.side is not None) if void else suite
 
 
 def _parts(labels: Any, evidence: list[Evidence | None]) -> list[Part]:

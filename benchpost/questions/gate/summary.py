@@ -17,6 +17,7 @@ from benchpost.questions.gate.decision import VERDICTS, Rule, worst
 from benchpost.questions.gate.evidence import Evidence
 from benchpost.questions.gate.margins import Margins, on_gap_scale
 from benchpost.questions.gate.result import Decision, Gate, MetricGate, Needed, WorkloadDecision
+from benchpost.questions.gate.samples import VALIDLY
 from benchpost.questions.gate.suite import Part, Suite, gather_evidence
 from benchpost.questions.result import describe_pair
 
@@ -71,7 +72,7 @@ def _summarise(suite: Suite, settings: Mapping[str, Any], tests: int) -> MetricG
         whole = Rule(interval, sign, tests, suite.identified).verdict(suite.overall, float(allowed))
         verdict = whole if whole == "regression" else verdict
     caveats = [*suite.caveats, *_unused(suite, margins, settings)]
-    caveats += _doubts(verdict, deciding, [] if separately else workloads)
+    caveats += _doubts(verdict, deciding, [] if separately else workloads, suite.overall.sequential)
     caveats += _loose_margin(pair, margins.default, suite.overall)
     # More runs do not undo a drift.
     steady = all(caveat.code != "drift" for caveat in caveats)
@@ -84,6 +85,7 @@ def _summarise(suite: Suite, settings: Mapping[str, Any], tests: int) -> MetricG
         **vars(describe_pair(pair, caveats)),
         **vars(top),
         interval=interval,
+        sequential=suite.overall.sequential,
         per="workload" if separately else "overall",
         workloads=workloads,
         bounds=sample.bounds if sample else None,
@@ -132,15 +134,16 @@ def _most_needed(deciding: list[WorkloadDecision]) -> Needed | None:
 
 
 def _doubts(
-    verdict: str, deciding: list[WorkloadDecision], others: list[WorkloadDecision]
+    verdict: str, deciding: list[WorkloadDecision], others: list[WorkloadDecision], sequential: bool
 ) -> list[Caveat]:
     caveats = []
     blunt = [one.name for one in deciding if (one.margin or 0) < (one.mde or 0)]
     if blunt and verdict != "not-identified":
         where = f" on {listing(blunt, 3)}" if len(deciding) > 1 else ""
+        more = "measure more and look again" if sequential else f"measure more: {VALIDLY}"
         message = (
             f"The margin is below the minimum detectable effect (MDE){where}, so a harmless change "
-            "will often be inconclusive. Measure more, or choose a wider margin."
+            f"will often be inconclusive. Choose a wider margin, or {more}."
         )
         caveats.append(Caveat("margin-below-mde", message))
     if verdict == "no-losses":

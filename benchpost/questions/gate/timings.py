@@ -23,6 +23,7 @@ class Runs:
     """Each cell's measured `variance` with its `dof`, and the assumed sd of a `shift` of the run.
 
     `flat` marks the cells whose runs all agree, and `count` is the number of runs of each method.
+    A shift that the user `stated` stays, where more runs would replace the default by a measure.
     """
 
     gaps: Gaps
@@ -31,6 +32,7 @@ class Runs:
     shift: Floats
     flat: Mask
     count: Floats
+    stated: bool
 
     @classmethod
     def of(cls, gaps: Gaps, run_noise: float | str | None, caveats: list[Caveat]) -> "Runs":
@@ -54,7 +56,7 @@ class Runs:
             caveats.append(Caveat("zero-spread", message))
         dof = np.where(flat, np.inf, dof)
         count = np.ones(len(variance)) if measured.single_process else measured.repeats
-        return cls(gaps, variance, dof, shift, flat, count)
+        return cls(gaps, variance, dof, shift, flat, count, run_noise is not None)
 
     def cells(self) -> list[Evidence]:
         losses = self._losses
@@ -74,6 +76,7 @@ class Runs:
                 float(dof[at]),
                 None if levels is None else float(levels[0, at]),
                 losses=bool(losses[at]),
+                stated_sd=float(self.shift[at]) * self.stated,
             )
             for at, gap in enumerate(self.gaps.values)
         ]
@@ -92,6 +95,7 @@ class Runs:
             float(dof),
             gaps.baseline_level,
             losses=bool(self._losses.any()),
+            stated_sd=float(self.shift.mean()) * self.stated,
         )
 
     @property

@@ -107,7 +107,8 @@ def rank_many(joint: Joint, solution: Solution, interval: float) -> Leaderboard:
     if weak[names.index(first.baseline), names.index(first.candidate)]:
         message = (
             f"Whether {first.candidate} can be told from {first.baseline} depends on the priors: "
-            "it changes when their widths are halved or doubled. Measure more."
+            "it changes when their widths are halved or doubled. Measure more, in a fresh sample "
+            "of a size fixed beforehand."
         )
         doubts.append(Caveat("prior-sensitive", message))
     # The report gives the scales of one method's effects, where the model has those of a gap's.

@@ -10,7 +10,7 @@ from benchpost.errors import InputError
 from benchpost.questions.audit.result import Audit
 from benchpost.questions.gate.result import Decision, Gate
 from benchpost.questions.gate.samples import student_power
-from benchpost.render.figures import level
+from benchpost.render.gate import interval_name
 from benchpost.render.phrases import Voice
 from benchpost.render.plots.canvas import Canvas, label, pair_name
 from benchpost.render.plots.colours import BLUE, GREY, ORANGE, RED, SKY
@@ -31,10 +31,10 @@ def gate(data: Gate, ax: Axes | None) -> Figure:
     title += f" (the worst {len(rows)} of {len(named):,} workloads)" * (len(named) > len(rows))
     at, worse = np.arange(len(rows)), -1 if data.better == "higher" else 1
     figures = [(g.mean, g.lower, g.upper, d.margin, d.mde) for _, d in rows if (g := d.gap)]
-    mean, lower, upper, margin, mde = np.array(figures).reshape(-1, 5).T
+    mean, lower, upper, margin, mde = np.array(figures, dtype=float).reshape(-1, 5).T
     axes.barh(at, 2 * mde, 0.6, -mde, color=GREY, alpha=0.2, label="too small to detect (MDE)")
     axes.vlines(worse * margin, at - 0.5, at + 0.5, color=RED, linewidth=2, label="margin")
-    axes.hlines(at, lower, upper, color=BLUE, linewidth=2, label=f"{level(data.interval)} interval")
+    axes.hlines(at, lower, upper, color=BLUE, linewidth=2, label=interval_name(data))
     axes.plot(mean, at, "o", color=BLUE)
     axes.axvline(0, color=GREY, linewidth=0.8)
     axes.use_sticky_edges = False

@@ -1,0 +1,54 @@
+"""benchpost measure"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import benchpost
+from benchpost.cli import options
+from benchpost.cli.gate import QUESTION, emit_gate
+from benchpost.cli.options import flag
+
+
+@click.command(cls=options.Command)
+@click.argument("commands", nargs=-1, metavar="NAME=COMMAND NAME=COMMAND")
+@options.section(
+    "Measuring",
+    flag("--budget", "TIME", "How long to measure at most: 90s, 10m or 1h30m. Default: 10m."),
+    flag(
+        "--read",
+        "SOURCE",
+        "time, stdout, or a file that the commands write. Default: time, unless what they print "
+        "is certain to be results.",
+    ),
+    flag("--warmup", "N", "Runs of each command to discard first. Default: 1.", type=int),
+    flag(
+        "--save",
+        "FILE",
+        "Save the table as it grows, as CSV.",
+        type=click.Path(path_type=Path, readable=False),
+    ),
+    options.PROGRESS,
+)
+@options.section("The question", *QUESTION)
+@options.reading
+@options.output
+def measure(commands: tuple[str, ...], **flags: Any) -> int:
+    """Run two commands in turn until the gate between them settles.
+
+    Each COMMAND runs in the shell. {output} in both stands for a new path, from which each run's
+    results are read.
+
+    \b
+    Examples:
+      benchpost measure old=./old new=./new --margin 5% --budget 10m --save runs.csv
+      benchpost measure old="./old --json {output}" new="./new --json {output}" --margin 5%
+
+    Exit code: as for gate, with 2 if a command fails, and 130 if interrupted.
+    """
+
+    def make(_: None, **given: Any) -> Any:
+        return benchpost.measure(list(commands), **given)
+
+    return emit_gate(make, flags | {"data": ()}, *filter(None, [flags["save"]]))

@@ -1,0 +1,1 @@
+"""Run two commands in turn, and collect their scores."""
