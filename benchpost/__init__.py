@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from benchpost.api.gate import gate as gate
     from benchpost.api.history import history as history
     from benchpost.api.load import load as load
+    from benchpost.api.measure import measure as measure
     from benchpost.api.model import Model as Model
     from benchpost.api.plan import plan as plan
     from benchpost.api.rank import Ranking as Ranking
@@ -56,6 +57,7 @@ _HOMES = {
     "gate": "api.gate",
     "history": "api.history",
     "load": "api.load",
+    "measure": "api.measure",
     "register_reader": "reading.formats.registry",
     "plan": "api.plan",
     "rank": "api.rank",

@@ -113,16 +113,20 @@ def _check_writable(path: Path) -> None:
         raise InputError(f"Cannot write {path}: {folder} is read-only. Choose another folder.")
 
 
+def check_replaceable(path: Path, extends: bool = False) -> None:
+    _check_writable(path)
+    if (identity := _identity(path)) and identity in _inputs and not extends:
+        raise _overwrites(path, _inputs[identity])
+
+
 @contextmanager
 def replacing(path: Path, extends: bool = False) -> Iterator[Path]:
     """Yield a draft beside `path`, which takes its place only if the writing succeeds.
 
     A draft that `extends` the file loses nothing of it, so it may replace one that was read.
     """
-    _check_writable(path)
-    if (identity := _identity(path)) and identity in _inputs and not extends:
-        raise _overwrites(path, _inputs[identity])
-    target = Path(os.path.realpath(path))
+    check_replaceable(path, extends)
+    identity, target = _identity(path), Path(os.path.realpath(path))
     try:
         with _temporary(target.with_name(f".benchpost-{secrets.token_hex(4)}.part")) as draft:
             # What replaces a private file is never open to others, even as a draft.

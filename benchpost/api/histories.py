@@ -32,7 +32,7 @@ def read_history(data: Data | None, options: Mapping[str, Any]) -> History:
 def with_history(scores: Scores, settings: Mapping[str, Any]) -> tuple[Scores, dict[str, Any]]:
     """Return a gate's scores, with a baseline if they had none, and its settings with the past."""
     past, alone = _past(scores, settings), len(scores.methods) < 2 and "score" in scores.frame
-    found = {**settings, "history": past, "alone": alone}
+    found = {**settings, "history": past, "alone": alone, "told": set(settings)}
     if past is not None:
         found |= {"history": in_units_of(past, scores), "scale": past.gap_scale}
         scores = scores if scores.better else with_direction(scores, past.better)

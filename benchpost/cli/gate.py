@@ -24,18 +24,12 @@ _SAMPLE = (
     options.RUN_NOISE,
     options.SEED,
 )
-
-
-@click.command(cls=options.Command)
-@options.data_argument
-@options.section(
-    "The question",
+QUESTION = (
     flag(
         "--margin",
         "SIZE",
         "Required. The drop that you would roll back for: 0.02 in the score's units, or 5%.",
     ),
-    flag("--history", "PATH", "Past builds, to learn the noise from. DATA may then be one side."),
     *options.PAIR,
     choice(
         "--per",
@@ -45,8 +39,23 @@ _SAMPLE = (
     choice("--inconclusive", "fail pass", "What an inconclusive verdict does. Default: fail."),
     *_SAMPLE,
 )
+
+
+@click.command(cls=options.Command)
+@options.data_argument
 @options.section(
-    "Recording",
+    "The question",
+    *QUESTION,
+    flag(
+        "--sequential/--no-sequential",
+        None,
+        "Use an interval that holds however often you add data and look again.",
+        default=None,
+    ),
+)
+@options.section(
+    "The history",
+    flag("--history", "PATH", "Past builds, to learn the noise from. DATA may then be one side."),
     flag("--record", "FILE", "Add this build's scores to a history, a CSV file that may be new."),
     flag("--build-name", "NAME", "Its name there. Default: the GitHub run, or the next number."),
 )

@@ -22,7 +22,7 @@ _BEARING = (
     *"confounded- all-worst method-all-worst hidden- scored-as-worst unmatched-items".split(),
     *"unpaired-cells failed-runs setting-differs baseline-assumed files-reversed drift".split(),
     *"margin-large history-too-short runner-too-noisy workloads-gone no-losses".split(),
-    "run-noise-assumed",
+    *"run-noise-assumed runs-identical budget-spent output-ignored".split(),
 )
 _G = TypeVar("_G", bound=MetricGate)
 

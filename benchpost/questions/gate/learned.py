@@ -13,6 +13,7 @@ from benchpost.caveats import Caveat
 from benchpost.errors import count_of, listing
 from benchpost.estimate import FullEstimate
 from benchpost.measuring.history import History
+from benchpost.options import flag, unused
 from benchpost.questions.gate.decision import VERDICTS, worst
 from benchpost.questions.gate.margins import Margins, on_gap_scale
 from benchpost.questions.gate.past import series_of
@@ -129,6 +130,12 @@ def learn(plain: MetricGate, suite: Suite, settings: Mapping[str, Any]) -> Metri
     caveats = [one for one in plain.caveats if one.code not in _SUPERSEDED]
     caveats += _untried([part.name for part, new in zip(parts, untried, strict=True) if new])
     caveats += _blunt(deciding[1:] or deciding, len(past) == 2 and not alone) + _read(history)
+    idle = [
+        name
+        for name in ("sequential", "run_noise")
+        if settings.get(name) and name in settings["told"]
+    ]
+    caveats += [unused(flag(name), "the history sets the noise and its limits") for name in idle]
     learned = Learned(builds, whole.verdict, judged.shift_sd if parts[1:] else None)
     return replace(
         plain,
