@@ -113,21 +113,19 @@ def one_sample(task: tuple[str, str, int]) -> dict:
     return {"case": case, "looks": looks, **row}
 
 
-def run(repeats: int, executor: Executor) -> pd.DataFrame:
-    # Looking after every run costs thirty times as much.
-    counts = {"ten looks": repeats, "every run": repeats // 4}
-    tasks = [(case, looks, at) for case in CASES for looks in LOOKS for at in range(counts[looks])]
+def run(looks: str, repeats: int, executor: Executor) -> pd.DataFrame:
+    tasks = [(case, looks, at) for case in CASES for at in range(repeats)]
     return pd.DataFrame(executor.map(one_sample, tasks, chunksize=50))
 
 
 def main() -> None:
-    options = study.arguments(__doc__, repeats=2000)
+    options = study.arguments(__doc__, repeats=1000)
+    summary = dict.fromkeys(["fixed", "sequential", "no-losses"], "mean") | {"width": "median"}
     with study.executor(options) as executor:
-        found = run(options.repeats, executor)
-    shares = found.drop(columns="width").groupby(["case", "looks"], sort=False).mean()
-    study.show("False verdicts", shares.unstack(sort=False))
-    widths = found.groupby("case", sort=False)["width"].agg(["median", "max"])
-    study.show("Sequential over fixed width, at 30 runs, items or workloads", widths)
+        # Looking after every run costs thirty times as much.
+        for looks, repeats in zip(LOOKS, (options.repeats, options.repeats // 5), strict=True):
+            table = run(looks, repeats, executor).groupby("case", sort=False).agg(summary)
+            study.show(f"False verdicts in {repeats} samples, and width at 30: {looks}", table)
 
 
 if __name__ == "__main__":

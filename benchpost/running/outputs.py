@@ -57,7 +57,8 @@ class Outputs:
             # A temporary file's name would tell the user nothing.
             own = source in (STDOUT, OUTPUT)
             told = str(error).replace(str(path), place) if own else error
-            raise InputError(f"Cannot read the results of {run.command}: {told}") from None
+            way = "\nTo time the commands instead, pass --read time." * (source == STDOUT)
+            raise InputError(f"Cannot read the results of {run.command}: {told}{way}") from None
         finally:
             shutil.rmtree(run.written, ignore_errors=True)
             run.written.unlink(missing_ok=True)
@@ -65,7 +66,7 @@ class Outputs:
     def _choose(self, run: Run) -> str:
         """Read what is printed only if it is certain to be results, and both commands agree."""
         source = STDOUT if _resembles_results(run.printed) else TIME
-        if source == STDOUT and not self._is_certain(run.printed):
+        if source == STDOUT and self._is_doubtful(run.printed):
             raise InputError(
                 f"{run.command} prints a table that may or may not be its results, and a gate "
                 "never guesses.\nPass --read stdout to read it, or --read time to time the command."
@@ -84,12 +85,12 @@ class Outputs:
             self.caveats.append(Caveat("output-ignored", message))
         return source
 
-    def _is_certain(self, path: Path) -> bool:
+    def _is_doubtful(self, path: Path) -> bool:
         try:
             found = [scores for scores, _ in self.read(path)]
         except InputError:
-            return False
-        return all(one._tool or one._others.columns.empty for one in found)
+            return False  # reading it for its rows names the fault
+        return any(not one._tool and len(one._others.columns) for one in found)
 
     def _check_written(self, run: Run, path: Path, source: str) -> None:
         before, now = self._before, _state(path)
