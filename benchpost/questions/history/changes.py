@@ -12,6 +12,7 @@ from benchpost.questions.history.tracking import Track
 
 # Long series are cut in any case, so a cut is a step only if the sides are this many sds apart.
 _APART = 4.0
+_SPELL = 10
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,10 @@ def _steps(parts: list[list[Segment]]) -> list[Move]:
             size = Fitted(new.value - old.value, new.variance + old.variance)
             # Where a drift begins or ends, a cut that is a build off looks like a small step.
             bend = after.slope.value - before.slope.value
-            if size.value**2 > _APART**2 * (size.variance + bend**2):
+            # Noise comes in spells, so a few builds that then move on are no surer than one.
+            brief = [p for p in (before, after) if p is not own[-1] and p.builds < _SPELL]
+            spell = sum(1 / part.weights.max() for part in brief)
+            if size.value**2 > _APART**2 * (size.variance + bend**2 + spell):
                 found.append(Move(series, after.start, after.start, size))
     return found
 

@@ -32,6 +32,10 @@ class Segment:
     weights: Floats
 
     @property
+    def builds(self) -> int:
+        return int(np.count_nonzero(self.weights))
+
+    @property
     def _centre(self) -> float:
         return float(np.average(np.arange(len(self.values)), weights=self.weights))
 
