@@ -72,6 +72,8 @@ def reason(data: MetricGate) -> str:
         return "Neither method scored on anything, so the harness may be broken."
     if crashed := [one.name for one in data.workloads if one.gap is None]:
         return f"{data.candidate} failed or did not run on {listing(crashed, 3)}."
+    if marks(data, "history-empty"):
+        return "This is the first build, so there is nothing to compare it with."
     if data.history and data.history.runner and data.history.suite.endswith("regression"):
         return (
             f"The suite as a whole is past the margin: {data.candidate} is {_change(data, data)}. "

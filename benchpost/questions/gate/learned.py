@@ -63,7 +63,9 @@ def learn(plain: MetricGate, suite: Suite, settings: Mapping[str, Any]) -> Metri
     parts = [part for part in suite.parts if part.evidence] or [
         Part("overall", None, suite.overall)
     ]
-    cells = _cells(parts)
+    cells, alone = _cells(parts), settings["alone"]
+    if alone and history is None:
+        return _first(plain)
     if (builds := builds_behind(history, cells)) < FEWEST_BUILDS:
         return replace(plain, caveats=[too_short(builds), *plain.caveats])
     if not suite.identified:
@@ -83,7 +85,6 @@ def learn(plain: MetricGate, suite: Suite, settings: Mapping[str, Any]) -> Metri
         margins[at], before[at], gaps[at] = sizes[stated[-1]], one.baseline or 0.0, one.mean
         errors[at] = one.sd * (one.unit == "run" and one.n > 2)
     past = worse * series_of(history, cells)
-    alone = settings.get("alone", False)
     found = follow(
         past[:, np.isfinite(past).any(axis=(0, 2))],
         worse * (before + gaps),
@@ -103,6 +104,8 @@ def learn(plain: MetricGate, suite: Suite, settings: Mapping[str, Any]) -> Metri
         )
         for part, text, margin, gap, observed, sd in rows
     ]
+    for at in np.flatnonzero(np.isnan(judged.observed)):
+        workloads[at] = replace(workloads[at], verdict="within-noise")  # it has no baseline
     workloads += [one for one in plain.workloads if one.gap is None]
     workloads.sort(key=lambda one: (VERDICTS.index(one.verdict), -_excess(one, worse)))
     margin, text = float(margins.mean()), str(drops.default)
@@ -144,6 +147,22 @@ def learn(plain: MetricGate, suite: Suite, settings: Mapping[str, Any]) -> Metri
         workloads=workloads if suite.parts else [],
         caveats=caveats,
         history=learned,
+    )
+
+
+def _first(plain: MetricGate) -> MetricGate:
+    """A first build was set against itself, which rules nothing out."""
+    message = "The history has no build yet. Record this one, to judge the next against it."
+    caveats = [one for one in plain.caveats if one.code not in _SUPERSEDED]
+    return replace(
+        plain,
+        verdict="regression" if plain.verdict == "regression" else "no-losses",
+        needed=None,
+        workloads=[
+            replace(one, verdict="no-losses", needed=None) if one.gap else one
+            for one in plain.workloads
+        ],
+        caveats=[Caveat("history-empty", message), *caveats],
     )
 
 

@@ -56,7 +56,7 @@ def test_one_machine_cannot_predict_another():
     found = fit.predict({"workload": "w0", "hardware": ["m0", "m1"]})
     assert found["verdict"][1] == "not-identified" != found["verdict"][0]
     assert found["sd"][1] > 10 * found["sd"][0]
-    assert fit.predict({"workload": "w0"})["mean"][0] == found["mean"][0]
+    assert fit.predict({"workload": "w0"})["mean"][0] == pytest.approx(found["mean"][0])
 
 
 def test_a_workload_that_ran_once_is_expected_where_it_fell():

@@ -91,6 +91,7 @@ def test_workloads_come_and_go():
     report = gate(values)
     assert report["passed"]
     assert "w1 and w4" in caveat(report, "history-lacks")
+    assert by_name(report)["w4"]["verdict"] == "within-noise"
     assert "lacks: w3." in caveat(report, "workloads-gone")
     assert not gate(values, 0.2)["passed"]
 
@@ -153,3 +154,10 @@ def test_the_exit_codes(tmp_path, monkeypatch):
         assert (result.json["verdict"], result.code) == (verdict, code)
     assert command("gate new.csv --margin 5% --history absent.csv").code == 2
     assert command("gate new.csv --margin 5% --history past.csv --output past.csv").code == 2
+
+
+def test_a_first_build_passes_but_rules_nothing_out(tmp_path):
+    path = tmp_path / "history.csv"
+    report = bp.gate(one_build(np.zeros(3)), margin="5%", history=path, record=path)
+    assert (report["passed"], report["verdict"]) == (True, "no-losses")
+    assert "nothing to compare it with" in prose(report)
