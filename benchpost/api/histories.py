@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from benchpost.api.options import subset
 from benchpost.errors import InputError
 from benchpost.measuring.history import History, build_history
@@ -48,6 +50,8 @@ def with_history(scores: Scores, settings: Mapping[str, Any]) -> tuple[Scores, d
 def _past(scores: Scores, settings: Mapping[str, Any]) -> History | None:
     """Return None for a history that has only just been started."""
     source = settings["history"]
+    if isinstance(source, pd.DataFrame) and source.empty:
+        return None
     if isinstance(source, str | os.PathLike):
         path, record = Path(source), settings.get("record")
         starting = record and not path.exists() and path.resolve() == Path(record).resolve()

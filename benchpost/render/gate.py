@@ -74,7 +74,8 @@ def reason(data: MetricGate) -> str:
         return f"{data.candidate} failed or did not run on {listing(crashed, 3)}."
     if marks(data, "history-empty"):
         return "This is the first build, so there is nothing to compare it with."
-    if data.history and data.history.runner and data.history.suite.endswith("regression"):
+    suite = data.history.suite if data.history and data.history.runner else ""
+    if data.per == "workload" and suite.endswith("regression"):
         return (
             f"The suite as a whole is past the margin: {data.candidate} is {_change(data, data)}. "
             "Earlier builds did not move so far, so it is the code or a new kind of runner."

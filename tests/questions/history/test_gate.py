@@ -125,6 +125,7 @@ def test_a_short_history_says_so_and_changes_nothing():
     now = {"old": one_build(values[-2]), "new": one_build(values[-1] + 0.04)}
     plain, short = (bp.gate(now, margin="5%", history=past) for past in (None, table(values[:-2])))
     assert "5 builds" in caveat(short, "history-too-short")
+    assert "history-too-short" in codes(bp.gate(now, margin="5%", history=table(values)[:0]))
     assert (short["verdict"], short["workloads"]) == (plain["verdict"], plain["workloads"])
 
 
