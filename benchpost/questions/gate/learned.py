@@ -104,7 +104,7 @@ def learn(plain: MetricGate, suite: Suite, settings: Mapping[str, Any]) -> Metri
         )
         for part, text, margin, gap, observed, sd in rows
     ]
-    for at in np.flatnonzero(np.isnan(judged.observed)):
+    for at in np.flatnonzero(np.isnan(judged.observed)).tolist():
         workloads[at] = replace(workloads[at], verdict="within-noise")  # it has no baseline
     workloads += [one for one in plain.workloads if one.gap is None]
     workloads.sort(key=lambda one: (VERDICTS.index(one.verdict), -_excess(one, worse)))
