@@ -11,6 +11,9 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
+# A normal distribution's sd is this many median absolute deviations.
+SD_PER_MAD = 1.4826
+
 
 def group_rows(codes: Sequence[Ints], rows: int) -> tuple[Ints, Ints]:
     """Number the distinct combinations of non-negative `codes`, in sorted order.

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from benchpost.arrays import Floats, group_rows, indicators
+from benchpost.arrays import SD_PER_MAD, Floats, group_rows, indicators
 from benchpost.caveats import Caveat
 from benchpost.engines.analytic import integrate
 from benchpost.engines.analytic.covariance import Covariance
@@ -90,7 +90,7 @@ def _outlying(names: Any, surprises: Floats) -> list[Caveat]:
     count = len(names)
     # An outlier inflates the very scale that it is judged by, so the median sets the yardstick.
     centred = np.abs(surprises - np.median(surprises))
-    sds = centred / max(1.4826 * float(np.median(centred)), 1e-9)
+    sds = centred / max(SD_PER_MAD * float(np.median(centred)), 1e-9)
     wild = (count * 2 * special.stdtr(max(0.37 * count, 1), -sds) < 0.02) & (np.abs(surprises) > 1)
     if not wild.any():
         return []

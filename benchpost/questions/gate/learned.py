@@ -15,7 +15,7 @@ from benchpost.estimate import FullEstimate
 from benchpost.measuring.history import History
 from benchpost.options import flag, unused
 from benchpost.questions.gate.decision import VERDICTS, worst
-from benchpost.questions.gate.margins import Margins, on_gap_scale
+from benchpost.questions.gate.margins import Margins
 from benchpost.questions.gate.past import series_of
 from benchpost.questions.gate.result import Decision, Learned, MetricGate, WorkloadDecision
 from benchpost.questions.gate.samples import POWER
@@ -78,11 +78,9 @@ def learn(plain: MetricGate, suite: Suite, settings: Mapping[str, Any]) -> Metri
     for at, part in enumerate(parts):
         one = part.evidence
         assert one
-        sizes = {
-            str(drop): on_gap_scale(drop, pair, one.baseline) for drop in drops.of(part.workload)
-        }
-        stated.append(min(sizes, key=sizes.__getitem__))
-        margins[at], before[at], gaps[at] = sizes[stated[-1]], one.baseline or 0.0, one.mean
+        margins[at], text = drops.strictest(part.workload, pair, one.baseline)
+        stated.append(text)
+        before[at], gaps[at] = one.baseline or 0.0, one.mean
         errors[at] = one.sd * (one.unit == "run" and one.n > 2)
     past = worse * series_of(history, cells)
     found = follow(

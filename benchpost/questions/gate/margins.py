@@ -45,6 +45,12 @@ class Margins:
         """Return the margins that apply to a workload. Of several, the strictest is to hold."""
         return [self.special[pattern] for pattern in self._closest(workload)] or [self.default]
 
+    def strictest(self, workload: str | None, pair: Pair, level: float | None) -> tuple[float, str]:
+        """Return the margin that holds for a workload: on the gap's scale, and as it was stated."""
+        sizes = {str(drop): on_gap_scale(drop, pair, level) for drop in self.of(workload)}
+        stated = min(sizes, key=sizes.__getitem__)
+        return sizes[stated], stated
+
     def _closest(self, workload: str | None) -> list[str]:
         """Return the matching patterns of which no other is a special case."""
         if workload is None or workload in self.special:

@@ -16,7 +16,7 @@ from benchpost.questions.gate.bootstrap import percentile_interval
 from benchpost.questions.gate.decision import VERDICTS, Rule, worst
 from benchpost.questions.gate.evidence import Evidence
 from benchpost.questions.gate.learned import learn
-from benchpost.questions.gate.margins import Margins, on_gap_scale
+from benchpost.questions.gate.margins import Margins
 from benchpost.questions.gate.result import Decision, Gate, MetricGate, Needed, WorkloadDecision
 from benchpost.questions.gate.samples import VALIDLY
 from benchpost.questions.gate.suite import Part, Suite, gather_evidence
@@ -58,10 +58,9 @@ def _summarise(suite: Suite, settings: Mapping[str, Any], tests: int) -> MetricG
         if evidence is None:
             crash = Decision(str(drops[0]), "regression", None, 0, "run", None, None, None)
             return WorkloadDecision(**vars(crash), name=part.name)
-        sizes = {str(drop): on_gap_scale(drop, pair, evidence.baseline) for drop in drops}
-        stated = min(sizes, key=sizes.__getitem__)
+        size, stated = margins.strictest(part.workload, pair, evidence.baseline)
         rule = Rule(interval, sign, tests, suite.identified)
-        found = rule.decide(evidence, sizes[stated], stated)
+        found = rule.decide(evidence, size, stated)
         return WorkloadDecision(**vars(found), name=part.name)
 
     overall = decide(Part("overall", None, suite.overall), tests)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchpost.arrays import Floats, Mask, root_mean_square
+from benchpost.arrays import SD_PER_MAD, Floats, Mask, root_mean_square
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, count_of, listing
 from benchpost.measuring.gaps import Gaps, exact_cells
@@ -13,8 +13,6 @@ from benchpost.measuring.runs import run_noise_share
 from benchpost.questions.gate.evidence import Evidence
 from benchpost.questions.gate.matching import label_names
 
-# A normal distribution's sd is this many median absolute deviations.
-_SD_PER_MAD = 1.4826
 _FEWEST_TO_POOL = 5
 
 
@@ -129,7 +127,7 @@ def _scatter(gaps: Gaps, run_noise: float | str | None, caveats: list[Caveat]) -
     shares = gaps.values[sizes > 0] / sizes[sizes > 0]
     share, source = run_noise_share(run_noise), "--run-noise"
     if run_noise is None and len(shares) >= _FEWEST_TO_POOL:
-        scatter = _SD_PER_MAD * float(np.median(np.abs(shares - np.median(shares))))
+        scatter = SD_PER_MAD * float(np.median(np.abs(shares - np.median(shares))))
         # Noise goes both ways, so slowdowns alone cannot show that it is large.
         gains = shares[shares * (1 if pair.better == "higher" else -1) >= 0]
         scatter = min(scatter, 2 * root_mean_square(gains)) if len(gains) else 0.0

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage
 
-from benchpost.arrays import Floats
-from benchpost.questions.history.tracking import SD_PER_MAD
+from benchpost.arrays import SD_PER_MAD, Floats
 
 _SHORTEST, _SHORTEST_SLOPE, _LONGEST = 2, 8, 400
 _NEARBY, _BLOCK = 41, 5

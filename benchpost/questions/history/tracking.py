@@ -9,9 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchpost.arrays import Floats, Mask
+from benchpost.arrays import SD_PER_MAD, Floats, Mask
 
-SD_PER_MAD = 1.4826
 # Builds after which an estimate has mostly forgotten: a level must follow the code, and a scale
 # needs more builds than a level does.
 _LEVEL_MEMORY, _SCALE_MEMORY = 12, 50
