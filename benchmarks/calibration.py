@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import stats
 
 import benchpost as bp
-from benchmarks import grids, study
+from benchmarks import grids, study, suites
 
 DESIGNS = ((3, 2), (5, 3), (10, 2), (30, 2), (30, 3))
 BATCH = 50
@@ -51,9 +51,7 @@ class Real:
 
 
 def fit(gaps: np.ndarray) -> bp.Report:
-    w, h = np.indices(gaps.shape).reshape(2, -1)
-    table = pd.DataFrame({"workload": w, "hardware": h, "gap": gaps.ravel()})
-    return bp.compare(table, scale="log-ratio", better="lower", engine="analytic").report()
+    return suites.fit(gaps).report()
 
 
 def student(values: np.ndarray) -> tuple[float, float]:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from benchpost.api.gate import audit as audit
     from benchpost.api.gate import gate as gate
     from benchpost.api.history import history as history
+    from benchpost.api.learn import learn as learn
     from benchpost.api.load import load as load
     from benchpost.api.measure import measure as measure
     from benchpost.api.model import Model as Model
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from benchpost.api.scores import read as read
     from benchpost.errors import InputError as InputError
     from benchpost.model.basis import Basis as Basis
+    from benchpost.model.learned import LearnedPrior as LearnedPrior
     from benchpost.model.priors import Prior as Prior
     from benchpost.model.smooth import Smooth as Smooth
     from benchpost.model.terms import Algorithm as Algorithm
@@ -42,6 +44,7 @@ _HOMES = {
     "Hardware": "model.terms",
     "InputError": "errors",
     "Interaction": "model.terms",
+    "LearnedPrior": "model.learned",
     "Likelihood": "model.terms",
     "Model": "api.model",
     "Noise": "model.terms",
@@ -56,6 +59,7 @@ _HOMES = {
     "compare": "api.compare",
     "gate": "api.gate",
     "history": "api.history",
+    "learn": "api.learn",
     "load": "api.load",
     "measure": "api.measure",
     "register_reader": "reading.formats.registry",

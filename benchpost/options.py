@@ -112,14 +112,25 @@ _DATA: Kind = Any, ""
 
 KINDS: dict[str, Kind] = {
     **dict.fromkeys(
-        ["data", "candidates", "noise", "model", "pymc_model", "fit", "rows", "predict", "history"],
+        [
+            "data",
+            "candidates",
+            "noise",
+            "model",
+            "pymc_model",
+            "fit",
+            "rows",
+            "predict",
+            "history",
+            "fits",
+        ],
         _DATA,
     ),
     **dict.fromkeys("method workload hardware item process replicate score".split(), _NAMES),
     **dict.fromkeys("metric missing summary group hypothesis smooth by".split(), _NAMES),
     **dict.fromkeys(["gap", "se", "total"], _COLUMN),
     **dict.fromkeys(["baseline", "candidate", "sheet", "column", "build", "build_name"], _NAME),
-    **dict.fromkeys(["example", "unit", "measure", "kind", "text"], (_Text, "text")),
+    **dict.fromkeys(["example", "unit", "measure", "kind", "text", "name"], (_Text, "text")),
     **dict.fromkeys(["config", "qrels", "path", "source", "record", "save"], _PATH),
     **dict.fromkeys(["effect", "equivalence", "width", "keep"], _size()),
     **dict.fromkeys(["progress", "direct", "observed", "joint", "all_caveats"], _SWITCH),

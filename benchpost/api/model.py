@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from benchpost.api.fit import Fit
@@ -30,6 +31,7 @@ from benchpost.render.design import design_document
 from benchpost.render.html import to_html
 from benchpost.render.report import Report
 from benchpost.render.text import to_text
+from benchpost.storage import replacing
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -41,10 +43,10 @@ class Model(Declaration):
     Parameters
     ----------
     *terms
-        `Algorithm`, `Workload`, `Hardware`, `Group`, `Interaction`, `Smooth`, `Basis`, `Noise` and
-        `Likelihood`. `Algorithm` is always included. With no terms but smooths, bases or a
-        likelihood, the model has a workload, a hardware and a cell effect, as far as the table
-        records them.
+        `Algorithm`, `Workload`, `Hardware`, `Group`, `Interaction`, `Smooth`, `Basis`, `Noise`,
+        `Likelihood` and `LearnedPrior`. `Algorithm` is always included. With no terms but smooths,
+        bases and the last two, the model has a workload, a hardware and a cell effect, as far as
+        the table records them.
     """
 
     @classmethod
@@ -62,6 +64,13 @@ class Model(Declaration):
     def to_toml(self) -> str:
         """Return the text of a model file."""
         return format_terms(self.terms)
+
+    @checked
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a model file, for `load` or `--model`."""
+        text = self.to_toml()
+        with replacing(Path(path)) as draft:
+            draft.write_text(text, encoding="utf-8")
 
     @checked
     def design(

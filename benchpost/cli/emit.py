@@ -46,7 +46,7 @@ def emit(make: Callable[..., "Report"], flags: dict[str, Any], *others: Path) ->
             note_input(Path(name))  # so that a slow first file cannot delay the refusal
         report = make(list(inputs) or None, **given)
     text = report.to_markdown() if as_markdown else to_text(document_of(report), sys.stdout)
-    _print(report.to_json() if as_json else text)
+    print_out(report.to_json() if as_json else text)
     for path in outputs:
         report.save(path)
     return report
@@ -58,7 +58,7 @@ def say(message: str) -> None:
         click.echo(message, err=True)
 
 
-def _print(text: str) -> None:
+def print_out(text: str) -> None:
     try:
         print(text, flush=True)
     except OSError as error:

@@ -155,7 +155,7 @@ modelling = section(
     flag(
         "--model",
         "FILE",
-        "A model file, or hierarchical (the default), robust, pass-fail, nested or "
+        "A model file, or hierarchical (the default), independent, robust, pass-fail, nested or "
         "cross-validation.",
     ),
     repeated("--group", "COLUMN", "One more effect, such as a workload's family. May be repeated."),

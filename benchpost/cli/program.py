@@ -16,6 +16,7 @@ from benchpost.cli.compare import compare
 from benchpost.cli.emit import say
 from benchpost.cli.gate import audit, gate
 from benchpost.cli.history import history
+from benchpost.cli.learn import learn
 from benchpost.cli.measure import measure
 from benchpost.cli.plan import plan
 from benchpost.cli.rank import rank
@@ -25,7 +26,7 @@ from benchpost.text import visible
 
 
 @click.group(
-    commands=[compare, gate, history, measure, audit, rank, plan, show],
+    commands=[compare, gate, history, measure, audit, rank, plan, learn, show],
     context_settings={"max_content_width": 100, "help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="benchpost")

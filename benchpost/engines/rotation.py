@@ -92,7 +92,7 @@ def as_rows(problem: Problem) -> Arranged:
         problem.coefficients,
         problem.factors,
         problem.spread,
-        ratios=problem.ratios,
+        ties=problem.ties,
         methods=methods,
         turned=block,
         owners=np.array(owners, dtype=int),

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from benchpost.arrays import Floats, Ints, group_means, group_rows
+from benchpost.arrays import Floats, Ints, group_means, group_rows, root_mean_square
 from benchpost.caveats import Caveat
 from benchpost.measuring.cells import PREFIX, name_prefixes
 from benchpost.measuring.gaps import Gaps
@@ -12,6 +12,8 @@ from benchpost.reading.words.values import to_labels
 
 _FEWEST_FOR_NORMAL = 10
 _FEWEST_WORKLOADS = 8
+# In real suites, two variants of one chip differ by less than this, and most others by over 0.3.
+_TWINS = 0.15
 
 
 def few_outcomes(gaps: Gaps) -> list[Caveat]:
@@ -72,3 +74,37 @@ def _inflation(codes: Ints, values: Floats) -> float:
     ):
         return 1.0
     return float(between / values.var(ddof=1))
+
+
+def twins(gaps: Gaps) -> list[Caveat]:
+    """Notice machines that give nearly the same scores, or the same gaps, workload by workload."""
+    labels, levels = gaps.labels, gaps.measurement.levels
+    if gaps.pair.gap_scale != "log-ratio" or "hardware" not in labels:
+        return []
+    others = [labels[key].cat.codes.to_numpy() for key in labels if key != "hardware"]
+    unit, member = group_rows(others, len(labels))
+    counts = np.bincount(unit)
+    if not (shared := counts[unit] > 1).any():
+        return []
+
+    def apart(values: Floats) -> Floats:
+        """Return each cell's distance from the mean of the other machines."""
+        offsets = values - group_means(unit, values, len(member))[unit]
+        return np.abs(offsets * counts[unit])[shared] / (counts[unit][shared] - 1)
+
+    machine = labels["hardware"].cat.codes.to_numpy()[shared]
+    scores = () if levels is None else levels
+    typical = [pd.Series(apart(one)).groupby(machine).median().max() for one in scores]
+    if typical and max(typical) < _TWINS:
+        sign = f"their scores typically differ by {np.expm1(max(typical)):.0%}"
+    elif (counts > 1).sum() >= _FEWEST_WORKLOADS and (
+        root_mean_square(apart(gaps.values)) < _TWINS * np.sqrt(2) * gaps.values.std()
+    ):
+        sign = "each workload's gap is almost the same on them"
+    else:
+        return []
+    message = (
+        f"The machines are nearly twins: {sign}. The interval holds for machines as alike as "
+        "these, not for hardware in general. To widen the claim, add a machine of another kind."
+    )
+    return [Caveat("similar-machines", message)]

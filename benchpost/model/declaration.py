@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from benchpost.errors import InputError, check_choice, quote
 from benchpost.measuring.cells import Needs
 from benchpost.model.basis import Basis
+from benchpost.model.learned import LearnedPrior
 from benchpost.model.smooth import Smooth
 from benchpost.model.terms import (
     Algorithm,
@@ -30,6 +31,7 @@ SECTIONS: dict[str, type[Term]] = {
         Basis,
         Noise,
         Likelihood,
+        LearnedPrior,
     )
 }
 _RESERVED = (
@@ -59,7 +61,7 @@ class Declaration:
                     f"A model is made of terms such as Algorithm() and Workload(), not {term!r}."
                 )
         sections = {term.section for term in terms}
-        if sections <= {"smooth", "basis", "likelihood"}:
+        if sections <= {"smooth", "basis", "likelihood", "learned"}:
             terms = (Workload(), Hardware(), Interaction("workload", "hardware"), *terms)
         if "algorithm" not in sections:
             terms = (Algorithm(), *terms)
@@ -77,6 +79,10 @@ def likelihood_of(declaration: Declaration) -> Likelihood:
 
 def noise_of(declaration: Declaration) -> Noise:
     return next((term for term in declaration.terms if isinstance(term, Noise)), Noise())
+
+
+def learned_of(declaration: Declaration) -> LearnedPrior | None:
+    return next((term for term in declaration.terms if isinstance(term, LearnedPrior)), None)
 
 
 def needs_of(declaration: Declaration) -> Needs:

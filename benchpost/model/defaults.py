@@ -10,17 +10,20 @@ from benchpost.measuring.cells import Measured
 from benchpost.measuring.gaps import Gaps
 from benchpost.model.least_squares import EXACT
 from benchpost.model.priors import Prior
+from benchpost.model.scale_prior import SCALE_DOF
 
 # Two or three levels often agree by luck, and then the gaps' sd understates their factor's scale.
 # docs/evidence.md shows what these widths gain in coverage, and what they cost.
-_SCALE_DOF = 3.0
 _SCALE_WIDTHS = (2.7, 1.35, 0.9)
+
+
+def scale_width(spread: float, scales: int) -> float:
+    return _SCALE_WIDTHS[min(max(scales, 1), len(_SCALE_WIDTHS)) - 1] * spread
 
 
 def scale_prior(spread: float, scales: int) -> Prior:
     """Return the prior of each of several `scales` that together make up `spread`."""
-    width = _SCALE_WIDTHS[min(max(scales, 1), len(_SCALE_WIDTHS)) - 1]
-    return Prior("HalfStudentT", nu=_SCALE_DOF, sigma=width * spread)
+    return Prior("HalfStudentT", nu=SCALE_DOF, sigma=scale_width(spread, scales))
 
 
 def scales_in(table: Measured) -> int:
@@ -31,10 +34,14 @@ def scales_in(table: Measured) -> int:
 
 @dataclass(frozen=True)
 class Defaults:
-    """`width` is the sd of a wide prior on a gap; `spread` is how much the gaps vary."""
+    """`width` is the sd of a wide prior on a gap; `spread` is how much the gaps vary.
+
+    `size` is their root mean square, or their noise if that is larger.
+    """
 
     width: float
     spread: float
+    size: float
     scales: int
 
     @classmethod
@@ -51,7 +58,8 @@ class Defaults:
             least = 1.0
         else:
             least = 0.0 if pair.side is None else float(np.std(pair.values, ddof=1))
-        return cls(max(2.5 * (max(size, noise_sd) or spread), least), spread, scales_in(gaps))
+        size = max(size, noise_sd) or spread
+        return cls(max(2.5 * size, least), spread, size, scales_in(gaps))
 
     @cached_property
     def gap_prior(self) -> Prior:

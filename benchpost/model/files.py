@@ -79,8 +79,7 @@ def parse_prior(table: dict[str, Any]) -> Prior:
 def format_terms(terms: tuple[Term, ...]) -> str:
     document: dict[str, Any] = {"format": FORMAT}
     for term in terms:
-        values = {field.name: getattr(term, field.name) for field in fields(term)}
-        table = {key: _plain(key, v) for key, v in values.items() if v not in (None, ())}
+        table = {key: _plain(key, v) for key, v in term.stated.items() if v not in (None, ())}
         if term.repeatable:
             document.setdefault(term.section, []).append(table)
         else:

@@ -15,6 +15,7 @@ from benchpost.model.defaults import Defaults, scale_prior
 from benchpost.model.effects import Coefficient, Factor, Scale, describe_effect
 from benchpost.model.priors import Prior
 from benchpost.model.problem import Problem
+from benchpost.model.scale_prior import Ties
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Parts:
     coefficients: list[Coefficient] = field(default_factory=list)
     factors: list[Factor] = field(default_factory=list)
     inventory: list[Latent] = field(default_factory=list)
+    ties: Ties | None = None
 
     @property
     def cells(self) -> int:
@@ -82,8 +84,8 @@ class Parts:
 
     def problem(self, gaps: Floats, noise: Floats, **more: Any) -> Problem:
         coefficients = sorted(self.coefficients, key=lambda c: bool(c.basis))
-        spread = self.defaults.spread
-        return Problem(gaps, noise, tuple(coefficients), tuple(self.factors), spread, **more)
+        effects = tuple(coefficients), tuple(self.factors)
+        return Problem(gaps, noise, *effects, self.defaults.spread, ties=self.ties, **more)
 
     def add_factor(self, name: str, keys: tuple[str, ...], scale: Scale) -> None:
         if name in self.gaps.confounded:

@@ -50,7 +50,8 @@ def resolve_joint(declaration: Declaration, board: Board) -> Joint:
         noise = noise + min(max(step**2 / 12, (EXACT * size) ** 2), spread**2)
     # One method may lie far further out than the rest, and must not be pulled in.
     least = 1.0 if board.pair.gap_scale == "log-ratio" else float(np.nanstd(scores))
-    defaults = Defaults(max(100 * max(size, spread), least), float(spread), scales_in(board))
+    size = float(max(size, spread))
+    defaults = Defaults(max(100 * size, least), float(spread), size, scales_in(board))
     parts = Parts(board, defaults, list(board.caveats), None)
     alone = source is None and len(board.labels) == 1
     bind(stated, parts, CellNoise(noise, "the run" if alone else source))

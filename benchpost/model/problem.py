@@ -18,7 +18,7 @@ from benchpost.errors import InputError
 from benchpost.model.effects import Coefficient, Factor
 from benchpost.model.likelihoods import HeavyTails, PassFail
 from benchpost.model.priors import Prior, median, normal_form
-from benchpost.model.scale_prior import Ratios, ScalePrior
+from benchpost.model.scale_prior import ScalePrior, Ties
 
 MAX_CROSSED_LEVELS = 500
 MAX_CELLS_TIMES_COLUMNS = 100_000_000
@@ -39,7 +39,7 @@ class Problem:
     factors: tuple[Factor, ...]
     spread: float
     likelihood: HeavyTails | PassFail | None = None
-    ratios: Ratios | None = None
+    ties: Ties | None = None
     methods: int = 1
 
     @cached_property
@@ -124,7 +124,7 @@ class Problem:
             )
 
     def scale_prior(self, stretch: float = 1.0) -> ScalePrior:
-        return ScalePrior(self.factors, self.ratios, stretch)
+        return ScalePrior(self.factors, self.ties, stretch)
 
     @cached_property
     def normal_priors(self) -> tuple[Floats, Floats, Ints]:

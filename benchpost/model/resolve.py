@@ -10,12 +10,13 @@ from benchpost.caveats import Caveat
 from benchpost.errors import InputError
 from benchpost.measuring.gaps import Gaps, cell_gaps
 from benchpost.measuring.pair import Pair
-from benchpost.model.advice import families, few_outcomes
+from benchpost.model.advice import families, few_outcomes, twins
 from benchpost.model.cell_noise import CellNoise, cell_noise, known_noise, no_spread, rounding_floor
-from benchpost.model.declaration import Declaration, likelihood_of, needs_of, noise_of
+from benchpost.model.declaration import Declaration, learned_of, likelihood_of, needs_of, noise_of
 from benchpost.model.defaults import Defaults
 from benchpost.model.effects import row_names
 from benchpost.model.inventory import Latent, Parts
+from benchpost.model.learned import tie_scales
 from benchpost.model.least_squares import Residual, fits_exactly, least_squares
 from benchpost.model.likelihoods import HeavyTails, PassFail
 from benchpost.model.priors import Statement
@@ -74,6 +75,7 @@ def bind(declaration: Declaration, parts: Parts, noise: CellNoise) -> None:
         term.bind(parts)
     parts.add_undeclared()
     parts.add_noise(noise, noise_of(declaration).scale)
+    tie_scales(learned_of(declaration), parts, likelihood_of(declaration).family == "normal")
 
 
 def resolve(declaration: Declaration, gaps: Gaps) -> Resolved:
@@ -89,7 +91,7 @@ def resolve(declaration: Declaration, gaps: Gaps) -> Resolved:
         noise = cell_noise(gaps, noise_of(stated).scale, caveats)
         defaults = Defaults.of(gaps, noise.variance)
         caveats += few_outcomes(gaps)
-    caveats += families(gaps)
+    caveats += families(gaps) + twins(gaps)
     parts = Parts(gaps, defaults, caveats, family.nu)
     bind(stated, parts, noise)
     problem = parts.problem(gaps.values, noise.variance, likelihood=likelihood)

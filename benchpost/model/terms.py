@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -56,8 +56,13 @@ class Term:
         """Return each of its effects' names and priors, before any table is seen."""
         return []
 
+    @property
+    def stated(self) -> dict[str, Any]:
+        """Its parameters, as a model file and its `repr` give them."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
     def __repr__(self) -> str:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        values = self.stated
         names = [*values.pop("factors", ()), *map(values.pop, self.positional)]
         if values.get("descriptors"):
             values["descriptors"] = dict(values["descriptors"])

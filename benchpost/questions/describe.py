@@ -3,6 +3,7 @@
 from benchpost.caveats import Caveat
 from benchpost.measuring.gaps import Gaps
 from benchpost.model.inventory import Latent
+from benchpost.model.problem import Problem
 from benchpost.model.resolve import Resolved
 from benchpost.model.terms import slope_term
 from benchpost.questions.design import Design
@@ -22,12 +23,28 @@ class FittedLatent(Latent, Record):
     contraction: float | None = None
 
 
+class NamedPrior(Record):
+    """`name` is `learned` if scales are `tied` to the cell scale, and else `independent`."""
+
+    name: str
+    source: str | None
+    tied: list[str]
+
+    @classmethod
+    def of(cls, problem: Problem) -> "NamedPrior":
+        tied = [problem.factors[k].name for k in problem.scale_prior().tied]
+        if problem.ties and tied:
+            return cls("learned", problem.ties.source, tied)
+        return cls("independent", None, [])
+
+
 class DesignCheck(GapFindings):
     kind = "design"
     scope: str
     equation: str
     inventory: list[Latent]
     design: Design
+    scale_prior: NamedPrior
 
 
 def describe_gaps(gaps: Gaps, caveats: list[Caveat]) -> GapFindings:
@@ -54,4 +71,5 @@ def summarise_design(resolved: Resolved, design: Design) -> DesignCheck:
         equation=equation(resolved, design),
         inventory=list(resolved.inventory),
         design=design,
+        scale_prior=NamedPrior.of(resolved.problem),
     )

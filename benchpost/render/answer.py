@@ -46,6 +46,8 @@ def answer(data: Comparison) -> tuple[Paragraph, Document]:
     text += marks(
         data, *_ASSUMPTIONS, *["noise-unmeasured"] * (rung in (_some_workloads, _these_cells))
     )
+    if rung is _general and (twins := marks(data, "similar-machines")):
+        text += f" These machines are nearly twins, so other kinds may differ.{twins}"
     return Paragraph(text, found.lead, found.tone), [*limits]
 
 
@@ -242,6 +244,12 @@ def _not_identified(data: Comparison, led: bool) -> Paragraph:
     elif data.design.local_estimable:
         lead = "Other hardware is unknown."
         why = "One machine cannot identify the algorithm's own share. A second one would."
+        if data.elsewhere and not local_extrapolated(data):
+            why += (
+                f"{remedies} Going by {data.elsewhere.source}, and not by your data, expect "
+                f"{Voice.of(data).span(data.elsewhere)} on another machine."
+            )
+            remedies = ""
     elif led and data.cells == 1 and not data.descriptors:
         others = listing({"workload": "workloads"}.get(name, name) for name in data.only)
         why = f"Nothing is known of other {others}: one cell cannot identify the algorithm's share."

@@ -6,7 +6,7 @@ from benchpost.engines.cross_check import CrossCheck
 from benchpost.errors import count_of, listing
 from benchpost.questions.compare.result import Comparison, FitDiagnostics
 from benchpost.render.answer import answer, local_extrapolated, machines, ways_to_narrow
-from benchpost.render.design import inventory, prior, rank, reference
+from benchpost.render.design import inventory, prior, rank, reference, scale_prior
 from benchpost.render.document import Document, Facts, Grid, Heading
 from benchpost.render.figures import estimate_figures, level, percent, significant, value
 from benchpost.render.notes import footnotes
@@ -27,6 +27,7 @@ def comparison_document(data: Comparison, all_caveats: bool = False) -> Document
         ("2 Design rank", rank(data.design)),
         ("3 Contraction", contraction(data)),
         ("4 Interval", interval(data)),
+        *scale_prior(data.scale_prior),
         *reference(data.design),
         *_averaged(data),
         *_slopes(data),
@@ -62,6 +63,10 @@ def estimates(data: Comparison) -> Grid:
         rows.append([label, *voice.cells(data.local)])
         if data.local_new and across:
             rows.append([f"On a new workload, on {where}", *voice.cells(data.local_new)])
+    if data.elsewhere:
+        label = "On another machine, by the prior"
+        label = stated(label, data.local_reference or {}, local_extrapolated(data))
+        rows.append([label, *voice.cells(data.elsewhere)])
     label = stated("Algorithm effect", data.design.reference, bool(data.extrapolated))
     rows.append([label, *(voice.cells(data.algorithm) if identified else ["?", "not identified"])])
     if identified and data.new and data.new.sd > data.algorithm.sd:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from benchpost.errors import listing
 from benchpost.model.inventory import Latent
-from benchpost.questions.describe import DesignCheck
+from benchpost.questions.describe import DesignCheck, NamedPrior
 from benchpost.questions.design import Design
 from benchpost.render.document import Document, Facts, Grid, Paragraph
 from benchpost.render.figures import significant
@@ -24,7 +24,9 @@ def design_document(data: DesignCheck) -> Document:
         cells_title(data),
         _lead(data),
         Grid(["term", "levels", "state", "prior"], rows, "<><<"),
-        Facts([*facts, *reference(data.design), *column_mapping(data)]),
+        Facts(
+            [*facts, *scale_prior(data.scale_prior), *reference(data.design), *column_mapping(data)]
+        ),
         *footnotes(data),
     ]
 
@@ -79,3 +81,10 @@ def rank(design: Design) -> str:
 def reference(design: Design) -> list[tuple[str, str]]:
     point = design.reference
     return [("Reference", f"algorithm is the gap {at_point(point, 20)}")] if point else []
+
+
+def scale_prior(named: NamedPrior | None) -> list[tuple[str, str]]:
+    if not (named and named.tied):
+        return []
+    scales = f"{listing(named.tied)} scale{'s' * (len(named.tied) > 1)}"
+    return [("Prior", f"{scales}: learned from {named.source} (--model independent does without)")]

@@ -17,7 +17,7 @@ _GRAVITY = (
     "setting-differs model-misfit drift too-short option-unused too-few-rows reference- direction-",
     "failed-runs skipped-runs unpaired-cells unmatched-items similar-methods duplicate-rows",
     "low-contraction prior- influential- noise-follows workload-families replicates- few-outcomes"
-    " uneven-",
+    " uneven- similar-machines",
     "",
     "heavy-tails one- noise-unmeasured few-levels units-converted",
 )

@@ -52,6 +52,8 @@ def _model(data: Comparison) -> str:
 
 
 def _inventory(data: Comparison) -> str:
+    tied = data.scale_prior.tied if data.scale_prior else []
+
     def entry(latent: Latent) -> str:
         parts = [count_of(latent.levels, "level")] * (latent.levels > 1)
         if latent.merged_with:
@@ -63,11 +65,13 @@ def _inventory(data: Comparison) -> str:
         return f"{latent.term} ({'; '.join(parts)})" if parts else latent.term
 
     def default(latent: Latent) -> bool:
-        return latent.from_data and latent.term in data.scales
+        return latent.from_data and latent.term in data.scales and latent.term not in tied
 
     text = f"(1) The latent terms are {listing(map(entry, data.inventory), 50)}."
     if shared := next(filter(default, data.inventory), None):
         text += f" Where no prior is named, each level's effect is {prior(shared)}."
+    if data.scale_prior and tied:
+        text += f" The prior on {listing(tied)} was learned from {data.scale_prior.source}."
     return text
 
 

@@ -3,6 +3,7 @@
 from benchpost.errors import count_of, listing
 from benchpost.questions.rank.result import Leaderboard
 from benchpost.render.comparison import checks
+from benchpost.render.design import scale_prior
 from benchpost.render.document import Document, Facts, Grid, Heading, Paragraph, Title
 from benchpost.render.figures import level, percent
 from benchpost.render.notes import footnotes, marks
@@ -33,6 +34,7 @@ def ranking_document(data: Leaderboard) -> Document:
         facts.append(("Groups", "methods that share a letter cannot be told apart"))
     if alone := [names[0] for names in data.components if not names[1:]]:
         facts.append(("Not ranked", listing(alone, 10) + marks(data, "disconnected")))
+    facts += scale_prior(data.scale_prior)
     facts += [("Checks", checks(data.diagnostics, data.cross_check)), *column_mapping(data)]
     return [*document, Facts(facts), *footnotes(data)]
 

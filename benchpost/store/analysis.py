@@ -29,6 +29,7 @@ from benchpost.model.inventory import Latent
 from benchpost.model.priors import Prior
 from benchpost.model.problem import Problem
 from benchpost.model.resolve import Resolved, gaps_for, resolve
+from benchpost.model.scale_prior import Ties
 from benchpost.model.terms import Term
 from benchpost.questions.compare.result import Comparison
 from benchpost.store.netcdf import FORMAT, GROUP, Groups
@@ -63,6 +64,7 @@ def pack(analysis: Analysis, report: dict[str, Any]) -> Groups:
             "coefficients": [_plain(c) for c in problem.coefficients],
             "factors": [_plain(factor) for factor in problem.factors],
             "spread": problem.spread,
+            "ties": problem.ties and asdict(problem.ties),
         },
         "run": {
             "sampler": asdict(analysis.sampler),
@@ -156,7 +158,8 @@ def _problem(arrays: dict[str, Any], priors: dict[str, Any], fresh: Resolved) ->
         made = {"coords": coords, "leftover": leftovers.get(fields["name"])}
         factors.append(Factor(codes=codes if codes[0] >= 0 else None, **made, **_parsed(fields)))
     parts = tuple(coefficients), tuple(factors), priors["spread"], fresh.problem.likelihood
-    return Problem(arrays["gaps"], arrays["noise"], *parts)
+    ties = TypeAdapter(Ties | None).validate_python(priors.get("ties"))
+    return Problem(arrays["gaps"], arrays["noise"], *parts, ties)
 
 
 def _without_code(resolved: Resolved) -> tuple[tuple[Term, ...], Pair]:

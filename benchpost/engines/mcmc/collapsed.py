@@ -49,7 +49,7 @@ def structure(problem: Problem) -> Hashable:
         tuple((name, priors.family(prior)) for name, prior in _special_priors(problem).items()),
         repr(coefficient_variables(problem, lean=True)),
         tuple(factor.name for factor in problem.factors),
-        problem.ratios,
+        tuple(problem.scale_prior().tied),
     )
 
 
@@ -63,6 +63,8 @@ def graph_data(problem: Arranged, lean: bool = False) -> dict[str, Any]:
     data |= {"spread": problem.spread, "prior_means": mean, "prior_sds": units}
     for name, prior in _special_priors(problem).items():
         data |= priors.numbers(name, prior)
+    for k, tie in problem.scale_prior().tied.items():
+        data |= priors.tie_numbers(scale_name(problem.factors[k].name), tie)
     known = (factor for factor in problem.factors if isinstance(factor.scale, float))
     return data | {scale_name(factor.name): factor.scale for factor in known}
 

@@ -11,6 +11,7 @@ from pymc.distributions.transforms import Interval
 from benchpost.model.effects import scale_name
 from benchpost.model.priors import CustomPrior, Prior, density, median
 from benchpost.model.problem import Problem
+from benchpost.model.scale_prior import SCALE_DOF, Tie
 
 # By name, the `pm.Data` that stand in for the priors' numbers. Without one, a number is constant.
 Numbers = Mapping[str, Any]
@@ -21,6 +22,10 @@ def numbers(name: str, prior: Prior) -> dict[str, Any]:
     if isinstance(prior, CustomPrior):
         found = {"points": prior.table.points, "log_density": prior.table.log_density}
     return {f"{name}_{param}": value for param, value in found.items()}
+
+
+def tie_numbers(name: str, tie: Tie) -> dict[str, float]:
+    return {f"{name}_{key}": value for key, value in vars(tie).items()}
 
 
 def family(prior: Prior) -> Hashable:
@@ -61,14 +66,15 @@ def scale_variables(problem: Problem, data: Numbers) -> list[Any]:
     """Add the unknown scales, and return every factor's."""
     names = [scale_name(factor.name) for factor in problem.factors]
     scales: list[Any] = [data.get(n, f.scale) for n, f in zip(names, problem.factors, strict=True)]
-    for k, prior in problem.scale_prior().own.items():
+    joint = problem.scale_prior()
+    for k, prior in joint.own.items():
         scales[k] = variable(names[k], prior, data)
-    if ratios := problem.ratios:
-        # Given its first coordinates, a multivariate t's next one is a wider or narrower t.
-        standard: list[Any] = []
-        for at, k in enumerate(ratios.tied):
-            width = pt.sqrt((ratios.nu + sum(z**2 for z in standard)) / (ratios.nu + at))
-            standard.append(pm.StudentT(f"{names[k]}_z", nu=ratios.nu + at, sigma=width))
-            ratio = ratios.centre[at] + sum(ratios.root[at, i] * z for i, z in enumerate(standard))
-            scales[k] = pm.Deterministic(names[k], scales[ratios.anchor] * pt.exp(ratio))
+    for k, tie in joint.tied.items():
+        assert joint.anchor is not None
+        per_cell, least, alone, unlike = (
+            data.get(*one) for one in tie_numbers(names[k], tie).items()
+        )
+        widths = pt.stack([pt.sqrt((per_cell * scales[joint.anchor]) ** 2 + least**2), alone])
+        parts = pm.HalfStudentT.dist(nu=SCALE_DOF, sigma=widths)
+        scales[k] = pm.Mixture(names[k], w=pt.stack([1 - unlike, unlike]), comp_dists=parts)
     return scales

@@ -43,7 +43,10 @@ def _mean_square(problem: Problem, posterior: Posterior, coefficient: int) -> fl
     return float(posterior.weights @ posterior.scales[:, owner] ** 2)
 
 
-def scale_contraction(problem: Problem, posterior: Posterior, factor: int) -> float:
-    prior = problem.factors[factor].scale
-    assert isinstance(prior, Prior)
-    return contraction(prior, posterior.scale(factor))
+def scale_contraction(problem: Problem, posterior: Posterior, scales: Floats, factor: int) -> float:
+    """A tied scale is compared with its prior at the other `scales`, by its central interval."""
+    joint, found = problem.scale_prior(), posterior.scale(factor)
+    if factor in joint.own:
+        return contraction(joint.own[factor], found)
+    lower, upper = map(found.quantile, ONE_SD)
+    return 1 - (upper - lower) / float(np.ptp(joint.quantiles(factor, scales, np.array(ONE_SD))))

@@ -178,21 +178,12 @@ class Draws:
     def _log_prior(self) -> xr.Dataset:
         """Effects that share a scale are left out, as power-scaling asks of a hierarchy."""
         problem, draws = self.problem, self.posterior
-        scales = problem.scale_prior().own.items()
-        terms: list[tuple[str, object, Floats]] = [
-            (scale_name(problem.factors[k].name), one, draws.scales[:, k]) for k, one in scales
-        ]
-        return xr.Dataset(
-            {
-                safe(name): labelled(density(prior).logpdf(values), draws)
-                for name, prior, values in terms
-                + [
-                    (c.variable, c.prior, draws.means[:, j])
-                    for j, c in enumerate(problem.coefficients)
-                ]
-                if isinstance(prior, Prior)
-            }
-        )
+        scales = problem.scale_prior().parts(draws.scales).items()
+        found = {scale_name(problem.factors[k].name): part for k, part in scales}
+        for coefficient, values in zip(problem.coefficients, draws.means.T, strict=True):
+            if isinstance(coefficient.prior, Prior):
+                found[coefficient.variable] = density(coefficient.prior).logpdf(values)
+        return xr.Dataset({safe(name): labelled(part, draws) for name, part in found.items()})
 
     def _fitted(self, draws: Posterior, found: dict[int, Floats]) -> Floats:
         problem = self.problem

@@ -67,7 +67,13 @@ def new_gap(posterior: Posterior, claim: Estimand) -> Mixture | None:
 
 
 def variance_shares(problem: Problem, posterior: Posterior) -> dict[str, Mixture]:
-    """Return each term's share of the variance among measured gaps."""
+    parts = variance_parts(problem, posterior)
+    total = sum(parts.values())
+    return {name: Mixture(posterior.weights, part / total) for name, part in parts.items()}
+
+
+def variance_parts(problem: Problem, posterior: Posterior) -> dict[str, Floats]:
+    """Return each term's part of the variance among measured gaps, at each point."""
     parts: dict[str, Floats] = {}
     for j, coefficient in enumerate(problem.coefficients):
         if name := coefficient.basis:
@@ -84,5 +90,4 @@ def variance_shares(problem: Problem, posterior: Posterior) -> dict[str, Mixture
         parts["noise"] = parts.get("noise", 0) + np.full(
             len(posterior.weights), problem.noise.mean()
         )
-    total = sum(parts.values())
-    return {name: Mixture(posterior.weights, part / total) for name, part in parts.items()}
+    return parts

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from benchpost.engines.cross_check import CrossCheck
 from benchpost.engines.diagnostics import Diagnostics
 from benchpost.estimate import Estimate, FullEstimate
-from benchpost.questions.describe import FittedLatent, GapFindings
+from benchpost.questions.describe import FittedLatent, GapFindings, NamedPrior
 from benchpost.questions.design import Design
 from benchpost.questions.result import Record
 
@@ -22,6 +22,12 @@ class ScaleEstimate(FullEstimate, Record):
 
 class JudgedEstimate(FullEstimate, Record):
     verdict: str
+
+
+class Expectation(FullEstimate, Record):
+    """An estimate that rests on its `source`, and not on the data."""
+
+    source: str
 
 
 class FitDiagnostics(Diagnostics, Record):
@@ -149,6 +155,8 @@ class Comparison(GapFindings):
     by: dict[str, list[LevelGap]] = field(default_factory=dict)
     listed: list[str] = field(default_factory=list)
     predictions: list[Prediction] = field(default_factory=list)
+    scale_prior: NamedPrior | None = None
+    elsewhere: Expectation | None = None
 
     @property
     def claim(self) -> FullEstimate:

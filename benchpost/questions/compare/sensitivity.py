@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 from scipy import special
 
 from benchpost.arrays import Floats
 from benchpost.caveats import Caveat
 from benchpost.engines.fitting import Analysis
-from benchpost.engines.posterior import Mixture, Posterior
+from benchpost.engines.posterior import Posterior
 from benchpost.errors import listing
 from benchpost.estimate import Estimate
 from benchpost.model.estimands import Estimand
@@ -34,23 +35,20 @@ def sensitivity(analysis: Analysis, claim: Estimand, question: Question) -> dict
     return outcomes
 
 
-def conflicts(analysis: Analysis) -> list[Caveat]:
+def conflicts(analysis: Analysis, scales: Floats) -> list[Caveat]:
     """Return a caveat if the data have dragged a term to the far end of its prior."""
     problem, posterior = analysis.resolved.problem, analysis.posterior
-    terms: list[tuple[str, object, Mixture, float]] = [
-        (c.name, c.prior, posterior.coefficient(j), _FAR)
-        for j, c in enumerate(problem.coefficients)
-    ]
-    # A scale far under its prior only means that the prior was cautious.
-    terms += [
-        (f"the {f.name} scale", f.scale, posterior.scale(k), 0.0)
-        for k, f in enumerate(problem.factors)
-    ]
     far = []
-    for name, prior, found, least in terms:
-        if isinstance(prior, Prior):
-            lower, upper = density(prior).ppf([least, 1 - _FAR])
-            far += [name] * (not lower <= found.quantile(0.5) <= upper)
+    for j, coefficient in enumerate(problem.coefficients):
+        if isinstance(coefficient.prior, Prior):
+            lower, upper = density(coefficient.prior).ppf([_FAR, 1 - _FAR])
+            far += [coefficient.name] * (
+                not lower <= posterior.coefficient(j).quantile(0.5) <= upper
+            )
+    # A scale far under its prior only means that the prior was cautious.
+    for k in problem.unknown:
+        if scales[k] > problem.scale_prior().quantiles(k, scales, np.array(1 - _FAR)):
+            far.append(f"the {problem.factors[k].name} scale")
     message = (
         f"The data put {listing(far)} in the far tail of the prior, so the prior holds the answer "
         "back. Check that it is on the gap's scale and in its units, or widen it."

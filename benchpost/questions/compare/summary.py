@@ -25,6 +25,7 @@ from benchpost.questions.compare.contraction import (
     scale_contraction,
 )
 from benchpost.questions.compare.curves import summarise_curves
+from benchpost.questions.compare.elsewhere import elsewhere
 from benchpost.questions.compare.estimates import (
     extrapolated,
     headline,
@@ -36,7 +37,7 @@ from benchpost.questions.compare.influence import influence
 from benchpost.questions.compare.sensitivity import Outcome, conflicts, sensitivity
 from benchpost.questions.compare.unmeasured import without_scatter
 from benchpost.questions.compare.verdict import Question
-from benchpost.questions.describe import FittedLatent, describe_gaps, equation
+from benchpost.questions.describe import FittedLatent, NamedPrior, describe_gaps, equation
 from benchpost.questions.design import Design, diagnose
 from benchpost.questions.plan.remedies import remedies
 
@@ -56,7 +57,7 @@ def summarise(breakdown: Breakdown, question: Question) -> result.Comparison:
     claimed = design.local_estimable or not design.aliased_with
     outcomes = sensitivity(analysis, claim, question) if claimed else {}
     doubts = _doubts(design, contractions["algorithm"], outcomes)
-    caveats = [*faults, *design.caveats, *doubts, *conflicts(analysis)]
+    caveats = [*faults, *design.caveats, *doubts, *conflicts(analysis, scales)]
     pulling = influence(analysis, scales, claim, question, caveats) if claimed else []
 
     def estimate(mixture: Mixture) -> FullEstimate:
@@ -96,6 +97,7 @@ def summarise(breakdown: Breakdown, question: Question) -> result.Comparison:
     signs = np.sign(problem.gaps) * question.sign
     places = _places(breakdown, question) if breakdown.affordable else {}
     assumed += _uneven(breakdown, places.get("by", {}).get("hardware", []))
+    other = elsewhere(problem, posterior) if design.local_estimable else None
     prior = problem.coefficients[0].prior
     assert isinstance(prior, Prior)
     return result.Comparison(
@@ -124,7 +126,7 @@ def summarise(breakdown: Breakdown, question: Question) -> result.Comparison:
         scales={
             problem.factors[k].name: result.ScaleEstimate(
                 **vars(estimate(posterior.scale(k))),
-                contraction=scale_contraction(problem, posterior, k),
+                contraction=scale_contraction(problem, posterior, scales, k),
             )
             for k in problem.unknown
         },
@@ -151,6 +153,8 @@ def summarise(breakdown: Breakdown, question: Question) -> result.Comparison:
         local_reference=breakdown.local_reference if here else None,
         extrapolated=extrapolated(problem),
         observed_wins=result.Wins(*(int((signs == side).sum()) for side in (1, -1, 0))),
+        scale_prior=NamedPrior.of(problem),
+        elsewhere=result.Expectation(**vars(gap(other[0])), source=other[1]) if other else None,
         **places,
     )
 

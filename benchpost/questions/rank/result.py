@@ -3,6 +3,7 @@
 from benchpost.engines.cross_check import CrossCheck
 from benchpost.estimate import FullEstimate
 from benchpost.questions.compare.result import FitDiagnostics
+from benchpost.questions.describe import NamedPrior
 from benchpost.questions.result import Findings, Record
 
 
@@ -51,6 +52,7 @@ class Leaderboard(Order, Findings):
     cells: int
     levels: dict[str, int]
     scales: dict[str, FullEstimate]
+    scale_prior: NamedPrior | None
     diagnostics: FitDiagnostics
     cross_check: CrossCheck
     withheld_by: list[str]

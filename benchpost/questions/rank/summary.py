@@ -11,6 +11,7 @@ from benchpost.measuring.cells import Measured
 from benchpost.model.estimands import Estimand
 from benchpost.model.joint import Joint
 from benchpost.questions.compare.result import Comparison, FitDiagnostics
+from benchpost.questions.describe import NamedPrior
 from benchpost.questions.rank.doubts import doubts_of
 from benchpost.questions.rank.order import put_in_order
 from benchpost.questions.rank.pairs import Pairs
@@ -53,6 +54,7 @@ def rank_two(found: Comparison, gaps: Measured) -> Leaderboard:
         cells=cells,
         levels=levels,
         scales=_with_cell(scales),
+        scale_prior=found.scale_prior,
         diagnostics=found.diagnostics,
         cross_check=found.cross_check,
         withheld_by=found.withheld_by,
@@ -128,6 +130,7 @@ def rank_many(joint: Joint, solution: Solution, interval: float) -> Leaderboard:
         cells=len(board.labels),
         levels=_levels(board),
         scales=_with_cell(scales),
+        scale_prior=NamedPrior.of(problem),
         diagnostics=FitDiagnostics(
             **vars(diagnostics), seed=solution.sampler.seed, attempts=solution.attempts
         ),
