@@ -56,6 +56,8 @@ def surface():
     table = grid(5, 3, 2)
     reports = [
         analytic(table, equivalence="5%"),
+        analytic(grid(5, 3, 2, gap=-0.1)),  # inconclusive, so it has remedies
+        analytic(grid(5, 1, 2)),
         bp.Model().design(table),
         bp.gate(example="retrieval", margin=0.05),
         bp.audit(example="retrieval", effect=0.05, threshold=0.3),
@@ -63,7 +65,10 @@ def surface():
         bp.plan(table, keep=2),
         bp.read(table).report(),
     ]
-    return names | {f"{r['report']} JSON": " ".join(sorted(paths(r.to_dict()))) for r in reports}
+    for kind in dict.fromkeys(one["report"] for one in reports):
+        found = paths([one.to_dict() for one in reports if one["report"] == kind])
+        names[f"{kind} JSON"] = " ".join(sorted(found))
+    return names
 
 
 def test_the_public_surface_is_the_pinned_one():

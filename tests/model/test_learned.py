@@ -161,7 +161,7 @@ def test_one_machine_stays_unidentified_and_says_what_to_expect_elsewhere():
     angle = rng.uniform(0, np.pi / 2, count)
     cell, workload = gaps.std() * np.cos(angle), gaps.std() * np.sin(angle)
     tied = np.hypot(0.4 * cell, 0.1 * np.sqrt((gaps**2).mean()))
-    scale = np.where(rng.random(count) < 0.3, 0.9 * gaps.std(), tied) * rng.standard_t(3, count)
+    scale = tied * rng.standard_t(3, count)
     there = rng.normal(gaps.mean(), np.sqrt(gaps.var() / 400 + 2 * scale**2))
     weights = tie(workload, cell, 1, 0.2, gaps)
     ends = np.quantile(there, [0.025, 0.975], weights=weights, method="inverted_cdf")

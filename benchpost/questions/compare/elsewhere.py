@@ -58,12 +58,13 @@ def _hardware_scales(ties: Ties, total: Floats) -> tuple[Floats, Floats]:
     """Return weighted hardware scales for each `total` sd of workloads and cells: (totals, ...).
 
     One machine shows only that total, so the workloads' tie says how much of it is the cells'.
+    The expectation is for a benchmark like those learned from, so it leaves out the chance of one
+    that is unlike them, which would make it too wide to use.
     """
     angle = (np.arange(_SPLITS) + 0.5) / _SPLITS * np.pi / 2
     cell, workload = np.outer(total, np.cos(angle)), np.outer(total, np.sin(angle))
     split = special.softmax(ties.of["workload"].logpdf(workload, cell), axis=1)
-    tie = ties.of["hardware"]
     standard = _STANDARD * (1 + _STANDARD**2 / SCALE_DOF) ** (-(SCALE_DOF + 1) / 2)
-    chances = np.einsum("ts,m,z->tsmz", split, tie.chances, standard / standard.sum())
-    scales = np.einsum("mts,z->tsmz", tie.widths(cell), _STANDARD)
+    chances = np.multiply.outer(split, standard / standard.sum())
+    scales = np.multiply.outer(ties.of["hardware"].widths(cell)[0], _STANDARD)
     return chances.reshape(len(total), -1), scales.reshape(len(total), -1)
