@@ -40,6 +40,16 @@ class Board(Measured):
     def present(self) -> Mask:
         return np.isfinite(self.scores)
 
+    @property
+    def source(self) -> str | None:
+        """What measures the noise, in the words of a `Measurement`."""
+        if self.dof is None:
+            return None
+        if {"item", "workload"} <= set(self.pair.scores.frame):
+            return "items"
+        known = np.isinf(self.dof).any()
+        return "folds" if self.pair.scores._folds else "se" if known else "replicates"
+
     def codes(self, role: str) -> Ints:
         roles = [self.labels[role].cat.codes.to_numpy()] if role in self.labels else []
         return group_rows(roles, len(self.labels))[0]

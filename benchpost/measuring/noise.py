@@ -62,3 +62,17 @@ def room_for_three(step: float, items: float, caveats: list[Caveat]) -> float:
 def widening(dof: float) -> float:
     """Return the factor on a variance that makes its normal 95% interval Student's."""
     return float(special.stdtrit(dof, 0.975) / special.ndtri(0.975)) ** 2
+
+
+def chance_of_excess(ratio: Floats, dof: Floats, other_dof: float = 1e9) -> Floats:
+    """Return the chance that a variance is truly larger than another, from their estimates' ratio.
+
+    Beforehand that chance is 1 in 4, and the true ratio g > 1 has the density g^(−3/2) / 2.
+    """
+    # These are evenly spaced quantiles of g, and then its far tail.
+    edges = np.r_[np.linspace(1, 0.05, 20), np.geomspace(0.025, 1e-9, 26)]
+    true = 1 / (edges[1:] * edges[:-1])
+    dof = np.asarray(dof)[..., None]
+    scaled = np.asarray(ratio)[..., None] * dof / other_dof
+    logs = (dof + other_dof) * (np.log1p(scaled) - np.log1p(scaled / true)) - dof * np.log(true)
+    return special.expit(special.logsumexp(logs / 2, -1, -np.diff(edges)) - np.log(3))

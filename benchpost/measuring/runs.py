@@ -1,18 +1,15 @@
 """The luck of a whole run: a seed or a process shifts every score that it produces."""
 
 import numpy as np
-from scipy import special
 
 from benchpost.amounts import Amount
 from benchpost.arrays import Floats, Ints, group_means, group_rows
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError
-from benchpost.measuring.noise import satterthwaite, widening
+from benchpost.measuring.noise import chance_of_excess, satterthwaite, widening
 from benchpost.measuring.pair import Pair
 
 DEFAULT_RUN_NOISE = 0.02
-# Replicates may share nothing but their number, so a shift has to show before it is counted.
-_SIGNIFICANCE = 0.02
 
 
 def run_noise_share(given: float | str | None) -> float:
@@ -88,15 +85,13 @@ def _excess(values: Floats, series: Ints, unit: Ints, run: Ints) -> float:
     # The ratio is bounded, since the shifts are part of both sums, so it is beta and not F.
     most = max(within / dof, 1 + 1e-9)
     share = min(observed / expected / most, 1.0)
-    if special.betainc(dof * (most - 1) / 2, dof / 2, 1 - share) > _SIGNIFICANCE:
-        return 0.0
     independent = expected * (1 - share) * most / (most - 1)
-    return (
-        (observed - min(expected, independent))
-        / dof
-        * float((1 / runs[runs > 1]).mean())
-        * widening(dof)
+    # Replicates may share nothing but their number, so a shift counts as far as it is likely.
+    ratio = np.array(observed / max(independent, 1e-12 * observed, 1e-300))
+    excess = max(observed - independent, 0) * chance_of_excess(
+        ratio, np.array(dof), dof * (most - 1)
     )
+    return float(excess / dof * (1 / runs[runs > 1]).mean() * widening(dof))
 
 
 def paired_replicates(pair: Pair, cell: Ints) -> list[Caveat]:

@@ -1,6 +1,5 @@
 """The noise variance that the likelihood takes as known for each cell."""
 
-import bisect
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,12 +13,10 @@ from benchpost.model.effects import Scale
 from benchpost.model.least_squares import EXACT
 from benchpost.model.priors import Prior
 
-_Z = 1.96
-
 
 @dataclass(frozen=True)
 class CellNoise:
-    """`variance` goes into the likelihood. `source` is None where nothing measures the noise.
+    """`variance` is each cell's own. `source` is None where nothing measures the noise.
 
     `mean_variance` is the variance of the mean gap, estimated with `mean_dof` degrees of freedom.
     """
@@ -38,13 +35,6 @@ def cell_noise(gaps: Gaps, declared: Scale, caveats: list[Caveat]) -> CellNoise:
         return CellNoise(np.zeros(cells), None)
     check_unmeasured(declared, measured.source)
     if measured.source == "se":
-        if _follows_gap(gaps, measured.variance):
-            message = (
-                "Cells with larger standard errors have different gaps, and count for less, so the "
-                "algorithm effect may not be the mean over all of them. To weigh them alike, pass "
-                '--se "".'
-            )
-            caveats.append(Caveat("noise-follows-gap", message))
         return known_noise(measured.variance, "se")
     if measured.source == "items":
         return _of_items(gaps, caveats)
@@ -64,13 +54,6 @@ def cell_noise(gaps: Gaps, declared: Scale, caveats: list[Caveat]) -> CellNoise:
     repeats = measured.repeats
     variance = moderate(measured.variance * repeats, measured.dof) / repeats
     total = np.where(flat, variance, measured.variance).sum()
-    if _follows_gap(gaps, variance):
-        variance = np.full(cells, total / cells)
-        message = (
-            "Noisier cells have different gaps, so giving them less weight would bias the answer. "
-            "Weighed all cells alike. More runs of the noisy ones would narrow the interval."
-        )
-        caveats.append(Caveat("cells-weighed-alike", message))
     return CellNoise(variance * widening(dof), measured.source, float(total) / cells**2, dof)
 
 
@@ -94,29 +77,6 @@ def _of_items(gaps: Gaps, caveats: list[Caveat]) -> CellNoise:
     dof = float(satterthwaite(measured.variance, measured.dof))
     total = float(measured.variance.sum() + measured.covariance) / len(gaps.values) ** 2
     return CellNoise(each / measured.repeats * widening(dof), "items", total, dof)
-
-
-def _follows_gap(gaps: Gaps, variance: Floats) -> bool:
-    """Tell whether the precision-weighted mean gap is further from the plain one than chance.
-
-    The model takes a cell's noise to say nothing about its effect. This is Hausman's test of that.
-    """
-    values, count = gaps.values, len(variance)
-    if count < 3 or gaps.descriptors:
-        return False
-    # Paule and Mandel's estimate of the variance between cells, to a few per cent.
-    between = np.r_[0, np.var(values) * np.geomspace(1e-6, 2, 60)]
-
-    def misfit(extra: float) -> float:
-        weights = 1 / (variance + extra)
-        return float(weights @ (values - np.average(values, weights=weights)) ** 2)
-
-    at = bisect.bisect_left(between, True, key=lambda extra: misfit(extra) <= count - 1)
-    total = variance + between[min(at, len(between) - 1)]
-    precision = (1 / total).sum()
-    contrast = 1 / count - 1 / total / precision
-    chance = _Z * np.sqrt(contrast**2 @ total)
-    return bool(abs(contrast @ values) > max(chance, 0.5 / np.sqrt(precision)))
 
 
 def known_noise(variance: Floats, source: str) -> CellNoise:

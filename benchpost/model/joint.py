@@ -16,6 +16,7 @@ from benchpost.model.inventory import Parts
 from benchpost.model.least_squares import EXACT
 from benchpost.model.problem import Problem
 from benchpost.model.resolve import bind, in_gap_units
+from benchpost.model.weighting import counts_alike
 from benchpost.reading.repeats import resolution
 
 
@@ -61,6 +62,9 @@ def resolve_joint(declaration: Declaration, board: Board) -> Joint:
     kept = [c for c in declared.coefficients if not c.single or isinstance(c.prior, str)]
     if len(kept) < len(declared.coefficients):
         kept[0] = replace(kept[0], prior=defaults.gap_prior)
+    if not isinstance(known, float) and counts_alike(declared, board.source):
+        means = np.where(present, noise, 0).sum(axis=1) / np.maximum(present.sum(axis=1), 1)
+        declared = replace(declared, noise=np.broadcast_to(means[:, None], noise.shape).copy())
     if likelihood_of(stated).family != "normal" or declared.non_normal:
         raise InputError(
             "Three or more methods are ranked with a normal likelihood, and Normal priors on the "

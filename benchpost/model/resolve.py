@@ -24,12 +24,13 @@ from benchpost.model.problem import Problem
 from benchpost.model.terms import (
     Likelihood,
 )
+from benchpost.model.weighting import counts_alike, mean_noise, weighed_apart
 from benchpost.reading.roles.protocol import with_folds
 
 
 @dataclass(frozen=True, eq=False)
 class Resolved:
-    """A declaration and gaps, ready for an engine."""
+    """A declaration and gaps, ready for an engine. If cells count `alike`, they share one noise."""
 
     declaration: Declaration
     gaps: Gaps
@@ -39,6 +40,7 @@ class Resolved:
     residual: Residual
     exact: bool
     caveats: tuple[Caveat, ...]
+    alike: bool
 
     @property
     def cell_names(self) -> list[str]:
@@ -95,6 +97,9 @@ def resolve(declaration: Declaration, gaps: Gaps) -> Resolved:
     parts = Parts(gaps, defaults, caveats, family.nu)
     bind(stated, parts, noise)
     problem = parts.problem(gaps.values, noise.variance, likelihood=likelihood)
+    if alike := counts_alike(problem, noise.source) and bool(np.ptp(noise.variance)):
+        problem = replace(problem, noise=mean_noise(gaps, noise, caveats))
+    caveats += weighed_apart(problem, noise.source)
     residual = least_squares(problem)
     exact = noise.source is None and fits_exactly(problem, residual)
     if exact:
@@ -104,7 +109,8 @@ def resolve(declaration: Declaration, gaps: Gaps) -> Resolved:
         problem = replace(problem, noise=rounding_floor(gaps))
     caveats += [] if likelihood else _misfit(problem)
     inventory = tuple(parts.inventory)
-    return Resolved(declaration, gaps, problem, inventory, noise, residual, exact, tuple(caveats))
+    found = declaration, gaps, problem, inventory, noise, residual, exact, tuple(caveats)
+    return Resolved(*found, alike)
 
 
 def _likelihood(declared: Likelihood, gaps: Gaps) -> HeavyTails | PassFail | None:

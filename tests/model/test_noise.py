@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import integrate, stats
 
 import benchpost as bp
-from tests.support import analytic, codes, grid, two
+from benchpost.measuring.noise import chance_of_excess
+from tests.support import analytic, caveat, codes, grid, two
 
 
 def covers(estimate, truth):
@@ -18,13 +20,66 @@ def test_a_slowdown_on_the_noisy_workloads_is_not_weighed_away():
     report = analytic(pd.DataFrame(rows, columns=["method", "workload", "seconds"]))
     assert report["verdict"] == "inconclusive"
     assert covers(report["algorithm"], 0.7 * np.log(0.95) + 0.3 * np.log(2))
-    assert "cells-weighed-alike" in codes(report)
 
 
-def test_a_noisy_workload_with_an_ordinary_gap_counts_for_less():
+def test_one_very_noisy_workload_counts_in_full_and_is_named():
     gaps = [0.1 + d for _ in range(9) for d in (-0.01, 0, 0.01)] + [-3, 0.5, 4]
-    report = analytic(pd.DataFrame({"workload": np.repeat(range(10), 3), "gap": gaps}))
-    assert report["algorithm"]["mean"] == pytest.approx(0.1, abs=0.01)
+    frame = pd.DataFrame({"workload": np.repeat(range(10), 3), "gap": gaps})
+    fit = bp.compare(frame, engine="analytic", better="higher")
+    report = fit.report()
+    assert report["algorithm"]["mean"] == pytest.approx(0.14, abs=0.015)
+    assert "9 is far noisier" in caveat(report, "cells-weighed-alike")
+    # Each workload by itself still has its own noise.
+    assert list(fit.by("workload")["verdict"]) == ["better"] * 9 + ["inconclusive"]
+
+
+@pytest.mark.parametrize("given", ["replicates", "se"])
+@pytest.mark.parametrize("command", ["compare", "rank"])
+def test_the_estimate_follows_the_plain_mean_as_a_noisy_gap_grows(given, command):
+    rng = np.random.default_rng(0)
+    method, workload, _ = np.indices((3, 12, 4)).reshape(3, -1)
+    scores = rng.normal(0, np.where(workload == 0, 300, 1)) + 20 * method
+    for added in (0, 300, 600, 900, 5000):
+        frame = pd.DataFrame({"method": np.array([*"ABC"])[method], "workload": workload})
+        frame["score"] = scores + added * (method == 2) * (workload == 0)
+        means = frame.groupby("method")["score"].mean()
+        if given == "se":
+            frame = frame.groupby(["method", "workload"])["score"].agg(score="mean", se="sem")
+        if command == "compare":
+            found = analytic(frame.reset_index(drop=given != "se"), baseline="A", candidate="C")
+            gap = found["algorithm"]
+        else:
+            pairs = bp.rank(frame.reset_index(drop=given != "se"), engine="analytic")["pairs"]
+            gap = next(p["gap"] for p in pairs if {p["baseline"], p["candidate"]} == {"A", "C"})
+        assert abs(gap["mean"]) == pytest.approx(abs(means["C"] - means["A"]), rel=0.04)
+
+
+def test_declared_scales_with_standard_errors_weigh_by_precision_and_say_so():
+    se = np.repeat([0.1, 3], 6)
+    frame = pd.DataFrame({"workload": range(12), "gap": np.repeat([0, 4], 6), "se": se})
+    report = analytic(frame, model=bp.Model(bp.Workload(scale=bp.Prior("HalfNormal", sigma=1))))
+    assert report["algorithm"]["mean"] < 0.2
+    assert "noise-follows-gap" in codes(report)
+
+
+def test_the_interval_moves_smoothly_as_the_seeds_drift_apart():
+    side, seed, at = np.indices((2, 3, 30)).reshape(3, -1)
+    scores = np.random.default_rng(0).normal(0, 0.02, len(at)) + at / 60
+    frame = pd.DataFrame({"method": side, "seed": seed, "workload": at})
+    tables = (frame.assign(accuracy=scores + luck * (seed - 1)) for luck in np.arange(30) / 2500)
+    sds = np.array([analytic(one)["algorithm"]["sd"] for one in tables])
+    assert sds[-1] > 2 * sds[0]
+    assert (sds[1:] / sds[:-1]).max() < 1.2
+
+
+@pytest.mark.parametrize(("ratio", "dof", "other"), [(0.5, 2, 40), (3, 4, 100), (8, 6, 20)])
+def test_the_chance_of_an_excess_is_that_of_bayes_rule(ratio, dof, other):
+    def density(true):
+        return stats.f.pdf(ratio / true, dof, other) / true
+
+    larger = integrate.quad(lambda true: density(true) * true**-1.5 / 2, 1, np.inf)[0]
+    expected = larger / (larger + 3 * density(1))
+    assert chance_of_excess(ratio, dof, other) == pytest.approx(expected, abs=0.005)
 
 
 def test_saturated_tasks_do_not_outweigh_the_rest():
@@ -48,9 +103,13 @@ def test_a_lucky_seed_does_not_make_a_winner(unit):
     assert winners <= 5
 
 
-def test_replicates_that_share_only_a_number_rarely_get_a_run_effect():
-    designs = [bp.Model().design(grid(8, 2, 4, seed=seed)) for seed in range(100)]
-    assert sum("run" in [one["term"] for one in d["inventory"]] for d in designs) <= 6
+def test_replicates_that_share_only_a_number_lose_little_to_a_run_effect():
+    tables = [grid(8, 2, 4, seed=seed) for seed in range(30)]
+    numbered, plain = (
+        np.array([analytic(one.drop(columns=gone))["headline"]["sd"] for one in tables])
+        for gone in ([], ["replicate"])
+    )
+    assert np.median(numbered / plain) < 1.05
 
 
 def test_items_cannot_agree_better_than_their_standard_errors():

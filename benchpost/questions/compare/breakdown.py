@@ -41,7 +41,8 @@ class Breakdown(Surface):
         pooled = column in self.grid.keys and (effects or len(member) == 1)
         general = pooled and column != "workload" and self.grid.count("workload") > 1
         if pooled:
-            found = self.estimates(self._pooled(column, labels[member], codes, general), question)
+            averages = self._pooled(column, labels[member], codes, general)
+            found = self.estimates(averages, question, alike=general)
         else:
             found = self.as_measured(shares_of(codes, len(member)), question)
         verdicts = self.verdicts(found, question, many=column == "workload" or len(member) > _FEW)
@@ -72,10 +73,10 @@ class Breakdown(Surface):
         found, claim = Averages.of(problem, self.measured, shares, kept), Estimand.local(problem)
         claim = replace(claim, weights=np.where(self._of_machine, found.weights[0], claim.weights))
         found = replace(found, weights=claim.weights[None])
-        gap = self.estimates(found, question)
+        gap = self.estimates(found, question, alike=True)
         better = float(gap.p_better[0])
         worse = (
-            float(self.estimates(found, replace(question, sign=-question.sign)).p_better[0])
+            float(self.estimates(found, replace(question, sign=-question.sign), True).p_better[0])
             if question.equivalence
             else 1 - better
         )

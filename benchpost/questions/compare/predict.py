@@ -42,7 +42,13 @@ def predictions(surface: Surface, data: Any, question: Question) -> list[Predict
         variance, unknown = variance + new * sd**2, unknown | new
         if factor >= 0:
             fresh[:, factor] += new
-    found = surface.estimates(replace(averages, variance=variance), question)
+    averages = replace(averages, variance=variance)
+    found = surface.estimates(averages, question)
+    new = places_among(grid.cells, rows, [key for key in grid.keys if key == "workload"]) < 0
+    if surface.resolved.alike and new.any():
+        found = found.replaced(
+            new, surface.estimates(averages[np.flatnonzero(new)], question, True)
+        )
     if one_way(surface.resolved) and (seen := cell >= 0).any():
         # The model cannot tell such a workload's effect from noise, and would forget its one run.
         shares = sparse.eye_array(len(problem.gaps), format="csr")[cell[seen]]
@@ -56,7 +62,7 @@ def predictions(surface: Surface, data: Any, question: Question) -> list[Predict
 
 def _noise(surface: Surface, rows: pd.DataFrame, cell: Ints) -> Floats:
     """Return each row's noise: its cell's, or else its workload's, or else the table's."""
-    noise, grid = surface.problem.noise, surface.grid
+    noise, grid = surface.noise, surface.grid
     codes, member = grid.levels("workload")
     at = places_among(grid.cells, rows, [key for key in grid.keys if key == "workload"])
     usual = np.where(at >= 0, group_means(codes, noise, len(member))[codes[at]], noise.mean())

@@ -1,7 +1,7 @@
 """The fitted gap as a function of any rows, whichever engine and likelihood fitted it."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -54,6 +54,7 @@ class Surface:
     def __init__(self, analysis: Analysis) -> None:
         self.analysis, self.resolved = analysis, analysis.resolved
         self.problem = problem = analysis.resolved.problem
+        self.noise = self.resolved.noise.variance if self.resolved.alike else problem.noise
         self.blurred = blurred(self.resolved)
         noise = ("noise", "run")
         # The factors that are part of a cell's true gap, as far as they can be told from noise.
@@ -98,7 +99,7 @@ class Surface:
     def as_measured(self, shares: sparse.csr_array, question: Question, runs: int = 1) -> Estimates:
         """Return plain averages of the measured gaps, give or take the noise of so many `runs`."""
         problem, squares = self.problem, shares.power(2)
-        noise = problem.noise if problem.noise.all() else rounding_floor(self.resolved.gaps)
+        noise = self.noise if self.noise.all() else rounding_floor(self.resolved.gaps)
         known, (weights, unknown) = squares @ noise, self._unmeasured_noise
         for k in (k for k in problem.laid_out if problem.factors[k].name == "run"):
             by_run = (shares @ indicators(problem.codes(k))).power(2).sum(axis=1)
@@ -108,11 +109,13 @@ class Surface:
             [Mixtures(weights, (shares @ problem.gaps)[:, None] + 0 * sds, sds)], question
         )
 
-    def estimates(self, averages: Averages, question: Question) -> Estimates:
+    def estimates(self, averages: Averages, question: Question, alike: bool = False) -> Estimates:
+        """Cells and workloads have their own noise. In a mean over them, they count `alike`."""
         if self.analysis.integral is None:
             solve, cost = self._sampled, len(self.analysis.posterior.weights)
         else:
-            solve, cost = self._conditioned.of, self._conditioned.cost
+            given = self._by_own_noise if self.resolved.alike and not alike else self._conditioned
+            solve, cost = given.of, given.cost
         parts = (solve(averages[part]) for part in pieces(len(averages), cost))
         return self._summarise(parts, question)
 
@@ -159,6 +162,10 @@ class Surface:
     @cached_property
     def _conditioned(self) -> Conditioned:
         return Conditioned(self.problem, self._steadiest)
+
+    @cached_property
+    def _by_own_noise(self) -> Conditioned:
+        return Conditioned(replace(self.problem, noise=self.noise), self._steadiest)
 
     def _sampled(self, averages: Averages) -> Mixtures:
         """Add up the sampler's draws, where there is no closed form."""

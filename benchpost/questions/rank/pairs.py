@@ -10,6 +10,7 @@ from benchpost.engines.fitting import Solution
 from benchpost.engines.posterior import Posterior
 from benchpost.estimate import FullEstimate
 from benchpost.measuring.board import Board
+from benchpost.measuring.noise import chance_of_excess
 from benchpost.model.estimands import Estimand
 from benchpost.questions.compare.result import Comparison
 
@@ -103,7 +104,7 @@ def _pair_variances(covariance: Floats) -> Floats:
 
 
 def _widening(board: Board) -> Floats:
-    """Return the factor on each pair's variance, where its gaps clearly vary more than most.
+    """Return the factor on each pair's variance, as far as its gaps vary more than most.
 
     The model has one scale for all methods, which would flatter a pair of very unlike ones.
     """
@@ -123,8 +124,7 @@ def _widening(board: Board) -> Floats:
         dof = np.maximum(shared - 1, 0) * (1 - np.eye(len(shared)))
         if (total := (scatter * (dof > 0)).sum()) > 1e-20 * squares.sum():
             ratio = np.maximum(scatter, 0) / np.maximum(dof, 1) / (total / dof.sum())
-            clear = (dof > 0) & (special.chdtrc(np.maximum(dof, 1), ratio * dof) < 0.05)
-            factor = np.maximum(factor, np.where(clear, ratio, 1))
+            factor = np.maximum(factor, 1 + (dof > 0) * chance_of_excess(ratio, dof) * (ratio - 1))
     return factor
 
 
