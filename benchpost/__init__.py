@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from benchpost._version import __version__
 
 if TYPE_CHECKING:
+    from benchpost.api.ablate import ablate as ablate
     from benchpost.api.compare import compare as compare
     from benchpost.api.fit import Fit as Fit
     from benchpost.api.gate import assert_no_regression as assert_no_regression
@@ -54,6 +55,7 @@ _HOMES = {
     "Scores": "api.scores",
     "Smooth": "model.smooth",
     "Workload": "model.terms",
+    "ablate": "api.ablate",
     "assert_no_regression": "api.gate",
     "audit": "api.gate",
     "compare": "api.compare",

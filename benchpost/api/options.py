@@ -31,11 +31,12 @@ def read_scores(
     other_metrics: Sequence[str] = (),
     *,
     reserved: Sequence[str] = (),
+    ingredients: Sequence[str] = (),
     held: Held | None = None,
 ) -> Scores:
     methods = list(subset(options, ("baseline", "candidate")).values())
     keywords = subset(options, ReadOptions.__annotations__)
-    return read(data, Told(keywords, methods, reserved, other_metrics), held)
+    return read(data, Told(keywords, methods, reserved, other_metrics, ingredients), held)
 
 
 def with_idle_sampler(scores: Scores, options: Mapping[str, Any]) -> Scores:

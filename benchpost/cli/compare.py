@@ -15,9 +15,7 @@ from benchpost.cli.emit import emit
 @options.section(
     "The question",
     *options.PAIR,
-    options.flag(
-        "--equivalence", "SIZE", "A gap too small to matter: 2%, or a number on the gap's scale."
-    ),
+    options.EQUIVALENCE,
     options.INTERVAL,
 )
 @options.section(

@@ -87,6 +87,9 @@ PAIR = (
 INTERVAL = flag(
     "--interval", "P", "The probability inside each interval. Default: 0.95.", type=float
 )
+EQUIVALENCE = flag(
+    "--equivalence", "SIZE", "A gap too small to matter: 2%, or a number on the gap's scale."
+)
 RUN_NOISE = flag(
     "--run-noise",
     "SHARE",

@@ -12,6 +12,7 @@ import click
 
 from benchpost._version import __version__
 from benchpost.cli import exits
+from benchpost.cli.ablate import ablate
 from benchpost.cli.compare import compare
 from benchpost.cli.emit import say
 from benchpost.cli.gate import audit, gate
@@ -26,7 +27,7 @@ from benchpost.text import visible
 
 
 @click.group(
-    commands=[compare, gate, history, measure, audit, rank, plan, learn, show],
+    commands=[compare, gate, history, measure, audit, rank, ablate, plan, learn, show],
     context_settings={"max_content_width": 100, "help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="benchpost")

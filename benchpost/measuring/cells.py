@@ -68,6 +68,13 @@ class Measured:
         return float(np.hypot(self.assumed_shift, self.measured_shift))
 
     @property
+    def levels(self) -> dict[str, int]:
+        """How many levels each label has. Items that stand in for workloads keep their name."""
+        items = "workload" not in self.pair.scores.frame
+        counts = self.labels.nunique().items()
+        return {"item" if items and role == "workload" else role: count for role, count in counts}
+
+    @property
     def scope(self) -> str:
         if "hardware" not in self.labels:
             return "general" if "hardware" in self.confounded else "unrecorded"

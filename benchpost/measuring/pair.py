@@ -86,7 +86,7 @@ def all_methods(scores: Scores, gap_scale: str | None = None) -> Pair:
     scores, failures = select(scores, ~failed), select(scores, failed)
     if "gap" in scores.frame or len(methods := scores.methods) < 2:
         raise InputError(
-            f"{source_name(scores)}: a ranking needs the scores of two or more methods.\n"
+            f"{source_name(scores)}: this needs the scores of two or more methods.\n"
             "Name their column with --method, or give one file for each."
         )
     if lost := [name for name in failures.methods if name not in methods]:

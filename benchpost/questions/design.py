@@ -34,9 +34,18 @@ class Design:
     scope: str = field(default="", repr=False)
     caveats: tuple[Caveat, ...] = field(default=(), repr=False)
 
+    @property
+    def claim_name(self) -> str:
+        return name_claim(bool(self.aliased_with), self.local_estimable)
+
     def claim(self, problem: Problem) -> Estimand:
         """Return what a report leads with: on one machine, the gap on that machine."""
         return Estimand.local(problem) if self.local_estimable else Estimand.algorithm(problem)
+
+
+def name_claim(aliased: bool, local_estimable: bool) -> str:
+    """Name the widest estimate that the workloads and machines allow."""
+    return "local" if local_estimable else "headline" if aliased else "algorithm"
 
 
 def claim_of(resolved: Resolved) -> Estimand:

@@ -13,7 +13,7 @@ class Told(Mapping[str, Any]):
 
     `methods` are those to compare, and tell which way a wide table runs. `reserved` columns have
     a use of their own, such as a model's groups, and `other_metrics` are read apart.
-    With `several` inputs, those may
+    `ingredients` say what the methods are made of. With `several` inputs, those may
     themselves be the methods. A `long` table is never taken for a wide one.
     """
 
@@ -21,6 +21,7 @@ class Told(Mapping[str, Any]):
     methods: Sequence[str] = ()
     reserved: Sequence[str] = ()
     other_metrics: Sequence[str] = ()
+    ingredients: Sequence[str] = ()
     several: bool = False
     long: bool = False
     heeded: set[str | tuple[str, str]] = field(default_factory=set)

@@ -7,6 +7,7 @@ import sys
 import typing
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import benchpost as bp
@@ -17,7 +18,18 @@ from tests.support import analytic, grid
 
 PINNED = Path(__file__).with_name("surface.json")
 # The keys under these are the user's names.
-NAMED = ("levels", "only", "columns", "scales", "variance", "descriptors", "reference")
+NAMED = (
+    "levels",
+    "only",
+    "columns",
+    "scales",
+    "variance",
+    "descriptors",
+    "reference",
+    "given",
+    "runs",
+    "ingredients",
+)
 
 
 def keywords(function):
@@ -42,6 +54,12 @@ def paths(value, start=""):
     return set(keys.values()).union(*(paths(value[key], f"{path}.") for key, path in keys.items()))
 
 
+def ingredients():
+    """Return constructed times in which a and b are crossed, and c changes with a."""
+    table = pd.concat([grid(5, 1, seed=b).assign(b=b) for b in (0, 1)])
+    return table.assign(a=table["method"], c=table.pop("method"))
+
+
 def surface():
     names = {}
     for name in sorted(set(bp.__all__) - {"__version__", "InputError"}):
@@ -62,6 +80,7 @@ def surface():
         bp.gate(example="retrieval", margin=0.05),
         bp.audit(example="retrieval", effect=0.05, threshold=0.3),
         bp.rank(table, engine="analytic"),
+        bp.ablate(ingredients(), ingredient=[*"abc"], engine="analytic"),
         bp.plan(table, keep=2),
         bp.read(table).report(),
     ]

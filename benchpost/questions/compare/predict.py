@@ -15,7 +15,7 @@ from benchpost.model.effects import places_among
 from benchpost.model.series import SERIES, smooths_of
 from benchpost.questions.compare.grid import ROLES
 from benchpost.questions.compare.result import Prediction
-from benchpost.questions.compare.surface import Surface
+from benchpost.questions.compare.surface import Estimates, Surface
 from benchpost.questions.compare.unmeasured import one_way
 from benchpost.questions.compare.verdict import Question
 from benchpost.questions.plan.listed import read_cells
@@ -46,9 +46,8 @@ def predictions(surface: Surface, data: Any, question: Question) -> list[Predict
     found = surface.estimates(averages, question)
     new = places_among(grid.cells, rows, [key for key in grid.keys if key == "workload"]) < 0
     if surface.resolved.alike and new.any():
-        found = found.replaced(
-            new, surface.estimates(averages[np.flatnonzero(new)], question, True)
-        )
+        pooled = vars(surface.estimates(averages, question, alike=True)).values()
+        found = found.replaced(new, Estimates(*(part[new] for part in pooled)))
     if one_way(surface.resolved) and (seen := cell >= 0).any():
         # The model cannot tell such a workload's effect from noise, and would forget its one run.
         shares = sparse.eye_array(len(problem.gaps), format="csr")[cell[seen]]

@@ -44,7 +44,8 @@ from benchpost.questions.plan.remedies import remedies
 MIN_CONTRACTION = 0.5
 
 
-def summarise(breakdown: Breakdown, question: Question) -> result.Comparison:
+def summarise(breakdown: Breakdown, question: Question, brief: bool = False) -> result.Comparison:
+    """A `brief` one leaves out where the candidate wins, and what to measure next."""
     analysis = breakdown.analysis
     resolved, posterior = analysis.resolved, analysis.posterior
     problem = resolved.problem
@@ -93,9 +94,9 @@ def summarise(breakdown: Breakdown, question: Question) -> result.Comparison:
     verdict = judge(effect, not design.aliased_with)
     local_verdict = judge(here, estimable) if here else None
     claim_verdict = local_verdict if design.local_estimable else verdict
-    unsettled = "inconclusive" in (verdict, claim_verdict) or bool(doubts)
+    unsettled = not brief and ("inconclusive" in (verdict, claim_verdict) or bool(doubts))
     signs = np.sign(problem.gaps) * question.sign
-    places = _places(breakdown, question) if breakdown.affordable else {}
+    places = _places(breakdown, question) if breakdown.affordable and not brief else {}
     assumed += _uneven(breakdown, places.get("by", {}).get("hardware", []))
     other = elsewhere(problem, posterior) if design.local_estimable else None
     prior = problem.coefficients[0].prior

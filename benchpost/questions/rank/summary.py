@@ -12,6 +12,7 @@ from benchpost.model.estimands import Estimand
 from benchpost.model.joint import Joint
 from benchpost.questions.compare.result import Comparison, FitDiagnostics
 from benchpost.questions.describe import NamedPrior
+from benchpost.questions.design import name_claim
 from benchpost.questions.rank.doubts import doubts_of
 from benchpost.questions.rank.order import put_in_order
 from benchpost.questions.rank.pairs import Pairs
@@ -22,14 +23,14 @@ ESTIMANDS = {"algorithm": Estimand.algorithm, "local": Estimand.local, "headline
 
 
 def rank_two(found: Comparison, gaps: Measured) -> Leaderboard:
-    claim = _claim_name(bool(found.design.aliased_with), found.design.local_estimable)
+    claim = found.design.claim_name
     verdict, gap = found.claim_verdict, found.claim
     if claim == "headline":
         verdict = found.headline_verdict if found.cells == 1 else verdict
         gap = _observed(found)
     chances = found.local_probability if claim == "local" else found.probability
     pairs = Pairs.of_two(gap, found, chances if claim != "headline" else None)
-    levels, cells = _levels(gaps), found.cells
+    levels, cells = gaps.levels, found.cells
     if found.items and "workload" not in gaps.labels:
         levels, cells = {"item": found.items} | levels, found.items
     order = put_in_order(
@@ -74,7 +75,7 @@ def _observed(found: Comparison) -> FullEstimate:
 def claim_of(joint: Joint) -> tuple[str, Estimand]:
     """Return the widest claim that the design supports, and its estimand."""
     local = joint.board.scope == "this-hardware" and not Estimand.local(joint.declared).aliases
-    name = _claim_name(bool(Estimand.algorithm(joint.declared).aliases), local)
+    name = name_claim(bool(Estimand.algorithm(joint.declared).aliases), local)
     return name, ESTIMANDS[name](joint.problem)
 
 
@@ -128,7 +129,7 @@ def rank_many(joint: Joint, solution: Solution, interval: float) -> Leaderboard:
         claim=claim,
         reference=problem.reference,
         cells=len(board.labels),
-        levels=_levels(board),
+        levels=board.levels,
         scales=_with_cell(scales),
         scale_prior=NamedPrior.of(problem),
         diagnostics=FitDiagnostics(
@@ -137,16 +138,6 @@ def rank_many(joint: Joint, solution: Solution, interval: float) -> Leaderboard:
         cross_check=solution.check,
         withheld_by=[caveat.code for caveat in faults],
     )
-
-
-def _claim_name(aliased: bool, local_estimable: bool) -> str:
-    return "local" if local_estimable else "headline" if aliased else "algorithm"
-
-
-def _levels(table: Measured) -> dict[str, int]:
-    items = "workload" not in table.pair.scores.frame
-    counts = table.labels.nunique().items()
-    return {"item" if items and role == "workload" else role: count for role, count in counts}
 
 
 def _with_cell(scales: dict[str, FullEstimate]) -> dict[str, FullEstimate]:

@@ -12,6 +12,7 @@ from benchpost.reading.formats import Table
 from benchpost.reading.formats.tables.grid import check_size
 from benchpost.reading.formats.tables.nested import OUTER_KEY
 from benchpost.reading.readings import Reading
+from benchpost.reading.roles.ingredients import beside, set_aside, with_methods
 from benchpost.reading.roles.layout import wide_layout
 from benchpost.reading.roles.score_column import choose_score, stated_spread
 from benchpost.reading.roles.summaries import summary_rows
@@ -56,7 +57,11 @@ def assign_roles(table: Table, told: Told) -> Scores:
         told, metric = replace(told, keywords={**told.keywords, "score": [metric]}), None
         chosen = told.chosen
     frame = frame.drop(columns=[name for name in told.other_metrics if name in frame])
+    if told.ingredients:
+        frame, levels = set_aside(frame, told.ingredients, source)
     columns = map_columns(frame, chosen, source)
+    if told.ingredients:
+        frame, columns = with_methods(frame, columns, levels)
     if metric is not None and "metric" not in columns:
         raise unknown("metric", metric, list(frame.columns), source)
     frame, columns, name, readings = _long_form(replace(table, frame=frame), columns, told, caveats)
@@ -81,7 +86,7 @@ def assign_roles(table: Table, told: Told) -> Scores:
     return Scores(
         standard,
         columns,
-        others,
+        beside(others, levels) if told.ingredients else others,
         Metric.infer(name),
         ((source, table.position),),
         (*caveats,),

@@ -1,0 +1,41 @@
+"""benchpost ablate"""
+
+from typing import Any
+
+import click
+
+import benchpost
+from benchpost.cli import exits, options
+from benchpost.cli.emit import emit
+
+
+@click.command(cls=options.Command)
+@options.data_argument
+@options.section(
+    "The question",
+    options.repeated(
+        "--ingredient", "COLUMN", "A column that says what the methods are made of. Repeat it."
+    ),
+    options.flag("--baseline", "NAME", "The method that effects start from. Default: the first."),
+    options.BETTER,
+    options.SCALE,
+    options.EQUIVALENCE,
+    options.INTERVAL,
+)
+@options.reading
+@options.modelling
+@options.fitting
+@options.output
+def ablate(**flags: Any) -> int:
+    """Which ingredient of a method gives the gain?
+
+    DATA has a column for each ingredient. It may hold every combination, leave one ingredient out
+    at a time, or add one at a time.
+
+    \b
+    Example:
+      benchpost ablate results.csv --ingredient agent --ingredient encoder --engine analytic
+
+    Exit code: 0 for any verdict, 2 for bad input, 3 if the computation failed its checks.
+    """
+    return exits.UNDECIDED if emit(benchpost.ablate, flags)["withheld_by"] else exits.OK

@@ -1,0 +1,1 @@
+"""Which ingredient of a method gives the gain?"""

@@ -1,0 +1,84 @@
+"""Fit contrasts of the methods, each with scales of its own.
+
+One ingredient's gain may vary much from workload to workload and another's hardly at all, so
+scales that all methods shared would overstate one interval and understate the other.
+"""
+
+from dataclasses import dataclass, field
+
+from benchpost.arrays import Floats
+from benchpost.caveats import Caveat
+from benchpost.engines.fitting import analyse
+from benchpost.engines.sampler import Sampler
+from benchpost.measuring.board import Board
+from benchpost.measuring.contrasts import contrast_gaps
+from benchpost.model.declaration import Declaration, needs_of
+from benchpost.model.resolve import resolve
+from benchpost.questions.ablate.result import Gain
+from benchpost.questions.compare.breakdown import Breakdown
+from benchpost.questions.compare.result import Comparison
+from benchpost.questions.compare.summary import summarise
+from benchpost.questions.compare.verdict import Question
+
+
+@dataclass
+class Gains:
+    """`found` keeps each named contrast's comparison, for the disclosures and the caveats."""
+
+    declaration: Declaration
+    board: Board
+    run_noise: float | str | None
+    engine: str
+    sampler: Sampler
+    interval: float
+    equivalence: float | str | None
+    found: dict[str, Comparison] = field(default_factory=dict)
+
+    def of(self, weights: Floats | None, aliased_with: list[str], name: str = "") -> Gain:
+        """A contrast without a `name` is a breakdown, which needs no sampler."""
+        needs, board = needs_of(self.declaration), self.board
+        gaps = None if weights is None else contrast_gaps(board, weights, needs, self.run_noise)
+        if gaps is None:
+            aliased_with = aliased_with if weights is None else list(board.labels)
+            return Gain(
+                status="not-identified", aliased_with=aliased_with, verdict="not-identified"
+            )
+        resolved = resolve(self.declaration, gaps)
+        sampled = name or resolved.problem.no_closed_form
+        analysis = analyse(resolved, self.engine if sampled else "analytic", self.sampler)
+        question = Question.of(gaps, self.interval, self.equivalence)
+        one = summarise(Breakdown(analysis), question, brief=True)
+        if name:
+            self.found[name] = one
+        measured = one.design.claim_name == "headline"
+        claim = one.headline if measured else one.claim
+        verdict = one.headline_verdict if measured else one.claim_verdict
+        return Gain(
+            status=one.status,
+            aliased_with=one.design.aliased_with,
+            verdict=verdict,
+            mean=claim.mean,
+            sd=claim.sd,
+            lower=claim.lower,
+            upper=claim.upper,
+            cells=one.cells,
+            contraction=one.algorithm.contraction,
+            diagnostics=one.diagnostics,
+            cross_check=one.cross_check,
+        )
+
+    def caveats(self) -> list[Caveat]:
+        """Return each kind of caveat once, and name its contrasts unless it is about them all."""
+        about: dict[str, dict[str, Caveat]] = {}
+        for name, one in self.found.items():
+            for caveat in one.caveats:
+                # That one is about single cells' figures, which only the narrowest claim shows.
+                if caveat.code != "noise-unmeasured" or one.design.claim_name == "headline":
+                    about.setdefault(caveat.code, {})[name] = caveat
+        merged = []
+        for code, each in about.items():
+            (name, first), *others = each.items()
+            same = len(each) == len(self.found) and all(c == first for _, c in others)
+            more = f", and likewise {len(others)} more" * bool(others)
+            merged.append(first if same else Caveat(code, f"For {name}{more}: {first.message}"))
+        return merged
