@@ -95,6 +95,7 @@ def _mattering(data: Ablation) -> list[Paragraph]:
     measured, voice = [one for one in data.effects if one.mean is not None], Voice.of(data)
     pointers = marks(data, "interactions-", "effects-assumed", "ingredient-", "one-", "direction-")
     clear = [one for one in measured if one.verdict in _CLEAR]
+    unclear = [*dict.fromkeys(one.ingredient for one in measured if one.verdict != "equivalent")]
     if not clear:
         if not any(one.estimate for one in measured):
             text = "Each method has one score, so nothing shows how much of an effect is noise."
@@ -102,21 +103,24 @@ def _mattering(data: Ablation) -> list[Paragraph]:
             text = f"Every effect is within {voice.size(data.equivalence or 0)} {holds_for(data)}."
             return [Paragraph(text + pointers, "Equivalent.", "good")]
         else:
-            text = f"The data cannot say which ingredient matters {holds_for(data)}."
+            text = f"The data cannot say whether {_matter(unclear)} {holds_for(data)}."
         return [Paragraph(text + pointers, "Inconclusive.", "unsure")] * bool(measured)
     clear.sort(key=lambda one: -abs(one.mean or 0))
     top, names = clear[0], list(dict.fromkeys(one.ingredient for one in clear))
     assert top.estimate
     text = (
-        f"The largest clear effect is that of {top.ingredient}: with {top.level} it is "
-        f"{voice.gap(top.estimate)} than with {top.reference}, {holds_for(data)} "
+        f"The largest clear effect is that {top.ingredient}={top.level} is "
+        f"{voice.gap(top.estimate)} than {top.ingredient}={top.reference}, {holds_for(data)} "
         f"({level(data.interval)} interval: {voice.span(top.estimate)})."
     )
-    unclear = (one.ingredient for one in measured if one.verdict == "inconclusive")
-    if rest := [name for name in dict.fromkeys(unclear) if name not in names]:
-        text += f" The data cannot say whether {listing(rest)} {'matter' + 's' * (not rest[1:])}."
-    lead = f"{listing(names)} {'matter' + 's' * (not names[1:])}."
+    if rest := [name for name in unclear if name not in names]:
+        text += f" The data cannot say whether {_matter(rest)}."
+    lead = f"{_matter(names)}."
     return [Paragraph(text + pointers, lead, "good")]
+
+
+def _matter(names: list[str]) -> str:
+    return f"{listing(names)} matter{'s' * (not names[1:])}"
 
 
 def _depending(data: Ablation) -> list[Paragraph]:
@@ -136,7 +140,7 @@ def _depending(data: Ablation) -> list[Paragraph]:
         assert one.estimate
         size = voice.gap(one.estimate) if one.verdict in _CLEAR else "not clearly different"
         parts.append(f"{size} with {other}={one.given[other]}")
-    text = f"With {one.level} in place of {one.reference} it is {', and '.join(parts)}."
+    text = f"{one.ingredient}={one.level} is {', and '.join(parts)}."
     verb = "depends" if data.interacting else "may depend"
     text += " Of so many interactions, one can look clear by chance." * (not data.interacting)
     return [Paragraph(text, f"The effect of {one.ingredient} {verb} on {other}.", "unsure")]
