@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+# Reports put these before the answer.
+UNLIKE, RANGE_OF_TWO = "unlike-workloads", "range-of-two"
+
 
 @dataclass(frozen=True)
 class Caveat:

@@ -104,6 +104,10 @@ _NAME: Kind = _Label, "a name"
 _NAMES: Kind = _Names, "a name or a list of names"
 _COLUMN: Kind = _where(lambda names: not names[1:], _Names), "the name of one column"
 _PATH: Kind = _where(_is_path), "the path of a file"
+_NORMALISE: Kind = (
+    _where(lambda value: _is_path(value) or hasattr(value, "columns")),
+    '"range", "baseline", or a file or data frame of workload, low and high',
+)
 _SWITCH: Kind = bool, "True or False"
 _COST: Kind = Annotated[float, Field(strict=True, ge=0)], "a number from 0 up, or inf"
 _MARGIN = _size(zero=True)
@@ -139,6 +143,7 @@ KINDS: dict[str, Kind] = {
     **dict.fromkeys(["budget", "signal_to_noise"], _number(0, 1e308)),
     **dict.fromkeys(["draws", "tune"], _count(10, 100_000)),
     "sequential": _SWITCH,
+    **dict.fromkeys(["normalise", "normalize"], _NORMALISE),
     "better": _choice("higher", "lower"),
     "scale": _choice("difference", "log-ratio"),
     "wide": _choice("methods", "workloads"),
@@ -207,9 +212,12 @@ def check(
     """Return the values in their standard forms. None means that a value was not given."""
     for name in values:
         check_choice(what, name, list(allowed))
-    return {
+    found = {
         name: _checked(name, value, owner) for name, value in values.items() if value is not None
     }
+    if found.keys() >= {"normalise", "normalize"}:
+        raise InputError("normalise and normalize are one setting.\nGive only one.")
+    return {"normalise" if name == "normalize" else name: value for name, value in found.items()}
 
 
 def _checked(name: str, value: object, owner: str) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from benchpost.api.options import subset
+from benchpost.api.options import not_normalised, subset
 from benchpost.errors import InputError
 from benchpost.measuring.history import History, build_history
 from benchpost.measuring.pair import Pair
@@ -25,6 +25,8 @@ def read_history(data: Data | None, options: Mapping[str, Any]) -> History:
     """`options` are checked: those of `read`, and `baseline`, `candidate`, `scale` and `build`."""
     if data is None or isinstance(data, Scores):
         raise InputError("A history is read from its own source.\nGive a path or a data frame.")
+    if "normalise" in options:
+        raise not_normalised("A history")
     methods = list(subset(options, ("baseline", "candidate")).values())
     told = Told(subset(options, ReadOptions.__annotations__), methods)
     scores = read_builds(data, told, options.get("build"))

@@ -10,7 +10,7 @@ from typing import Any, Unpack
 import pandas as pd
 
 from benchpost.api.gate import Size, gate_report
-from benchpost.api.options import given, read_scores, subset
+from benchpost.api.options import given, not_normalised, read_scores, subset
 from benchpost.errors import InputError, check_choice, listing
 from benchpost.options import checked, flag, unused
 from benchpost.questions.gate.guesses import settled_pair
@@ -83,6 +83,8 @@ def measure(
         The keywords of `read`, for the commands' results.
     """
     common, own = gather(given(locals()) | {"sequential": True})
+    if any("normalise" in settings for settings in (common, *own.values())):
+        raise not_normalised("measure")
     for table in own.values() or [{}]:
         Margins.parse((common | table).get("margin"), None)
     both = parse_commands(common["commands"])

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from benchpost.engines.sampler import Sampler
-from benchpost.errors import listing
+from benchpost.errors import InputError, listing
+from benchpost.measuring.normalising import normalised
 from benchpost.options import KINDS, flag, unused
 from benchpost.reading.formats import Data
 from benchpost.reading.formats.table import Held
@@ -34,8 +35,21 @@ def read_scores(
     held: Held | None = None,
 ) -> Scores:
     methods = list(subset(options, ("baseline", "candidate")).values())
-    keywords = subset(options, ReadOptions.__annotations__)
-    return read(data, Told(keywords, methods, reserved, other_metrics), held)
+    keywords = subset(options, ReadOptions.__annotations__.keys() - {"normalise"})
+    scores = read(data, Told(keywords, methods, reserved, other_metrics), held)
+    if options.get("normalise") is not None:
+        scores = normalised(scores, subset(options, options), {} if held is None else held)
+    if scores._metric.normalised and options.keys() & {"history", "record"}:
+        raise not_normalised("A history")
+    return scores
+
+
+def not_normalised(what: str) -> InputError:
+    return InputError(
+        f"{what} keeps each workload's scores as they were measured, and cannot normalise them."
+        "\nLeave out --normalise. To treat unlike workloads alike, give the margin as a share, "
+        "such as 5%."
+    )
 
 
 def with_idle_sampler(scores: Scores, options: Mapping[str, Any]) -> Scores:

@@ -8,6 +8,7 @@ from benchpost.api.options import Results, given, read_scores
 from benchpost.options import checked
 from benchpost.questions.show import summarise_scores
 from benchpost.reading import scores as core
+from benchpost.reading.formats.sources import Source
 from benchpost.reading.read import Names
 from benchpost.render.overview import overview_document
 from benchpost.render.report import Report
@@ -64,6 +65,8 @@ def read(
     plus_minus: str | None = None,
     wide: str | None = None,
     qrels: str | os.PathLike[str] | None = None,
+    normalise: Source | None = None,
+    normalize: Source | None = None,
 ) -> Scores:
     """Read benchmark results.
 
@@ -106,5 +109,8 @@ def read(
         The sheet of a workbook to read.
     qrels
         The relevance judgements that score TREC runs.
+    normalise, normalize
+        Puts unlike workloads on one scale: by the `"range"` of the methods' means, by the size of
+        the `"baseline"`'s mean, or by a file or data frame of `workload`, `low` and `high`.
     """
     return Scores(**vars(read_scores(data, given(locals()))))

@@ -136,6 +136,11 @@ reading = section(
     flag("--decimal", "MARK", "The decimal mark, . or , where 1,234 leaves it open."),
     flag("--sheet", "NAME", "The sheet of a workbook to read."),
     flag("--qrels", "FILE", "The relevance judgements that score TREC runs."),
+    flag(
+        "--normalise --normalize",
+        "HOW",
+        "Put unlike workloads on one scale: by range, baseline, or a FILE of workload, low, high.",
+    ),
     flag("--unit", "UNIT", "The scores' unit, such as ms."),
     repeated(
         "--where",

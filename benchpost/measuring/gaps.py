@@ -49,6 +49,7 @@ class Gaps(Measured):
         if given is None:
             return None
         amount, log = Amount.parse(name, given), self.pair.gap_scale == "log-ratio"
+        self.pair.check_amount(amount)
         if not amount.relative:
             if amount.size >= 1 and log and self.pair.side is not None and name == "equivalence":
                 raise InputError(

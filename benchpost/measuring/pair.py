@@ -4,10 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from benchpost.amounts import Amount
 from benchpost.arrays import Floats, Ints, Mask
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, check_choice, count_of, listing, quote
 from benchpost.measuring.failures import uneven_failures
+from benchpost.measuring.unlike import unlike_workloads
 from benchpost.reading.readings import Reading
 from benchpost.reading.roles.artefacts import TOO_SHORT
 from benchpost.reading.scores import (
@@ -55,6 +57,14 @@ class Pair:
     def codes(self, role: str) -> Ints:
         return self.scores.frame[role].cat.codes.to_numpy()
 
+    def check_amount(self, amount: Amount) -> None:
+        if amount.relative and self.metric.normalised in ("range", "table"):
+            raise InputError(
+                f"{amount} is a share of the baseline, but these scores are {self.metric.unit}.\n"
+                f"For that share of each workload's span, write {amount.size:g}. For a share of "
+                "the baseline, pass --normalise baseline."
+            )
+
 
 def pair_methods(
     scores: Scores,
@@ -63,11 +73,11 @@ def pair_methods(
     gap_scale: str | None = None,
 ) -> Pair:
     caveats: list[Caveat] = []
-    ready = "gap" in scores.frame
+    ready, read = "gap" in scores.frame, len(scores.methods)
     if ready:
         names = _name_ready_gaps(scores, baseline, candidate)
     else:
-        scores = _name_files(scores, baseline, candidate)
+        scores = name_files(scores, baseline, candidate)
         names = choose_methods(scores, baseline, candidate, caveats)
         caveats += _lookalikes(scores, names)
         scores = select(scores, scores.frame["method"].isin(names).to_numpy())
@@ -76,7 +86,7 @@ def pair_methods(
     scores, failures = select(scores, ~failed), select(scores, failed)
     side = None if ready else (scores.frame["method"] == names[1]).to_numpy().astype(np.int8)
     _check_measured(scores, side, names)
-    return _on_gap_scale(scores, failures, names, side, gap_scale, caveats)
+    return _on_gap_scale(scores, failures, names, side, gap_scale, caveats, read)
 
 
 def all_methods(scores: Scores, gap_scale: str | None = None) -> Pair:
@@ -94,7 +104,8 @@ def all_methods(scores: Scores, gap_scale: str | None = None) -> Pair:
             Caveat("failed-runs", f"Every run of {listing(lost)} failed, so it is not ranked.")
         )
     side = scores.frame["method"].cat.set_categories(methods).cat.codes.to_numpy()
-    return _on_gap_scale(scores, failures, (methods[0], methods[1]), side, gap_scale, caveats)
+    names = methods[0], methods[1]
+    return _on_gap_scale(scores, failures, names, side, gap_scale, caveats, len(methods))
 
 
 def _on_gap_scale(
@@ -104,6 +115,7 @@ def _on_gap_scale(
     side: Ints | None,
     gap_scale: str | None,
     caveats: list[Caveat],
+    methods_read: int,
 ) -> Pair:
     ready = side is None
     values = scores.frame["gap" if ready else "score"].to_numpy()
@@ -114,10 +126,16 @@ def _on_gap_scale(
         else natural_scale(scores._metric, values, ready)
     )
     scores, gap_scale = with_reading(scores, reading), reading.value
+    if gap_scale == "log-ratio" and scores._metric.normalised:
+        raise InputError(
+            "Ratios put workloads on one scale by themselves, and normalised scores are compared "
+            "as differences.\nLeave out --normalise or --scale log-ratio."
+        )
+    unlike = unlike_workloads(scores, methods_read) if gap_scale == "difference" else []
     if gap_scale == "log-ratio" and not ready:
         check_positive(scores, values)
         values, se = np.log(values), None if se is None else se / values
-    better, caveats = direction_of(scores), caveats_of(scores) + caveats
+    better, caveats = direction_of(scores), unlike + caveats_of(scores) + caveats
     return Pair(
         scores, failures, *names, scores._metric, better, gap_scale, side, values, se, (*caveats,)
     )
@@ -145,7 +163,7 @@ def _name_ready_gaps(
     return baseline or "baseline", candidate or (*scores.methods, "candidate")[0]
 
 
-def _name_files(scores: Scores, baseline: str | None, candidate: str | None) -> Scores:
+def name_files(scores: Scores, baseline: str | None, candidate: str | None) -> Scores:
     """Let `baseline` and `candidate` rename two files that have no method column."""
     methods = scores.methods
     if "method" in scores.columns or len(methods) != 2 or {baseline, candidate} & set(methods):
@@ -246,6 +264,8 @@ def _check_measured(scores: Scores, side: Ints | None, names: tuple[str, str]) -
 
 
 def natural_scale(metric: Metric, values: Floats, ready: bool) -> Reading:
+    if metric.normalised:
+        return Reading("scale", "difference", "certain")
     # A size may really be 0, and negated times have no logarithm.
     positive = values.min() > 0 or (metric.quantity != "size" and values.max() > 0)
     if not ready and metric.is_multiplicative and positive:

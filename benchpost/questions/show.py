@@ -45,7 +45,8 @@ def summarise_scores(scores: Scores) -> Overview:
     frame, caveats = scores.frame, caveats_of(scores)
     failed = failed_rows(scores, caveats)
     levels = {role: frame[role].dropna().unique() for role in LABEL_ROLES if role in frame}
-    scale = "log-ratio" if scores._metric.is_multiplicative else "difference"
+    ratios = scores._metric.is_multiplicative and not scores._metric.normalised
+    scale = "log-ratio" if ratios else "difference"
     used = {name for names in scores.columns.values() for name in names}
     return Overview(
         **vars(describe_scores(scores, scores.better, scale, caveats)),

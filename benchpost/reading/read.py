@@ -12,6 +12,7 @@ from benchpost.options import flag, unused
 from benchpost.reading.combining import combine
 from benchpost.reading.conditions import matching, parse_conditions
 from benchpost.reading.formats import Data, Input, Request, example_path, read_inputs
+from benchpost.reading.formats.sources import Source
 from benchpost.reading.formats.table import Held
 from benchpost.reading.readings import Keywords, Reading, as_flags
 from benchpost.reading.roles.artefacts import without_clipped, without_copies, without_crashed
@@ -57,6 +58,8 @@ class ReadOptions(TypedDict, total=False):
     plus_minus: str | None
     wide: str | None
     qrels: str | os.PathLike[str] | None
+    normalise: Source | None
+    normalize: Source | None
 
 
 _UNUSED = {

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import TypeVar
 
-from benchpost.caveats import Caveat
+from benchpost.caveats import RANGE_OF_TWO, UNLIKE, Caveat
 from benchpost.options import KINDS, flag
 from benchpost.questions.result import Findings
 from benchpost.render.document import Document, Notes, Paragraph, Title
@@ -14,7 +14,8 @@ _R = TypeVar("_R", bound=Findings)
 # By the start of their codes, from those that void an answer to those that only qualify it.
 _GRAVITY = (
     "cross-check high-rhat low-ess divergences integration-error confounded-",
-    "setting-differs model-misfit drift too-short option-unused too-few-rows reference- direction-",
+    "setting-differs model-misfit drift too-short option-unused too-few-rows reference- direction-"
+    " unlike-",
     "failed-runs skipped-runs unpaired-cells unmatched-items similar-methods duplicate-rows",
     "low-contraction prior- influential- noise-follows workload-families replicates- few-outcomes"
     " uneven- similar-machines",
@@ -35,7 +36,13 @@ def with_doubts(document: Document, data: Findings) -> Document:
 
 
 def _doubts(data: Findings) -> list[str]:
-    return [one.doubt for one in data.readings if one.doubt]
+    # Whoever asks for differences by name has made the choice, and gets only a footnote.
+    told = any((one.subject, one.strength) == ("scale", "told") for one in data.readings)
+    codes = (RANGE_OF_TWO,) if told else (RANGE_OF_TWO, UNLIKE)
+    first = [caveat.message for caveat in data.caveats if caveat.code in codes]
+    # Unlike workloads are the sharper form of a doubt about the scale, and stand for it.
+    guesses = [one for one in data.readings if not (first and one.subject == "scale")]
+    return first + [one.doubt for one in guesses if one.doubt]
 
 
 def _gravity(caveat: Caveat) -> int:
@@ -44,7 +51,7 @@ def _gravity(caveat: Caveat) -> int:
 
 
 def _noted(data: Findings) -> list[Caveat]:
-    first = _doubts(data)
+    first = [*_doubts(data), *(one.doubt for one in data.readings)]
     noted = [caveat for caveat in data.caveats if caveat.message not in first]
     return sorted(noted, key=_gravity) if getattr(data, "kind", None) == "compare" else noted
 

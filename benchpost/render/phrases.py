@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from benchpost.errors import count_of, listing
 from benchpost.estimate import Estimate
 from benchpost.questions.result import Findings, PairFindings
-from benchpost.reading.words.metric import metric_label, unit_in_name
+from benchpost.reading.words.metric import NORMALISED, metric_label, unit_in_name
 from benchpost.render.document import Title
 from benchpost.render.figures import alike, significant
 
@@ -38,6 +38,8 @@ class Voice:
             rate = quantity == "rate" or (unnamed and data.better == "higher")
             words = ("slower", "faster") if rate else ("faster", "slower")
         unit = metric.unit or unit_in_name(metric.name)
+        if unit and unit.startswith(NORMALISED):
+            return cls(log, "lower", "higher", "")
         unit = "points" if unit == "%" else unit
         return cls(log, *words, f" {unit}" if unit and not log else "")
 

@@ -29,7 +29,7 @@ def score_bounds(scores: Scores, declared: Any) -> Bounds | None:
 
 def _detect(scores: Scores) -> Bounds | None:
     metric = scores._metric
-    if "score" not in scores.frame or metric.is_multiplicative:
+    if "score" not in scores.frame or metric.is_multiplicative or metric.normalised:
         return None
     values = scores.frame["score"].to_numpy()
     # Rounding can put a perfect nDCG a hair above 1.

@@ -70,6 +70,7 @@ def _matches(name: str, pattern: str) -> bool:
 
 def on_gap_scale(drop: Amount, pair: Pair, baseline: float | None) -> float:
     """Return the size of a gap that is `drop` worse than the `baseline` level."""
+    pair.check_amount(drop)
     log = pair.gap_scale == "log-ratio"
     if drop.relative == log:
         size = drop.size

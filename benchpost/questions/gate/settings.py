@@ -17,6 +17,7 @@ FORMAT = 1
 Settings = dict[str, Any]
 
 _METRIC_KEYS = ["margin", "margins", "better", "scale", "bounds", "per", "unit", "run_noise"]
+_METRIC_KEYS += ["normalise", "normalize"]
 _KEYS = [
     *_METRIC_KEYS,
     *"baseline candidate interval unmatched inconclusive seed metrics history".split(),

@@ -108,7 +108,8 @@ def _workloads_are_items(pair: Pair, bounds: Bounds | None, settings: Mapping[st
         return False
     may_be_times = pair.metric.quantity is None and pair.better == "lower"
     ready = pair.side is None and pair.gap_scale == "difference"
-    return ready or (bounds is not None and not may_be_times) or pair.metric.quantity == "quality"
+    graded = bounds is not None or bool(pair.metric.normalised and not pair.metric.is_multiplicative)
+    return ready or (graded and not may_be_times) or pair.metric.quantity == "quality"
 
 
 def _dead_methods(pair: Pair, sample: Sample) -> list[Caveat]:

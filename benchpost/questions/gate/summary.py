@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from benchpost.amounts import Amount
-from benchpost.caveats import Caveat
+from benchpost.caveats import UNLIKE, Caveat
 from benchpost.errors import InputError, listing
 from benchpost.measuring.pair import Pair
 from benchpost.options import unused
@@ -75,7 +75,8 @@ def _summarise(suite: Suite, settings: Mapping[str, Any], tests: int) -> MetricG
         allowed = np.average([w.margin for w in workloads if w.margin is not None], weights=weights)
         whole = Rule(interval, sign, tests, suite.identified).verdict(suite.overall, float(allowed))
         verdict = whole if whole == "regression" else verdict
-    caveats = [*suite.caveats, *_unused(suite, margins, settings)]
+    caveats = [one for one in suite.caveats if not (separately and one.code == UNLIKE)]
+    caveats += _unused(suite, margins, settings)
     caveats += _doubts(verdict, deciding, [] if separately else workloads, suite.overall.sequential)
     caveats += _loose_margin(pair, margins.default, suite.overall)
     # More runs do not undo a drift.

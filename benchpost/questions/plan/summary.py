@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from benchpost.amounts import Amount
-from benchpost.caveats import Caveat
+from benchpost.caveats import RANGE_OF_TWO, UNLIKE, Caveat
 from benchpost.engines.posterior import Posterior
 from benchpost.errors import InputError
 from benchpost.estimate import FullEstimate
@@ -170,5 +170,7 @@ def _caveats(
         )
         caveats.append(Caveat("costs-assumed", message))
     # What was assumed or ignored in reading the data holds for the plan too.
+    carried: tuple[str, ...]
     carried = ("-assumed", "option-unused", "wide-range", "summary-", "columns-left-out")
+    carried += (UNLIKE, RANGE_OF_TWO, "normalised")
     return caveats + [one for one in resolved.caveats if any(part in one.code for part in carried)]

@@ -35,6 +35,8 @@ _DIRECTION = re.compile(
 USUAL_DIRECTION = {"rate": "higher", "quality": "higher"} | dict.fromkeys(
     ["time", "size", "loss"], "lower"
 )
+# The unit of normalised scores is this, and then "range", "baseline" or "table".
+NORMALISED = "normalised by "
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,10 @@ class Metric:
     @property
     def label(self) -> str:
         return metric_label(self.name, self.unit)
+
+    @property
+    def normalised(self) -> str | None:
+        return (self.unit or "").partition(NORMALISED)[2] or None
 
     @property
     def is_multiplicative(self) -> bool:
