@@ -68,8 +68,11 @@ class Gaps(Measured):
 
     def rounding_variance(self) -> Floats:
         """Return the variance that rounding the scores to their resolution adds to each gap."""
-        levels = self.measurement.levels
-        step = resolution(self.pair.scores.frame["gap" if levels is None else "score"].to_numpy())
+        levels, frame = self.measurement.levels, self.pair.scores.frame
+        step = resolution(frame["gap" if levels is None else "score"].to_numpy())
+        if "rounded_to" in frame and "workload" in self.labels:
+            steps = frame.groupby("workload", observed=True)["rounded_to"].first()
+            step = steps[self.labels["workload"]].to_numpy()
         if levels is not None and self.pair.gap_scale == "log-ratio":
             return step**2 / 12 * np.exp(-2 * levels).sum(axis=0)
         return np.full(len(self.values), step**2 / (12 if levels is None else 6))

@@ -18,6 +18,7 @@ from benchpost.reading.formats.table import Held
 from benchpost.reading.read import with_direction
 from benchpost.reading.readings import Reading, as_flags
 from benchpost.reading.references import read_references
+from benchpost.reading.repeats import resolution
 from benchpost.reading.scores import Scores, select, source_name, with_reading
 from benchpost.reading.words.metric import NORMALISED
 
@@ -131,8 +132,8 @@ def _by_table(scores: Scores, source: Any, with_run_noise: bool, held: Held) -> 
     if (turned := high < low).any():
         if scores.better == "lower" and not turned.all():
             raise InputError(
-                f"In {name}, high is below low on only some workloads, but lower scores are taken "
-                "to be better on all.\nMake high the better score on each, and pass --better higher."
+                f"In {name}, high is below low on only some workloads, but lower is taken to be "
+                "better on all.\nMake high the better score on each, and pass --better higher."
             )
         scores = with_direction(scores, "higher")
         message += (
@@ -169,6 +170,10 @@ def _rescaled(
     skipped = (values == 0) & (scores._metric.quantity == "time")
     changed = {column: np.where(skipped, 0.0, (values - by_row(origin, 0.0)) / size)}
     changed |= {"se": frame["se"].to_numpy() / np.abs(size)} if "se" in frame else {}
+    if np.isfinite(values).any():
+        # Dividing hides how coarsely the scores were rounded.
+        changed["rounded_to"] = resolution(values[np.isfinite(values)]) / np.abs(size)
     # The scores are no longer shares of a total, but keep the standard error that it gave.
     frame = frame.assign(**changed).drop(columns="total", errors="ignore")
-    return replace(scores, frame=frame, _caveats=(*scores._caveats, *caveats))
+    columns = {role: names for role, names in scores.columns.items() if role != "total"}
+    return replace(scores, frame=frame, columns=columns, _caveats=(*scores._caveats, *caveats))

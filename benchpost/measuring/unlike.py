@@ -6,7 +6,7 @@ import pandas as pd
 from benchpost.arrays import Floats
 from benchpost.caveats import UNLIKE, Caveat
 from benchpost.errors import count_of
-from benchpost.reading.scores import Scores, direction_of
+from benchpost.reading.scores import Scores
 from benchpost.reading.words.metric import Metric, words_of
 
 # A workload is drowned if its scores are this many times smaller than those that decide.
@@ -45,12 +45,13 @@ def unlike_workloads(scores: Scores, methods_read: int) -> list[Caveat]:
     if drowned.mean() < 1 / 3 or shares[drowned].mean() > shares[~drowned].mean() / 5:
         return []
     top = shares[~drowned].idxmax()
+    rest = "under 1%" if (share := shares[drowned].sum()) < 0.01 else f"only {share:.0%}"
     message = (
         f"The workloads' scores are on unlike scales, so the largest decide the mean gap: {top} "
         f"(scores near {_about(sizes[top])}) makes up {shares[top]:.0%} of the gaps, and the "
         f"{count_of(int(drowned.sum()), 'workload')} with scores up to "
-        f"{_about(sizes[drowned].max())} only {shares[drowned].sum():.1%}. "
-        f"{_wins(means, direction_of(scores))} {_remedy(scores, values, methods_read)}"
+        f"{_about(sizes[drowned].max())} {rest}. "
+        f"{_wins(means, scores.better)} {_remedy(scores, means, methods_read)}"
     )
     return [Caveat(UNLIKE, message)]
 
@@ -74,27 +75,29 @@ def _about(size: float) -> str:
     return f"{float(f'{size:.2g}'):,.12g}"
 
 
-def _wins(means: pd.Series, better: str) -> str:
+def _wins(means: pd.Series, better: str | None) -> str:
     """Say who wins the workloads, each method being judged beside those that ran its cells."""
     by_cell = means.groupby(means.index.names[:-1], observed=True)
     ahead = (means - by_cell.transform("mean"))[by_cell.transform("count") > 1]
     ahead = ahead.groupby(["workload", "method"], observed=True).mean()
-    ahead *= 1 if better == "higher" else -1
+    ahead *= -1 if better == "lower" else 1
     best = ahead == ahead.groupby("workload", observed=True).transform("max")
     ties = best.groupby("workload", observed=True)
     wins = (best & (ties.transform("sum") == 1)).groupby("method", observed=True).sum()
     (first, most), (second, fewer), *_ = wins.sort_values(ascending=False, kind="stable").items()
-    return f"{first} wins {most:,} of {count_of(ties.ngroups, 'workload')}, and {second} {fewer:,}."
+    verb, count = "wins" if better else "scores highest on", count_of(ties.ngroups, "workload")
+    return f"{first} {verb} {most:,} of {count}, and {second} {verb} {fewer:,}."
 
 
-def _remedy(scores: Scores, values: Floats, methods_read: int) -> str:
-    metric = scores._metric
-    ways = ["--normalise range"] if methods_read > 2 else []
-    if metric.normalised:
-        ways = [f"{way} instead" for way in ways] or ["--normalise FILE with other lows and highs"]
-    else:
-        lowest = cell_means(scores, values).abs().groupby("workload", observed=True)
-        undefined = ((lowest.min() == 0) & (lowest.max() > 0)).any()
-        ways = ways or ["--normalise " + ("range" if undefined else "baseline")]
-        ways += ["--scale log-ratio"] * bool(values.min() > 0)
+def _remedy(scores: Scores, means: pd.Series, methods_read: int) -> str:
+    ways = ["--normalise range"] * (methods_read > 2)
+    if scores._metric.normalised:
+        way = (ways or ["--normalise FILE with other lows and highs"])[0]
+        return f"To count every workload alike, pass {way} instead."
+    sizes = means.groupby(["workload", "method"], observed=True).mean().abs()
+    by_workload = sizes.groupby("workload", observed=True)
+    if len(scores.methods) == 2 and not ((by_workload.min() == 0) & (by_workload.max() > 0)).any():
+        ways.append("--normalise baseline")
+    ratios = ["--scale log-ratio"] * bool(scores.frame["score"].min() > 0)
+    ways = ratios + (ways or ["--normalise range"])
     return f"To count every workload alike, pass {' or '.join(ways)}."

@@ -39,6 +39,12 @@ from benchpost.reading.scores import Scores, caveats_of, direction_of, select, s
 def summarise_audit(scores: Scores, settings: Mapping[str, Any]) -> Audit:
     caveats: list[Caveat] = []
     real, noise = scores, settings.get("noise")
+    raw = sorted(settings.keys() & {"measure", "scorer", *COLUMNS})
+    if raw and scores._metric.normalised:
+        raise InputError(
+            f"{flag(raw[0])} is about the scores as they were measured.\n"
+            "Audit that without --normalise."
+        )
     if isinstance(noise, str) and noise in scores.methods:
         real = select(scores, (scores.frame["method"] != noise).to_numpy())
     interval, power = settings.get("interval", 0.95), settings.get("power", POWER)
@@ -60,6 +66,7 @@ def summarise_audit(scores: Scores, settings: Mapping[str, Any]) -> Audit:
         bounds, told = score_bounds(real, settings.get("bounds")), "measure" in settings
         top = bounds[1] if bounds and bounds[0] == 0 else 1.0
         measure = Measure.parse(settings["measure"]) if told else Measure.named(real._metric.name)
+        measure = None if real._metric.normalised else measure
         if scale == "difference":
             values = real.frame["score"].dropna().to_numpy()
             lattice = describe_lattice(values, top, found.n, measure, told)

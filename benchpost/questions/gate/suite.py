@@ -108,7 +108,9 @@ def _workloads_are_items(pair: Pair, bounds: Bounds | None, settings: Mapping[st
         return False
     may_be_times = pair.metric.quantity is None and pair.better == "lower"
     ready = pair.side is None and pair.gap_scale == "difference"
-    graded = bounds is not None or bool(pair.metric.normalised and not pair.metric.is_multiplicative)
+    graded = bounds is not None or bool(
+        pair.metric.normalised and not pair.metric.is_multiplicative
+    )
     return ready or (graded and not may_be_times) or pair.metric.quantity == "quality"
 
 

@@ -7,6 +7,7 @@ from matplotlib import ticker
 
 from benchpost.arrays import Floats
 from benchpost.questions.result import Findings
+from benchpost.reading.words.metric import NORMALISED
 from benchpost.render.figures import significant
 from benchpost.render.phrases import Voice, direction
 from benchpost.render.plots.canvas import label
@@ -59,6 +60,7 @@ def gap_axis(axis: Any, data: Findings) -> None:
         axis.set_major_locator(_RoundRatios())
         axis.set_major_formatter(ticker.FuncFormatter(lambda gap, _: f"{np.exp(gap):.5g}×"))
     kind = "ratio of" if log else "difference in"
+    kind += " normalised" * (data.metric.unit or "").startswith(NORMALISED)
     axis.set_label_text(f"{kind} {label(data.metric.name)} ({data.better} is better)")
 
 
