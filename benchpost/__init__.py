@@ -8,6 +8,7 @@ from benchpost._version import __version__
 if TYPE_CHECKING:
     from benchpost.api.compare import compare as compare
     from benchpost.api.fit import Fit as Fit
+    from benchpost.api.fits import Fits as Fits
     from benchpost.api.gate import assert_no_regression as assert_no_regression
     from benchpost.api.gate import audit as audit
     from benchpost.api.gate import gate as gate
@@ -40,6 +41,7 @@ _HOMES = {
     "Algorithm": "model.terms",
     "Basis": "model.basis",
     "Fit": "api.fit",
+    "Fits": "api.fits",
     "Group": "model.terms",
     "Hardware": "model.terms",
     "InputError": "errors",

@@ -1,19 +1,22 @@
 """Compare two methods in one call."""
 
 import os
-from collections.abc import Sequence
-from typing import Unpack
+from collections.abc import Mapping, Sequence
+from typing import Any, Unpack
 
 from benchpost.api.fit import Fit, Rows, Shown
+from benchpost.api.fits import Fits, fit_metrics
 from benchpost.api.model import Model
 from benchpost.api.options import Results, given
 from benchpost.errors import InputError
 from benchpost.model.smooth import Smooth
 from benchpost.model.terms import Group
 from benchpost.options import checked
+from benchpost.reading.metrics import metric_names, own_settings
 from benchpost.reading.read import ReadOptions
 
 ModelSource = Model | str | os.PathLike[str] | None
+_METRIC_KEYS = ["better", "scale", "unit", "equivalence", "run_noise", "se"]
 
 
 @checked
@@ -24,6 +27,7 @@ def compare(
     candidate: str | None = None,
     scale: str | None = None,
     run_noise: float | str | None = None,
+    metrics: Mapping[str, Mapping[str, Any]] | None = None,
     model: ModelSource = None,
     group: str | Sequence[str] = (),
     smooth: str | Sequence[str] = (),
@@ -40,8 +44,10 @@ def compare(
     target_accept: float = 0.9,
     progress: bool = True,
     **options: Unpack[ReadOptions],
-) -> Fit:
+) -> Fit | Fits:
     """Split the gap between two methods into algorithm, workload and hardware effects.
+
+    Returns a `Fit`, or `Fits` if `metric` or `metrics` names several metrics.
 
     Parameters
     ----------
@@ -51,6 +57,9 @@ def compare(
         The methods to compare. A gap is candidate minus baseline.
     scale
         `"difference"` or `"log-ratio"`. By default, times, rates and sizes use ratios.
+    metrics
+        For each metric, the settings that are its own, such as `{"better": "lower"}`. They are
+        `better`, `scale`, `unit`, `equivalence`, `run_noise` and `se`.
     model
         A `Model`, a model file or a ready-made model's name. By default, the model has every
         effect that the table's columns record.
@@ -80,11 +89,18 @@ def compare(
     keywords = given(locals())
     for name in ("model", "group", "smooth", "by", "predict", "all_caveats"):
         keywords.pop(name, None)
-    fit = as_model(model, group, smooth, next(iter(by), None)).fit(data, **keywords)
-    fit._shown = Shown(tuple(by), predict, all_caveats)
-    if by or predict is not None:
-        fit.report()  # a fault in either belongs to this call
-    return fit
+    own = own_settings(keywords.pop("metrics", {}), _METRIC_KEYS)
+    model = as_model(model, group, smooth, next(iter(by), None))
+    if own or metric_names(keywords, own)[1:]:
+        fits = fit_metrics(model, data, keywords, own)
+    else:
+        keywords |= {"metric": metric_names(keywords, own)} if "metric" in keywords else {}
+        fits = {"": model.fit(data, **keywords)}
+    for fit in fits.values():
+        fit._shown = Shown(tuple(by), predict, all_caveats)
+        if by or predict is not None:
+            fit.report()  # a fault in either belongs to this call
+    return Fits(fits) if len(fits) > 1 else fit
 
 
 def as_model(

@@ -16,8 +16,9 @@ from benchpost.options import checked, flag, unused
 from benchpost.questions.gate.guesses import settled_pair
 from benchpost.questions.gate.margins import Margins
 from benchpost.questions.gate.result import Gate
-from benchpost.questions.gate.settings import Settings, gather, read_metrics
+from benchpost.questions.gate.settings import gather, read_metrics
 from benchpost.questions.gate.summary import summarise_gate
+from benchpost.reading.metrics import Settings
 from benchpost.reading.read import ReadOptions
 from benchpost.render.report import Report
 from benchpost.running.blocks import Blocks

@@ -8,8 +8,12 @@ import click
 import benchpost
 from benchpost.cli import exits, options
 from benchpost.cli.emit import emit
+from benchpost.errors import InputError
+
+_OWN = ("better", "scale", "unit", "equivalence", "run_noise", "se")
 
 
+@options.for_each_metric(*_OWN)
 @click.command(cls=options.Command)
 @options.data_argument
 @options.section(
@@ -54,14 +58,18 @@ def compare(**flags: Any) -> int:
       benchpost compare --example sorting-sizes --smooth size --by hardware
       benchpost compare results.csv --baseline eager --candidate compile --better lower
       benchpost compare old.csv new.csv --engine analytic --json
+      benchpost compare results.csv --metric score --metric memory_mb --better score=lower
 
     Exit code: 0 for any verdict, 2 for bad input, 3 if the verdict is withheld because the
     computation failed its checks.
     """
-    from benchpost.questions.compare.result import Comparison
-    from benchpost.render.report import result_of
-
     saved = flags.pop("save")
+    options.split_by_metric(flags, _OWN)
+    if saved and len(set(flags["metric"] or flags.get("metrics", ()))) > 1:
+        raise InputError(
+            "A saved fit holds one metric.\nGive --metric once, or keep the report on them all "
+            "with --output."
+        )
 
     def make(data: Any, **given: Any) -> Any:
         fit = benchpost.compare(data, **given)
@@ -70,4 +78,4 @@ def compare(**flags: Any) -> int:
         return fit.report()
 
     report = emit(make, flags, *[saved] * bool(saved))
-    return exits.UNDECIDED if result_of(report, Comparison).verdict == "withheld" else exits.OK
+    return exits.UNDECIDED if report._result.verdict == "withheld" else exits.OK

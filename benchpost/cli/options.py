@@ -1,6 +1,6 @@
 """Flags that several commands share. Each is a keyword of the function with the command's name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -68,6 +68,35 @@ def section(heading: str, *flags: Flag) -> Decorator:
     return decorate
 
 
+def for_each_metric(*names: str) -> Decorator:
+    """Let a command's flags of these names be repeated, as METRIC=VALUE."""
+
+    def decorate(command: click.Command) -> click.Command:
+        for param in command.params:
+            if param.name in names:
+                shown = param.metavar or "|".join(getattr(param.type, "choices", ()))
+                param.multiple, param.type, param.metavar = True, click.STRING, f"[METRIC=]{shown}"
+        return command
+
+    return decorate
+
+
+def split_by_metric(flags: dict[str, Any], names: Sequence[str]) -> None:
+    """Move each METRIC=VALUE among these flags to the keyword `metrics`."""
+    for name in names:
+        found: dict[str, str] = {}
+        for text in flags[name]:
+            # Without --metric, an = can only be a part of a column's name.
+            whole = name == "se" and not flags["metric"]
+            metric, _, value = ("", "", text) if whole else text.rpartition("=")
+            if found.setdefault(metric, value) != value:
+                message = f"it is given as {listing(flags[name])}. Keep one."
+                raise click.BadParameter(message, param_hint=f"'--{name.replace('_', '-')}'")
+        flags[name] = found.pop("", None)
+        for metric, value in found.items():
+            flags.setdefault("metrics", {}).setdefault(metric, {})[name] = value
+
+
 data_argument = click.argument("data", nargs=-1)
 
 BETTER = choice(
@@ -129,7 +158,7 @@ reading = section(
     repeated(
         "--metric",
         "NAME",
-        "Which metric to read, where there are several. A gate takes more than one.",
+        "Which metric to read, where there are several. compare and gate take more than one.",
     ),
     choice("--wide", "methods workloads", "What the columns of a wide table are."),
     choice("--plus-minus", "sd se", "What follows the ± in 71.3 ± 0.4."),

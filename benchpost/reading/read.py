@@ -94,7 +94,7 @@ def single_valued(keywords: Keywords) -> dict[str, Any]:
     """Return the keywords with one name, and no list, for the metric and the total."""
     given = dict(keywords)
     if (metrics := given.pop("metric", []))[1:]:
-        raise InputError("Only a gate takes several metrics at once.\nGive --metric once.")
+        raise InputError("Only compare and gate take several metrics at once.\nGive --metric once.")
     given |= {"metric": metrics[0]} if metrics else {}
     return given | ({"total": "".join(given["total"])} if "total" in given else {})
 

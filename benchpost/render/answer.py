@@ -77,7 +77,7 @@ def _general(data: Comparison) -> Paragraph | None:
 
 def _local(data: Comparison) -> Paragraph | None:
     verdict = data.local_verdict
-    if not data.local or verdict not in _SETTLED or local_extrapolated(data):
+    if not data.local or verdict not in _SETTLED or data.local_extrapolated:
         return None
     text = _sentence(data, verdict, data.local, _here(data))
     text += _doubts(data) * data.design.local_estimable
@@ -88,7 +88,7 @@ def _some_machines(data: Comparison) -> Paragraph | None:
     rows = data.by.get("hardware", [])
     wins, losses = clearest(rows)
     # One machine's row is the local gap again, unless that is stated somewhere else.
-    if not (wins or losses) or (len(rows) == 1 and not local_extrapolated(data)):
+    if not (wins or losses) or (len(rows) == 1 and not data.local_extrapolated):
         return None
     across = f", {_across(data, ['workload'])}" * (data.levels.get("workload", 0) > 1)
     text = " ".join(
@@ -122,7 +122,7 @@ def _these_cells(data: Comparison) -> Paragraph | None:
         text = _sentence(data, verdict, data.headline, "here")
         lead = f"On {' on '.join(data.only.values())}: {verdict}."
         return None if verdict == "not-identified" else Paragraph(text, lead, _tone(verdict))
-    if verdict not in _SETTLED and not (verdict == "inconclusive" and local_extrapolated(data)):
+    if verdict not in _SETTLED and not (verdict == "inconclusive" and data.local_extrapolated):
         return None
     text = _sentence(data, verdict, data.headline, f"on average over the {data.cells:,} cells")
     if signs and verdict in ("better", "worse"):
@@ -136,7 +136,7 @@ def _limits(data: Comparison, led: bool) -> list[Paragraph]:
     """Say what the wider claims lack. Unless something narrower has `led`, the first leads."""
     found, alone = [], data.design.local_estimable
     estimable = alone or data.status != "not-identified"
-    if local_extrapolated(data) if alone else data.extrapolated:
+    if data.local_extrapolated if alone else data.extrapolated:
         text = (
             f"The algorithm effect is stated {at_point(data.design.reference)}, outside what was "
             f"measured, so do not quote it.{marks(data, 'reference-')}"
@@ -156,9 +156,12 @@ def _limits(data: Comparison, led: bool) -> list[Paragraph]:
     return found
 
 
-def local_extrapolated(data: Comparison) -> bool:
-    point = data.design.reference if data.local_reference is None else data.local_reference
-    return any(name in point for name in data.extrapolated)
+def claim_scope(data: Comparison) -> str:
+    """Say on what the widest claim holds."""
+    if not data.design.local_estimable:
+        return _population(data)
+    where = _here(data).removesuffix("on this machine")
+    return ", ".join(filter(None, [where, f"on {machines(data)}" * ("hardware" in data.only)]))
 
 
 def _tone(verdict: str) -> str:
@@ -244,7 +247,7 @@ def _not_identified(data: Comparison, led: bool) -> Paragraph:
     elif data.design.local_estimable:
         lead = "Other hardware is unknown."
         why = "One machine cannot identify the algorithm's own share. A second one would."
-        if data.elsewhere and not local_extrapolated(data):
+        if data.elsewhere and not data.local_extrapolated:
             why += (
                 f"{remedies} Going by {data.elsewhere.source}, and not by your data, expect "
                 f"{Voice.of(data).span(data.elsewhere)} on another machine."

@@ -5,7 +5,7 @@ from dataclasses import replace
 from benchpost.engines.cross_check import CrossCheck
 from benchpost.errors import count_of, listing
 from benchpost.questions.compare.result import Comparison, FitDiagnostics
-from benchpost.render.answer import answer, local_extrapolated, machines, ways_to_narrow
+from benchpost.render.answer import answer, machines, ways_to_narrow
 from benchpost.render.design import inventory, prior, rank, reference, scale_prior
 from benchpost.render.document import Document, Facts, Grid, Heading
 from benchpost.render.figures import estimate_figures, level, percent, significant, value
@@ -13,7 +13,7 @@ from benchpost.render.notes import footnotes
 from benchpost.render.phrases import Voice, at_point, cells_title, column_mapping
 from benchpost.render.places import asked_for, places
 
-_MOST_CAVEATS = 3
+MOST_CAVEATS = 3
 _NOTABLE_SHIFT = 0.2  # in posterior sds
 
 
@@ -44,7 +44,7 @@ def comparison_document(data: Comparison, all_caveats: bool = False) -> Document
         Heading("The evidence"),
         estimates(data),
         Facts(facts),
-        *footnotes(data, None if all_caveats else _MOST_CAVEATS),
+        *footnotes(data, None if all_caveats else MOST_CAVEATS),
     ]
 
 
@@ -59,13 +59,13 @@ def estimates(data: Comparison) -> Grid:
     if data.local and data.local_verdict != "not-identified":
         where, across = machines(data), "workload" in data.levels
         label = f"Across workloads, on {where}" if across else f"On {where}"
-        label = stated(label, data.local_reference or {}, local_extrapolated(data))
+        label = stated(label, data.local_reference or {}, data.local_extrapolated)
         rows.append([label, *voice.cells(data.local)])
         if data.local_new and across:
             rows.append([f"On a new workload, on {where}", *voice.cells(data.local_new)])
     if data.elsewhere:
         label = "On another machine, by the prior"
-        label = stated(label, data.local_reference or {}, local_extrapolated(data))
+        label = stated(label, data.local_reference or {}, data.local_extrapolated)
         rows.append([label, *voice.cells(data.elsewhere)])
     label = stated("Algorithm effect", data.design.reference, bool(data.extrapolated))
     rows.append([label, *(voice.cells(data.algorithm) if identified else ["?", "not identified"])])

@@ -46,7 +46,7 @@ def _gravity(caveat: Caveat) -> int:
 def _noted(data: Findings) -> list[Caveat]:
     first = _doubts(data)
     noted = [caveat for caveat in data.caveats if caveat.message not in first]
-    return sorted(noted, key=_gravity) if getattr(data, "kind", None) == "compare" else noted
+    return sorted(noted, key=_gravity) if getattr(data, "kind", "").startswith("compare") else noted
 
 
 def footnotes(data: Findings, most: int | None = None) -> Document:

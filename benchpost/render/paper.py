@@ -20,7 +20,6 @@ def paper_document(data: Comparison) -> Document:
     measure = "Ratio of {} to {}" if Voice.of(data).log else "{} minus {}"
     size = layout(data.levels, data.cells, data.items)
     caption = f"{measure.format(*names)}: {direction(data)}; {size}."
-    methods = [_model(data), _inventory(data), _rank(data), _contraction(data), _interval(data)]
     lead, limits = answer(data)
     pair = f"{data.candidate} vs {data.baseline}"
     blocks = [
@@ -32,9 +31,14 @@ def paper_document(data: Comparison) -> Document:
     ]
     return [
         *(replace(b, label=f"{pair} {b.label}") if isinstance(b, Grid) else b for b in blocks),
-        Paragraph(" ".join([*methods, _computation(data)]), "Method."),
+        Paragraph(method_text(data), "Method."),
         *footnotes(data),
     ]
+
+
+def method_text(data: Comparison) -> str:
+    parts = (_model, _inventory, _rank, _contraction, _interval, _computation)
+    return " ".join(part(data) for part in parts)
 
 
 def _model(data: Comparison) -> str:

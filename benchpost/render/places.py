@@ -50,9 +50,9 @@ def places(data: Comparison) -> Document:
     return document + [Facts(facts)] * bool(facts)
 
 
-def asked_for(data: Comparison) -> Document:
+def asked_for(data: Comparison, after_places: bool = True) -> Document:
     """Return the lists that the user asked for, and that `places` has not shown."""
-    shown = [block for block in places(data) if isinstance(block, Grid)]
+    shown = [block for block in places(data) if isinstance(block, Grid) and after_places]
     document: Document = []
     for name in data.listed:
         if (table := _levels(data, name)) not in shown:

@@ -164,5 +164,10 @@ class Comparison(GapFindings):
         return self.local if self.local and self.design.local_estimable else self.algorithm
 
     @property
+    def local_extrapolated(self) -> bool:
+        point = self.design.reference if self.local_reference is None else self.local_reference
+        return any(name in point for name in self.extrapolated)
+
+    @property
     def claim_verdict(self) -> str:
         return (self.design.local_estimable and self.local_verdict) or self.verdict

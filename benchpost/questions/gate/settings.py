@@ -1,20 +1,26 @@
 """The settings of a gate and its audit, and the TOML file that holds them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from benchpost import tomlfiles
 from benchpost.errors import Unchosen
 from benchpost.options import check, unused
+from benchpost.reading.metrics import (
+    Found,
+    Reader,
+    Settings,
+    metric_names,
+    own_settings,
+    read_named,
+    with_caveats,
+)
 from benchpost.reading.read import ReadOptions
 from benchpost.reading.scores import Scores
 
 FORMAT = 1
-
-Settings = dict[str, Any]
 
 _METRIC_KEYS = ["margin", "margins", "better", "scale", "bounds", "per", "unit", "run_noise"]
 _KEYS = [
@@ -38,50 +44,28 @@ def gather(keywords: Mapping[str, Any]) -> tuple[Settings, dict[str, Settings]]:
 
 
 def _with_metrics(settings: Settings) -> Settings:
-    for name, table in settings.get("metrics", {}).items():
-        with tomlfiles.at(f"metrics.{name}"):
-            settings["metrics"][name] = check(table, _METRIC_KEYS, "key")
+    if "metrics" in settings:
+        settings["metrics"] = own_settings(settings["metrics"], _METRIC_KEYS)
     return settings
 
 
 def read_metrics(
-    read: Callable[[Settings, Sequence[str]], Scores],
-    common: Settings,
-    own: dict[str, Settings],
-    with_default: bool = True,
-) -> list[tuple[Scores, Settings]]:
-    """Return each metric's scores and settings. `read` takes settings, and metrics to pass over."""
-
-    def one(name: str) -> tuple[Scores, Settings]:
-        settings = common | own.get(name, {}) | {"metric": [name]}
-        return read(settings, ()), settings
-
-    names = list(dict.fromkeys(common.get("metric") or own))
-    if not names:
+    read: Reader, common: Settings, own: dict[str, Settings], with_default: bool = True
+) -> Found:
+    """Return each metric's scores and settings. A common margin also gates the data's own."""
+    if not (names := metric_names(common, own)):
         return [(read(common, ()), common)]
-    found = [one(name) for name in names]
-    # Reading the tables that are not asked for refuses a misspelt one.
-    idle = [
-        unused(f"The table for the metric {name}", "the list of metrics leaves it out")
-        for name in own
-        if name not in names and one(name)
-    ]
+    found, idle = read_named(read, common, own)
     if with_default and not common.get("metric") and "margin" in common:
         spare = all("margin" in table for table in own.values())
         if default := _default(read, common, [s._metric.name for s, _ in found] + names, spare):
             found.insert(0, (default, common))
         elif spare:
             idle.append(unused("The common margin", "each metric that is named has its own"))
-    scores, settings = found[0]
-    return [(replace(scores, _caveats=(*scores._caveats, *idle)), settings), *found[1:]]
+    return with_caveats(found, idle)
 
 
-def _default(
-    read: Callable[[Settings, Sequence[str]], Scores],
-    common: Settings,
-    named: list[str],
-    spare: bool,
-) -> Scores | None:
+def _default(read: Reader, common: Settings, named: list[str], spare: bool) -> Scores | None:
     """Return the data's own metric, or the only other one if the common margin is to `spare`."""
     for passed_over in [(), *[named] * spare]:
         with suppress(Unchosen):

@@ -11,9 +11,10 @@ from benchpost.errors import InputError, Unchosen, listing, quote, unknown
 from benchpost.reading.formats import Table
 from benchpost.reading.formats.tables.grid import check_size
 from benchpost.reading.formats.tables.nested import OUTER_KEY
-from benchpost.reading.readings import Reading
+from benchpost.reading.readings import Reading, as_flags
 from benchpost.reading.roles.layout import wide_layout
 from benchpost.reading.roles.score_column import choose_score, stated_spread
+from benchpost.reading.roles.suggested import check_unmixed, with_suggested, with_unit
 from benchpost.reading.roles.summaries import summary_rows
 from benchpost.reading.roles.wide import lengthen, read_columns
 from benchpost.reading.scores import Scores
@@ -21,6 +22,7 @@ from benchpost.reading.told import Told
 from benchpost.reading.words import parsing
 from benchpost.reading.words.columns import (
     CELLS,
+    HEADING_UNITS,
     HEADINGS,
     LABEL_ROLES,
     Columns,
@@ -29,6 +31,7 @@ from benchpost.reading.words.columns import (
 )
 from benchpost.reading.words.metric import Metric
 from benchpost.reading.words.notation import Notation
+from benchpost.reading.words.spellings import suggested_role
 from benchpost.reading.words.values import has_lists, join_labels, to_labels, to_numbers
 
 
@@ -57,11 +60,24 @@ def assign_roles(table: Table, told: Told) -> Scores:
         chosen = told.chosen
     frame = frame.drop(columns=[name for name in told.other_metrics if name in frame])
     columns = map_columns(frame, chosen, source)
+    open_roles = (
+        [] if table.tool else [r for r in ("metric", "hardware", "workload") if r not in chosen]
+    )
+    columns = with_suggested(frame, columns, open_roles, told.reserved)
     if metric is not None and "metric" not in columns:
         raise unknown("metric", metric, list(frame.columns), source)
     frame, columns, name, readings = _long_form(replace(table, frame=frame), columns, told, caveats)
     if "metric" in columns:
-        frame, name = _one_metric(frame, columns["metric"][0], metric, told, source)
+        frame, label = _one_metric(frame, columns["metric"][0], metric, told, source)
+        # A constant `eval_metric` does not rename a column that is called `accuracy`.
+        aside = suggested_role(columns["metric"][0]) and not metric and Metric.infer(name).quantity
+        name = name if aside else label
+    if not table.tool:
+        check_unmixed(frame, columns, source)
+        columns = columns if HEADING_UNITS in frame else with_unit(frame, columns)
+        # Otherwise the files, the builds or the gaps themselves stand for the methods.
+        if not (told.several or told.long or "method" in chosen or "gap" in columns):
+            columns = with_suggested(frame, columns, ["method"], told.reserved)
 
     iterated = Metric.infer(name).is_multiplicative and not chosen.keys() & {"process", "replicate"}
     one_process = iterated and split_iterations(columns)
@@ -105,7 +121,8 @@ def _long_form(
         if columns.get("score", ())[1:]:
             raise InputError(
                 f"{source}: --score names several columns.\nGive one, or pass --wide if each is a "
-                "method or a workload. To gate several metrics, give --metric for each."
+                "method or a workload. To compare or gate several metrics, pass "
+                f"{as_flags({'metric': [*columns['score']]})}."
             )
         if "gap" not in columns:
             readings.append(choose_score(frame, columns, told, source))
@@ -180,7 +197,8 @@ def _one_metric(
     if metric is None and metrics and len(left) != 1:
         raise Unchosen(
             f"{source} holds several metrics: {listing(map(quote, metrics), 30)}.\n"
-            "Choose one with --metric."
+            "Choose one with --metric. compare and gate take several, as in "
+            f"{as_flags({'metric': metrics[:4]})}."
         )
     if metric is None and not metrics[1:]:
         return frame, (metrics or ["score"])[0]

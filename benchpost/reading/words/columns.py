@@ -8,6 +8,7 @@ import pandas as pd
 
 from benchpost.errors import InputError, listing, quote, unknown
 from benchpost.reading.words.metric import words_of
+from benchpost.reading.words.spellings import suggested_role
 
 LABEL_ROLES = ("method", "workload", "hardware", "item", "process", "replicate")
 # The columns that a wide table gains when it is made long.
@@ -45,7 +46,7 @@ Columns = dict[str, tuple[str, ...]]
 
 
 def is_label_name(name: str) -> bool:
-    return _key(name) in _LABEL_NAMES
+    return _key(name) in _LABEL_NAMES or suggested_role(name) is not None
 
 
 @lru_cache(4096)
