@@ -1,6 +1,6 @@
 """What every result is built on. A field's name is its key in the JSON."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, dataclass_transform
 
 from benchpost.caveats import Caveat
@@ -9,7 +9,7 @@ from benchpost.reading.readings import as_flags
 from benchpost.reading.scores import Scores
 
 
-@dataclass_transform(frozen_default=True)
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
 class Record:
     """Each subclass is a frozen dataclass."""
 

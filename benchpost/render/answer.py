@@ -5,7 +5,7 @@ from benchpost.estimate import Estimate
 from benchpost.questions.compare.result import Comparison
 from benchpost.questions.plan.remedies import MORE_MACHINES
 from benchpost.render.design import REMEDIES
-from benchpost.render.document import Document, Paragraph
+from benchpost.render.document import Paragraph
 from benchpost.render.figures import level, value
 from benchpost.render.notes import marks
 from benchpost.render.phrases import TONES, WITHHELD, Voice, at_point
@@ -24,7 +24,7 @@ def machines(data: Comparison) -> str:
     return name if len(name) <= 30 else "this machine"
 
 
-def answer(data: Comparison) -> tuple[Paragraph, Document]:
+def answer(data: Comparison) -> tuple[Paragraph, list[Paragraph]]:
     """Return the lead, and what the data leave open."""
     if data.withheld_by:
         faults = " ".join(c.message for c in data.caveats if c.code in data.withheld_by)

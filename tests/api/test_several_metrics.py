@@ -166,6 +166,17 @@ def test_a_curve_that_changes_sign_is_no_win():
     assert [len(one["predictions"]) for one in report["metrics"]] == [1, 1]
 
 
+def test_a_tools_own_metrics_are_compared(write):
+    def go(name, time, size):
+        runs = [(w, 1 + 0.01 * run * (w + 1)) for w in range(4) for run in range(5)]
+        lines = [f"BenchmarkW{w}-8 100 {time * k} ns/op {size * k:.0f} B/op\n" for w, k in runs]
+        return write("".join(lines), name)
+
+    files = [go("old.txt", 200, 1000), go("new.txt", 100, 3000)]
+    claims = compare(files, metric=["ns/op", "B/op"]).report()["claims"]
+    assert [np.exp(one["mean"]) for one in claims] == pytest.approx([0.5, 3], rel=0.02)
+
+
 def test_every_format_has_both_metrics(fits):
     report = fits.report()
     assert r"memory\_mb & lower" in report.to_latex()

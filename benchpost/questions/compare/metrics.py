@@ -75,7 +75,8 @@ def _claim(name: str, data: Comparison) -> Claim:
 def _merged(found: Mapping[str, Comparison]) -> tuple[list[Caveat], list[StatedReading]]:
     """Say each thing once, after the names of its metrics unless it holds for them all."""
     owners: dict[str, dict[str, None]] = {}
-    caveats, readings = [], []
+    caveats: list[Caveat] = []
+    readings: list[StatedReading] = []
     for name, data in found.items():
         own = [replace(one, message=_for_metric(one.message, name)) for one in data.caveats]
         doubts = [

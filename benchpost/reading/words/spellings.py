@@ -1,5 +1,6 @@
 """The roles that a column's name only suggests, as `gpu_name`, `game` and `metric_unit` do."""
 
+import re
 from functools import lru_cache
 
 from benchpost.reading.words.metric import words_of
@@ -43,5 +44,5 @@ def suggested_role(name: str) -> str | None:
 
 def unit_owner(name: str) -> set[str] | None:
     """Return the words for what a column holds the units of: none if simply the score's."""
-    words = set(words_of(name[:200]))
+    words = set(words_of(re.sub(r"(?i)(?=units?$)", " ", name[:200])))
     return words - _UNIT - _ANY_SCORE if words & _UNIT else None

@@ -73,4 +73,4 @@ def _panel(axes: Axes, data: Comparisons, x: int, y: int, keyed: bool) -> None:
 def _around_zero(low: float, high: float) -> tuple[float, float]:
     """Leave room on both sides of no change, so that each corner can be named."""
     span = max(high, 0) - min(low, 0)
-    return min(low - 0.04 * span, -0.25 * span), max(high + 0.04 * span, 0.25 * span)
+    return min(low - 0.04 * span, -0.3 * span), max(high + 0.04 * span, 0.3 * span)
