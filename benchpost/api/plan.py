@@ -11,6 +11,7 @@ import numpy as np
 from benchpost.amounts import Amount
 from benchpost.api.compare import ModelSource, as_model
 from benchpost.api.fit import Fit
+from benchpost.api.fits import Fits
 from benchpost.api.model import Model, read_pair
 from benchpost.api.options import Results, given, subset
 from benchpost.api.plots import draw
@@ -98,6 +99,8 @@ def plan(
         from benchpost.api.load import load  # xarray is slow to import
 
         data = load(data)
+    if isinstance(data, Fits):
+        raise InputError('A plan is for one metric.\nGive its fit, as in fits["NAME"].')
     if isinstance(data, Fit):
         terms = {"model": model or group, "smooth": smooth, "by": by, "assume": assume}
         if late := [*chosen, *(name for name, value in terms.items() if value)]:

@@ -143,6 +143,13 @@ def test_one_metric_with_its_own_settings_is_a_fit():
     assert isinstance(compare(table(), metric=["time_ms", "time_ms"]), bp.Fit)
 
 
+def test_what_needs_one_fit_says_so(fits):
+    with pytest.raises(bp.InputError, match="for one metric"):
+        bp.plan(fits)
+    with pytest.raises(AttributeError, match="Each metric has its own"):
+        fits.save("fit.nc")
+
+
 def test_one_withheld_metric_withholds_the_verdict(cli, monkeypatch):
     summarise = bp.Fit._summarise
 
