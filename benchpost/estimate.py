@@ -5,6 +5,9 @@ from typing import Protocol, Self
 
 from scipy import special
 
+# The chance with which a sample should settle a question, unless the user names another.
+POWER = 0.8
+
 
 class Distribution(Protocol):
     @property

@@ -131,7 +131,9 @@ KINDS: dict[str, Kind] = {
         _DATA,
     ),
     **dict.fromkeys("method workload hardware item process replicate score".split(), _NAMES),
-    **dict.fromkeys("metric missing summary group hypothesis smooth by ingredient".split(), _NAMES),
+    **dict.fromkeys(
+        "metric missing summary group hypothesis smooth by ingredient human slice".split(), _NAMES
+    ),
     **dict.fromkeys(["gap", "se", "total"], _COLUMN),
     **dict.fromkeys(["baseline", "candidate", "sheet", "column", "build", "build_name"], _NAME),
     **dict.fromkeys(["example", "unit", "measure", "kind", "text", "name"], (_Text, "text")),

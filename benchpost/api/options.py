@@ -40,6 +40,8 @@ def read_scores(
     scores = read(data, Told(keywords, methods, reserved, other_metrics, ingredients), held)
     if options.get("normalise") is not None:
         scores = normalised(scores, subset(options, options), {} if held is None else held)
+    if "human" in scores.frame and options.keys() & {"history", "record"}:
+        raise InputError("A history holds no labels by people.\nLeave out --human, or the history.")
     if scores._metric.normalised and options.keys() & {"history", "record"}:
         raise not_normalised("A history")
     return scores

@@ -50,6 +50,7 @@ def read(
     process: Names | None = None,
     replicate: Names | None = None,
     score: Names | None = None,
+    human: Names | None = None,
     gap: str | None = None,
     se: str | None = None,
     total: str | None = None,
@@ -80,6 +81,9 @@ def read(
     method, workload, hardware, item, process, replicate, score, gap, se
         The column that plays each role, where its name does not tell. Several columns may make
         up a label, and with `wide`, `score` may list the columns to read.
+    human
+        People's scores on some items, beside a model's in `score`: a column, or `"rater=human"`
+        for the rows that a column marks. The gap is then the one that people would give.
         An empty list says that no column plays the role.
     total
         The column with each test set's size, where scores are accuracies or counts of passes.

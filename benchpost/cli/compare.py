@@ -21,6 +21,7 @@ _OWN = ("better", "scale", "unit", "equivalence", "run_noise", "se")
     *options.PAIR,
     options.EQUIVALENCE,
     options.INTERVAL,
+    options.HUMAN,
 )
 @options.section(
     "Where it wins",

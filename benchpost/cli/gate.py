@@ -46,6 +46,7 @@ QUESTION = (
 @options.section(
     "The question",
     *QUESTION,
+    options.HUMAN,
     flag(
         "--sequential/--no-sequential",
         None,
@@ -105,6 +106,7 @@ def emit_gate(make: Callable[..., Any], flags: dict[str, Any], *others: Path) ->
         "Test whether this tells which items move. May be repeated. Default: every item column.",
     ),
     *options.PAIR,
+    options.HUMAN,
     *_SAMPLE,
 )
 @options.section(

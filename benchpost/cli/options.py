@@ -119,6 +119,11 @@ INTERVAL = flag(
 EQUIVALENCE = flag(
     "--equivalence", "SIZE", "A gap too small to matter: 2%, or a number on the gap's scale."
 )
+HUMAN = repeated(
+    "--human",
+    "COLUMN",
+    "People's scores on some items, beside a model's. For rows that a column marks: rater=human.",
+)
 RUN_NOISE = flag(
     "--run-noise",
     "SHARE",

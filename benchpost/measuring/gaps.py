@@ -101,7 +101,7 @@ def cell_gaps(pair: Pair, needs: Needs | None = None, run_noise: float | str | N
         cell_frame(pair, cells, needs).iloc[measurement.cells].reset_index(drop=True),
         cells.confounded,
         assumed_shift(pair, measurement.levels, lucky, run_noise, caveats),
-        0.0 if cells.confounded else measured_shift(pair),
+        0.0 if cells.confounded or measurement.judged else measured_shift(pair),
         tuple(caveats),
         descriptors,
         measurement,

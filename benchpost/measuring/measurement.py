@@ -7,9 +7,10 @@ from scipy import special
 
 from benchpost.arrays import Floats, Ints, group_means, group_rows
 from benchpost.caveats import Caveat
-from benchpost.errors import count_of, listing
+from benchpost.errors import InputError, count_of, listing
 from benchpost.measuring.cells import Cells
 from benchpost.measuring.drift import drift_variance
+from benchpost.measuring.judge import Judged
 from benchpost.measuring.noise import overlap, satterthwaite
 from benchpost.measuring.pair import Pair
 from benchpost.reading.repeats import Repeats
@@ -24,7 +25,7 @@ class Measurement:
     `source` (replicates, items, folds or se); with no source it is zero. A single measurement's
     variance divided by `repeats` is the gap's. `levels` holds each method's mean score, shape (2,
     cells). `covariance` sums, over pairs of cells, what shared items add to the variance of their
-    total.
+    total. `judged` holds a judge's and people's scores, and each of their items' cell.
     """
 
     cells: Ints
@@ -37,6 +38,7 @@ class Measurement:
     covariance: float = 0.0
     single_process: bool = False
     items: int | None = None
+    judged: tuple[Judged, Ints] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +53,8 @@ class Items:
 
 def measure(pair: Pair, cells: Cells, caveats: list[Caveat]) -> Measurement:
     caveats += duplicate_caveats(pair, cells)
+    if cells.item is None and "human" in pair.scores.frame:
+        raise InputError("--human compares items on one machine.\nKeep one with --where.")
     if cells.item is not None:
         return _from_items(pair, cells, cells.item, caveats)
     if pair.scores._folds and cells.pooled is None:
@@ -97,6 +101,8 @@ def _from_items(pair: Pair, cells: Cells, item: Ints, caveats: list[Caveat]) -> 
             f"{name_items(pair, items.unmatched)}. If a method crashed on them, this flatters it."
         )
         caveats.append(Caveat("unmatched-items", message))
+    if "human" in pair.scores.frame:
+        return _from_labels(pair, cells, item, items, caveats)
     measurement, cell, repeats = _of_paired(cells, items, "items", caveats)
     measurement = replace(measurement, items=len(items.gap))
     if pair.se is not None:
@@ -118,6 +124,23 @@ def _from_items(pair: Pair, cells: Cells, item: Ints, caveats: list[Caveat]) -> 
     same, _ = group_rows([pair.codes("workload")[items.member], item[items.member]], len(cell))
     covariance = (np.bincount(same, influence) ** 2).sum() - (influence**2).sum()
     return replace(measurement, covariance=max(float(covariance), 0.0))
+
+
+def _from_labels(
+    pair: Pair, cells: Cells, item: Ints, items: Items, caveats: list[Caveat]
+) -> Measurement:
+    """Return people's gap on each cell that has their labels, narrowed by the judge."""
+    assert items.levels is not None
+    unit, member = group_rows([cells.cell, item], len(item))
+    place = np.full(len(member), -1)
+    place[unit[items.member]] = np.arange(len(items.member))
+    judged, cell = Judged.of(pair, place[unit], items.levels), cells.cell[items.member]
+    own = (judged[cell == one] for one in np.unique(cell[judged.labelled]))
+    gaps, more = zip(*((one.adjusted, one.unlabelled_variance()) for one in own), strict=True)
+    at = judged.labelled
+    labelled = Items(items.member[at], np.concatenate(gaps), judged.people[:, at], items.unmatched)
+    found = _of_paired(cells, labelled, "items", caveats)[0]
+    return replace(found, variance=found.variance + more, items=len(at), judged=(judged, cell))
 
 
 def _from_folds(pair: Pair, cells: Cells, folds: int, caveats: list[Caveat]) -> Measurement:

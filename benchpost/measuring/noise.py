@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from benchpost.arrays import Floats
+from benchpost.arrays import Floats, Ints
 from benchpost.caveats import Caveat
 
 
@@ -76,3 +76,16 @@ def chance_of_excess(ratio: Floats, dof: Floats, other_dof: float = 1e9) -> Floa
     scaled = np.asarray(ratio)[..., None] * dof / other_dof
     logs = (dof + other_dof) * (np.log1p(scaled) - np.log1p(scaled / true)) - dof * np.log(true)
     return special.expit(special.logsumexp(logs / 2, -1, -np.diff(edges)) - np.log(3))
+
+
+def standard_error(values: Floats, cluster: Ints | None) -> tuple[float, float]:
+    """Return the standard error of the mean of `values`, and its degrees of freedom.
+
+    With clusters it is the bias-reduced sandwich estimate. Unequal clusters count as fewer.
+    """
+    n = len(values)
+    if cluster is None:
+        return (float(np.std(values, ddof=1) / np.sqrt(n)) if n > 1 else 0.0), max(n - 1, 1)
+    shares = np.bincount(cluster) / n
+    sums = np.bincount(cluster, values - values.mean()) / n
+    return float(np.sqrt((sums**2 / (1 - shares)).sum())), max(1 / (shares**2).sum() - 1, 1)

@@ -40,7 +40,7 @@ class Outcomes:
 def count_outcomes(pair: Pair, cells: Cells, kept: np.ndarray) -> Outcomes | None:
     """Return the `kept` cells' outcomes, or None if the scores are not passes and failures."""
     frame, count = pair.scores.frame, len(cells.labels)
-    if pair.side is None or pair.gap_scale != "difference":
+    if pair.side is None or pair.gap_scale != "difference" or "human" in frame:
         return None
     slot = cells.cell + count * pair.side.astype(np.int64)
 

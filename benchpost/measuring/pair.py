@@ -103,6 +103,8 @@ def all_methods(scores: Scores, gap_scale: str | None = None) -> Pair:
         caveats.append(
             Caveat("failed-runs", f"Every run of {listing(lost)} failed, so it is not ranked.")
         )
+    if "human" in scores.frame:
+        raise InputError("People's labels correct the gap of two methods.\nUse compare or gate.")
     side = scores.frame["method"].cat.set_categories(methods).cat.codes.to_numpy()
     names = methods[0], methods[1]
     return _on_gap_scale(scores, failures, names, side, gap_scale, caveats, len(methods))
@@ -120,6 +122,9 @@ def _on_gap_scale(
     ready = side is None
     values = scores.frame["gap" if ready else "score"].to_numpy()
     se = scores.frame["se"].to_numpy() if "se" in scores.frame else None
+    if "human" in scores.frame:
+        _check_judged(scores, gap_scale)
+        gap_scale = "difference"
     reading = (
         Reading("scale", gap_scale, "told")
         if gap_scale
@@ -139,6 +144,18 @@ def _on_gap_scale(
     return Pair(
         scores, failures, *names, scores._metric, better, gap_scale, side, values, se, (*caveats,)
     )
+
+
+def _check_judged(scores: Scores, gap_scale: str | None) -> None:
+    if "item" not in scores.frame:
+        raise InputError(
+            f"{source_name(scores)}: --human needs the items that both methods were scored on.\n"
+            "Name their column with --item."
+        )
+    if gap_scale == "log-ratio" or scores._metric.normalised:
+        raise InputError(
+            "People's scores are compared as plain differences.\nLeave out --scale and --normalise."
+        )
 
 
 def _name_ready_gaps(

@@ -43,6 +43,7 @@ class ReadOptions(TypedDict, total=False):
     process: Names | None
     replicate: Names | None
     score: Names | None
+    human: Names | None
     gap: str | None
     se: str | None
     total: str | None

@@ -102,3 +102,13 @@ def select(scores: Scores, rows: Mask) -> Scores:
     if rows.all():
         return scores
     return replace(scores, frame=scores.frame[rows], _others=scores._others[rows])
+
+
+def by_people(scores: Scores) -> Scores:
+    """Return the rows that people scored, with their scores. Without a judge, that is all."""
+    if "human" not in scores.frame:
+        return scores
+    found = select(scores, scores.frame["human"].notna().to_numpy())
+    return replace(
+        found, frame=found.frame.assign(score=found.frame["human"]).drop(columns="human")
+    )

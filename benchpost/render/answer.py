@@ -7,6 +7,7 @@ from benchpost.questions.plan.remedies import MORE_MACHINES
 from benchpost.render.design import REMEDIES
 from benchpost.render.document import Paragraph
 from benchpost.render.figures import level, value
+from benchpost.render.judge import more_labels
 from benchpost.render.notes import marks
 from benchpost.render.phrases import TONES, WITHHELD, Voice, at_point
 from benchpost.render.places import clearest, words_for
@@ -15,7 +16,8 @@ _SETTLED = ("better", "worse", "equivalent")
 _DOUBTS = ("low-contraction", "prior-sensitive", "prior-conflict")
 # These can reverse or void the verdict, so its sentence points to them.
 _ASSUMPTIONS = """model-misfit noise-follows-gap setting-differs drift similar-methods
-    few-outcomes replicates-paired workload-families uneven-machines""".split()
+    few-outcomes replicates-paired workload-families uneven-machines
+    labels-not- human-unused""".split()
 
 
 def machines(data: Comparison) -> str:
@@ -232,6 +234,8 @@ def ways_to_narrow(data: Comparison) -> list[tuple[str, float]]:
 
 
 def _remedy(data: Comparison) -> str:
+    if data.human:
+        return f" {more_labels(data.human)}"
     ways = [one for one in ways_to_narrow(data)[:1] if one[1] >= 0.01]
     return "".join(f" Measuring {way} would narrow that by {share:.0%}." for way, share in ways)
 

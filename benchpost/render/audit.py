@@ -7,6 +7,7 @@ from benchpost.questions.gate.samples import VALIDLY
 from benchpost.render.document import Document, Facts, Grid, Heading, Paragraph, Title
 from benchpost.render.figures import level, percent, significant
 from benchpost.render.gate import tally
+from benchpost.render.judge import judge_facts, worth
 from benchpost.render.notes import footnotes, marks
 from benchpost.render.phrases import Voice, column_mapping, direction
 
@@ -17,9 +18,11 @@ def audit_document(data: Audit) -> Document:
     size = count_of(data.n, ("paired " if data.candidate else "") + data.unit)
     size += f" in {count_of(data.workloads, 'workload')}" if data.workloads else ""
     names = " vs ".join(filter(None, [data.candidate, data.baseline]))
-    facts = _pair(data) + _lattice(data) + _threshold(data) + _required(data) + column_mapping(data)
+    facts = judge_facts(data, data.human) + _pair(data)
+    facts += _lattice(data) + _threshold(data) + _required(data) + column_mapping(data)
     return [
         Title(f"Audit of {names}", f"{direction(data)} · {size}"),
+        *_judge(data),
         _answer(data),
         *([Facts(facts)] if facts else []),
         *_validity(data),
@@ -57,6 +60,24 @@ def _answer(data: Audit) -> Paragraph:
     if required:
         return Paragraph(text, f"Can resolve {voice.size(required.effect)}.", "good")
     return Paragraph(text + " To see if that is enough, pass --effect." * bool(mde))
+
+
+def _judge(data: Audit) -> Document:
+    if not (judge := data.human):
+        return []
+    size, doubts = Voice.of(data).size(judge.tolerance, 2), marks(data, "labels-not-")
+    if judge.verdict == "alone":
+        text = (
+            f"On this comparison it follows people, and its bias is under {size}. Another change "
+            "could fool it, so label a sample again from time to time."
+        )
+        return [Paragraph(text + doubts, "The judge is good enough to gate on.", "good")]
+    text = f"The labels do not show that it follows people to within {size}. "
+    if judge.verdict == "with-labels":
+        text += f"Gate with --human, where it is worth {worth(judge)}."
+        return [Paragraph(text + doubts, "Do not gate on the judge alone.", "unsure")]
+    text += "It also adds little to them, so gate with --human and label more items."
+    return [Paragraph(text + doubts, "The judge is not good enough to gate on.", "bad")]
 
 
 def _pair(data: Audit) -> Lines:

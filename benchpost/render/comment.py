@@ -20,6 +20,7 @@ _MOST_CAVEATS = 3
 # By the start of their codes, the caveats that could overturn a verdict, gravest first.
 _BEARING = (
     *"confounded- all-worst method-all-worst hidden- scored-as-worst unmatched-items".split(),
+    *"labels-not- human-unused".split(),
     *"unpaired-cells failed-runs setting-differs baseline-assumed files-reversed drift".split(),
     *"margin-large history-too-short runner-too-noisy workloads-gone no-losses".split(),
     *"run-noise-assumed runs-identical budget-spent output-ignored".split(),

@@ -9,6 +9,7 @@ from benchpost.render.answer import answer, machines, ways_to_narrow
 from benchpost.render.design import inventory, prior, rank, reference, scale_prior
 from benchpost.render.document import Document, Facts, Grid, Heading
 from benchpost.render.figures import estimate_figures, level, percent, significant, value
+from benchpost.render.judge import judge_facts
 from benchpost.render.notes import footnotes
 from benchpost.render.phrases import Voice, at_point, cells_title, column_mapping
 from benchpost.render.places import asked_for, places
@@ -19,6 +20,7 @@ _NOTABLE_SHIFT = 0.2  # in posterior sds
 
 def comparison_document(data: Comparison, all_caveats: bool = False) -> Document:
     facts = [
+        *judge_facts(data, data.human),
         *_chances(data),
         *_variance(data),
         *_influence(data),

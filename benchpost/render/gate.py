@@ -8,6 +8,7 @@ from benchpost.questions.gate.result import Decision, Gate, MetricGate, Tally, W
 from benchpost.questions.gate.samples import VALIDLY
 from benchpost.render.document import Document, Facts, Grid, Heading, Paragraph, Title
 from benchpost.render.figures import level
+from benchpost.render.judge import judge_facts
 from benchpost.render.notes import footnotes, marks
 from benchpost.render.phrases import Voice, column_mapping, direction, pair_title
 from benchpost.render.remedy import remedy
@@ -16,7 +17,7 @@ from benchpost.text import visible
 
 _MOST_ROWS = 10
 _POINTERS = "no-losses hidden- method-all-worst margin- baseline-assumed drift setting-differs"
-_POINTERS += " history- runner- workloads-gone"
+_POINTERS += " history- runner- workloads-gone labels-not- human-unused"
 
 
 def gate_document(data: Gate) -> Document:
@@ -53,7 +54,8 @@ def size(data: MetricGate) -> str:
     workloads = count_of(len(data.workloads), "workload") if data.workloads[1:] else ""
     if data.unit == "run":
         return ", ".join(filter(None, [workloads, f"{count_of(data.n, 'run')} each"]))
-    return " in ".join(filter(None, [count_of(data.n, f"paired {data.unit}"), workloads]))
+    kind = "labelled" if data.human else "paired"
+    return " in ".join(filter(None, [count_of(data.n, f"{kind} {data.unit}"), workloads]))
 
 
 def _answer(data: MetricGate, whole: Gate) -> str:
@@ -166,7 +168,7 @@ def details(data: MetricGate, most: int = _MOST_ROWS) -> Document:
 
 
 def _facts(data: MetricGate, hidden: list[WorkloadDecision]) -> list[tuple[str, str]]:
-    facts = []
+    facts = judge_facts(data, data.human)
     if hidden:
         counts = Counter(one.verdict for one in hidden)
         kinds = " · ".join(f"{count:,} {verdict}" for verdict, count in counts.items())

@@ -14,8 +14,8 @@ _R = TypeVar("_R", bound=Findings)
 # By the start of their codes, from those that void an answer to those that only qualify it.
 _GRAVITY = (
     "cross-check high-rhat low-ess divergences integration-error confounded-",
-    "setting-differs model-misfit drift too-short option-unused too-few-rows reference- direction-"
-    " unlike-",
+    "labels-not- human-unused setting-differs model-misfit drift too-short option-unused "
+    "too-few-rows reference- direction- unlike-",
     "failed-runs skipped-runs unpaired-cells unmatched-items similar-methods duplicate-rows",
     "low-contraction prior- influential- noise-follows workload-families replicates- few-outcomes"
     " uneven- similar-machines",

@@ -43,6 +43,12 @@ def method_text(data: Comparison) -> str:
 
 def _model(data: Comparison) -> str:
     text = f"We modelled the {data.scale} of the scores on each cell as {data.equation}."
+    if data.human:
+        text += (
+            f" The gap is that of people's labels on {data.human.labelled:,} of "
+            f"{data.human.items:,} items, adjusted by a judge's scores as in prediction-powered "
+            "inference."
+        )
     if data.likelihood != "normal":
         text += f" The likelihood is {data.likelihood.replace('student', 'Student')}."
     if point := data.design.reference:

@@ -4,6 +4,7 @@ import math
 
 from benchpost.errors import count_of
 from benchpost.questions.gate.result import MetricGate, Needed
+from benchpost.render.judge import more_labels
 from benchpost.render.phrases import Voice
 
 
@@ -11,6 +12,8 @@ def remedy(data: MetricGate) -> str:
     needed = data.needed
     if needed is None:
         return ""
+    if data.human and data.per == "overall":
+        return more_labels(data.human, fresh=not data.sequential)
     needs = [one.needed for one in data.workloads if one.needed and data.per == "workload"]
     # One regression settles the gate, while a pass needs every workload.
     in_reach = all(one.realistic for one in needs) or needed.outcome == "regression"

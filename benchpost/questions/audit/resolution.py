@@ -7,9 +7,10 @@ import numpy as np
 from scipy import special
 
 from benchpost.arrays import Floats
+from benchpost.measuring.noise import standard_error
 from benchpost.questions.audit.result import Mover, Movers, PairingGain, Required
 from benchpost.questions.gate.bootstrap import Bins, independent_units
-from benchpost.questions.gate.evidence import ItemEvidence, standard_error
+from benchpost.questions.gate.evidence import ItemEvidence
 from benchpost.questions.gate.items import Sample
 from benchpost.questions.gate.matching import label_names
 from benchpost.questions.gate.samples import normal_mde, smallest, student_mde, units_to_clear

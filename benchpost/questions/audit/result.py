@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from benchpost.estimate import FullEstimate
 from benchpost.questions.gate.result import Ends, Tally
+from benchpost.questions.judge import Judge
 from benchpost.questions.result import Findings, Record
 
 
@@ -114,6 +115,13 @@ class Validity(Record):
     signal_to_noise: SignalToNoise | None = None
 
 
+class JudgeAudit(Judge):
+    """`verdict` is `alone` if the bias is within the `tolerance`, `with-labels`, or `no-help`."""
+
+    verdict: str
+    tolerance: float
+
+
 class Resolution(Record):
     """With one method, there is no candidate and nothing after `means`."""
 
@@ -131,6 +139,7 @@ class Resolution(Record):
     movers: Movers | None = None
     required: Required | None = None
     hypotheses: Sequence[Hypothesis] = ()
+    human: JudgeAudit | None = None
 
 
 class Audit(Resolution, Findings, kw_only=True):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ import numpy as np
 from benchpost.amounts import Amount
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, check_choice, check_number, count_of
+from benchpost.estimate import POWER
+from benchpost.measuring.noise import standard_error
 from benchpost.measuring.pair import Pair, pair_methods
 from benchpost.options import flag, unused
 from benchpost.questions.audit import resolution
@@ -18,6 +21,7 @@ from benchpost.questions.audit.measures import Measure
 from benchpost.questions.audit.result import (
     Audit,
     Detectable,
+    JudgeAudit,
     Lattice,
     Means,
     Resolution,
@@ -27,13 +31,24 @@ from benchpost.questions.audit.run import Run
 from benchpost.questions.audit.validity import COLUMNS, check_validity
 from benchpost.questions.gate.bootstrap import percentile_interval, resampled_means
 from benchpost.questions.gate.bounds import score_bounds
-from benchpost.questions.gate.evidence import standard_error
 from benchpost.questions.gate.items import Sample, clusters
 from benchpost.questions.gate.margins import on_gap_scale
-from benchpost.questions.gate.samples import POWER, normal_mde, student_mde
+from benchpost.questions.gate.samples import normal_mde, student_mde
 from benchpost.questions.gate.suite import bounds_of, read_sample
+from benchpost.questions.judge import describe_judge
 from benchpost.questions.result import describe_scores
-from benchpost.reading.scores import Scores, caveats_of, direction_of, select, source_name
+from benchpost.reading.scores import (
+    Scores,
+    by_people,
+    caveats_of,
+    direction_of,
+    select,
+    source_name,
+)
+
+# The least correlation of a judge that could see a new regression, and the least share of the
+# labels' variance that is worth a judge's cost.
+_FOLLOWS, _HELPS = 0.7, 0.2
 
 
 def summarise_audit(scores: Scores, settings: Mapping[str, Any]) -> Audit:
@@ -52,7 +67,7 @@ def summarise_audit(scores: Scores, settings: Mapping[str, Any]) -> Audit:
     if len(real.methods) > 1 or "gap" in real.frame:
         pair = pair_methods(real, *map(settings.get, ("baseline", "candidate", "scale")))
         found = _paired(pair, settings, interval, power, seed, caveats)
-        real, better, scale = pair.scores, pair.better, pair.gap_scale
+        real, better, scale = by_people(pair.scores), pair.better, pair.gap_scale
     else:
         found, better, scale = _alone(real, caveats), direction_of(real), "difference"
         paired = settings.keys() & {"effect", "power", "hypothesis", "candidate", "unmatched"}
@@ -110,8 +125,8 @@ def _paired(
     seed: int,
     caveats: list[Caveat],
 ) -> Resolution:
-    sample = _sample(pair, settings, caveats)
-    evidence = sample.evidence()
+    whole = _sample(pair, settings, caveats)
+    sample, evidence = whole.labelled, whole.evidence()
     varies = evidence.sd > 1e-9 * evidence.jump
     if not varies:
         message = (
@@ -119,18 +134,18 @@ def _paired(
             "benchmark resolves. Audit it with a change that moves some scores."
         )
         caveats.append(Caveat("zero-spread", message))
-    if evidence.run_sd:
+    if evidence.run_sd and not whole.judged:
         message = (
             "Whole runs differ from each other, and more items do not reduce that. The MDE counts "
             "it, but the number of items required does not. Add runs."
         )
         caveats.append(Caveat("run-noise", message))
-    required, effect = None, settings.get("effect", settings.get("margin"))
+    required, size, effect = None, 0.0, settings.get("effect", settings.get("margin"))
     if effect is not None:
         size = on_gap_scale(Amount.parse("effect", effect, zero=True), pair, evidence.baseline)
         rng = np.random.default_rng(seed)
         if varies and size > 0:
-            required = resolution.required(sample, evidence, size, interval, power, rng)
+            required = resolution.required(sample, sample.evidence(), size, interval, power, rng)
     used = [given for name in COLUMNS if isinstance(given := settings.get(name, name), str)]
     asked, stated = settings.get("hypothesis"), settings.get("hypotheses", {})
     means = Means(None, None) if sample.levels is None else Means(*sample.levels.mean(axis=1))
@@ -152,7 +167,23 @@ def _paired(
         movers=resolution.movers(sample, interval),
         required=required,
         hypotheses=test_hypotheses(pair, sample, stated, asked, used, seed, caveats),
+        human=_judge(whole, interval, size or normal_mde(evidence.total_sd, interval, power)),
     )
+
+
+def _judge(sample: Sample, interval: float, effect: float) -> JudgeAudit | None:
+    """A judge can gate alone if its bias could not hide half of the `effect` that matters."""
+    if not (judged := sample.judged):
+        return None
+    found = describe_judge(judged, sample.cluster, interval, None)
+    # A judge that agrees on a few items may still err on others, as the gate's interval allows.
+    errors = judged.gap[judged.labelled] - judged.human
+    ends = replace(sample.labelled, gap=errors).evidence().ends(interval)
+    follows = (found.correlation or 0) >= _FOLLOWS
+    alone = follows and max(-ends[0], ends[1]) < effect / 2
+    helps = judged.adjusted.var() < (1 - _HELPS) * judged.human.var()
+    verdict = "alone" if alone else "with-labels" if helps else "no-help"
+    return JudgeAudit(**vars(found), verdict=verdict, tolerance=effect / 2)
 
 
 def _sample(pair: Pair, settings: Mapping[str, Any], caveats: list[Caveat]) -> Sample:

@@ -8,6 +8,7 @@ from benchpost.engines.diagnostics import Diagnostics
 from benchpost.estimate import Estimate, FullEstimate
 from benchpost.questions.describe import FittedLatent, GapFindings, NamedPrior
 from benchpost.questions.design import Design
+from benchpost.questions.judge import Judge
 from benchpost.questions.result import Record
 
 
@@ -157,6 +158,7 @@ class Comparison(GapFindings):
     predictions: list[Prediction] = field(default_factory=list)
     scale_prior: NamedPrior | None = None
     elsewhere: Expectation | None = None
+    human: Judge | None = None
 
     @property
     def claim(self) -> FullEstimate:

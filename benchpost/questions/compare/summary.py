@@ -10,6 +10,7 @@ from benchpost.engines.fitting import Analysis
 from benchpost.engines.posterior import Mixture
 from benchpost.errors import listing
 from benchpost.estimate import Estimate, FullEstimate
+from benchpost.measuring.judge import among
 from benchpost.model.declaration import Declaration, likelihood_of
 from benchpost.model.estimands import Estimand
 from benchpost.model.likelihoods import PassFail
@@ -39,6 +40,7 @@ from benchpost.questions.compare.unmeasured import without_scatter
 from benchpost.questions.compare.verdict import Question
 from benchpost.questions.describe import FittedLatent, NamedPrior, describe_gaps, equation
 from benchpost.questions.design import Design, diagnose
+from benchpost.questions.judge import describe_judge, judge_caveats
 from benchpost.questions.plan.remedies import remedies
 
 MIN_CONTRACTION = 0.5
@@ -98,6 +100,16 @@ def summarise(breakdown: Breakdown, question: Question, brief: bool = False) -> 
     signs = np.sign(problem.gaps) * question.sign
     places = _places(breakdown, question) if breakdown.affordable and not brief else {}
     assumed += _uneven(breakdown, places.get("by", {}).get("hardware", []))
+    judge_found = None
+    if resolved.gaps.measurement.judged:
+        judged, cell = resolved.gaps.measurement.judged
+        open_one = (
+            (here if design.local_estimable else effect)
+            if claim_verdict == "inconclusive"
+            else None
+        )
+        judge_found = describe_judge(judged, among(cell, cell >= 0), question.interval, open_one)
+        assumed += judge_caveats(judged)
     other = elsewhere(problem, posterior) if design.local_estimable else None
     prior = problem.coefficients[0].prior
     assert isinstance(prior, Prior)
@@ -156,6 +168,7 @@ def summarise(breakdown: Breakdown, question: Question, brief: bool = False) -> 
         observed_wins=result.Wins(*(int((signs == side).sum()) for side in (1, -1, 0))),
         scale_prior=NamedPrior.of(problem),
         elsewhere=result.Expectation(**vars(gap(other[0])), source=other[1]) if other else None,
+        human=judge_found,
         **places,
     )
 

@@ -5,13 +5,15 @@ from typing import Any
 import numpy as np
 
 from benchpost.errors import InputError
-from benchpost.reading.scores import Scores, places
+from benchpost.reading.scores import Scores, by_people, places
 
 Bounds = tuple[float, float]
 
 
 def score_bounds(scores: Scores, declared: Any) -> Bounds | None:
     """Return the declared bounds, or those that the scores suggest. None means unbounded."""
+    # Without any label there is nothing to bound, and the gate will say so.
+    scores = by_people(scores) or scores
     if declared is None:
         return _detect(scores)
     if declared == "none":

@@ -4,9 +4,10 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from benchpost.estimate import POWER
 from benchpost.questions.gate.evidence import Evidence, ItemEvidence
 from benchpost.questions.gate.result import Decision, Needed
-from benchpost.questions.gate.samples import POWER, is_realistic, student_mde, units_to_clear
+from benchpost.questions.gate.samples import is_realistic, student_mde, units_to_clear
 
 # Worst first. Several verdicts together give the earliest of them.
 VERDICTS = (

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from benchpost.arrays import Floats, Ints
 from benchpost.estimate import FullEstimate
 from benchpost.questions.gate.sequential import sequential_level
+
+_FEW_ITEMS = 6
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,8 @@ class ItemEvidence(Evidence):
     """Paired items, whose gaps are often zero and sometimes large. Student's interval fails there.
 
     `variance` and `third` are the gaps' central moments, `tied` is the share of zeros, and `jump`
-    is how far an unseen item may move. `bounded` says that none can move further. With several
+    is how far an unseen item may move. `bounded` says that none can move further, and `usual` is
+    how far graded scores like these do. With several
     `clusters`, `sd` and `dof` are theirs. `run_sd` is the luck of whole runs, which more items do
     not reduce. docs/gate.md explains the interval.
     """
@@ -75,6 +77,7 @@ class ItemEvidence(Evidence):
     third: float
     tied: float
     jump: float
+    usual: float
     bounded: bool
     clusters: int
     run_sd: float = 0.0
@@ -90,7 +93,7 @@ class ItemEvidence(Evidence):
     def ends(self, interval: float, growth: Any = 1.0) -> tuple[Any, Any]:
         n, limit = self.n * growth, self.jump if self.bounded else np.inf
         level = sequential_level(interval, n, max(n - 1, 1)) if self.sequential else interval
-        if level == 1:
+        if level == 1 or not self.n:
             return -limit, limit
         # A kind of item that is unseen now was unseen at every look before, so looks cost nothing.
         candidates = [self._smoothed(level, n), self._unseen(interval, growth)]
@@ -101,16 +104,21 @@ class ItemEvidence(Evidence):
         upper = self.mean + np.hypot(np.max([c[1] for c in candidates], axis=0) - self.mean, run)
         return np.maximum(lower, -limit), np.minimum(upper, limit)
 
+    def _move(self, n: Any) -> Any:
+        """Return how far an unseen item should move. Ties and few items say little of that."""
+        seen = (1 - self.tied) ** 2 * np.maximum(1 - (_FEW_ITEMS / n) ** 2, 0)
+        return self.jump - seen * (self.jump - self.usual)
+
     def _smoothed(self, interval: float, n: Any) -> tuple[Any, Any]:
-        """Return the Bayesian bootstrap's ends from its moments, with pseudo-items at ±`jump`."""
+        """Return the Bayesian bootstrap's ends from its moments, with pseudo-items at ±`_move`."""
         # Ties say nothing of how far an item moves, so the prior has more weight among them.
         pseudo = (1 + self.tied) / 2
-        total = n + pseudo
+        total, move = n + pseudo, self._move(n)
         centre = self.mean * n / total
         shift = self.mean - centre
-        variance = (n * (self.variance + shift**2) + pseudo * (self.jump**2 + centre**2)) / total
+        variance = (n * (self.variance + shift**2) + pseudo * (move**2 + centre**2)) / total
         third = n * (self.third + 3 * self.variance * shift + shift**3)
-        third = (third - pseudo * centre * (3 * self.jump**2 + centre**2)) / total
+        third = (third - pseudo * centre * (3 * move**2 + centre**2)) / total
         share = (1 + interval) / 2
         reach = special.stdtrit(np.maximum(n - 1, 1), share) * np.sqrt(variance / (total - 1))
         # The Cornish-Fisher term for skew. It may lengthen a tail, but never shortens the other.
@@ -120,18 +128,5 @@ class ItemEvidence(Evidence):
     def _unseen(self, interval: float, growth: Any) -> tuple[Any, Any]:
         """Leave room for a kind of item that is too rare to have been drawn: the rule of three."""
         share = -np.expm1(np.log1p(-interval) / (self.n * growth))
-        kept = self.mean * (1 - share)
-        return kept - share * self.jump, kept + share * self.jump
-
-
-def standard_error(values: Floats, cluster: Ints | None) -> tuple[float, float]:
-    """Return the standard error of the mean of `values`, and its degrees of freedom.
-
-    With clusters it is the bias-reduced sandwich estimate. Unequal clusters count as fewer.
-    """
-    n = len(values)
-    if cluster is None:
-        return (float(np.std(values, ddof=1) / np.sqrt(n)) if n > 1 else 0.0), max(n - 1, 1)
-    shares = np.bincount(cluster) / n
-    sums = np.bincount(cluster, values - values.mean()) / n
-    return float(np.sqrt((sums**2 / (1 - shares)).sum())), max(1 / (shares**2).sum() - 1, 1)
+        kept, move = self.mean * (1 - share), self._move(self.n * growth)
+        return kept - share * move, kept + share * move

@@ -8,11 +8,14 @@ import pandas as pd
 from benchpost.arrays import Floats, Ints, group_means, group_rows
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError
+from benchpost.measuring.judge import Judged, among
+from benchpost.measuring.noise import standard_error
 from benchpost.measuring.pair import Pair
 from benchpost.questions.gate.bounds import Bounds
-from benchpost.questions.gate.evidence import ItemEvidence, standard_error
+from benchpost.questions.gate.evidence import ItemEvidence
 from benchpost.questions.gate.matching import Match, refusal
 from benchpost.questions.gate.result import GapCount, Tally
+from benchpost.questions.judge import judge_caveats
 from benchpost.reading.scores import source_name
 
 _MOST_STEPS = 50
@@ -23,6 +26,7 @@ class Sample:
     """Each item's `labels`, `gap` and one of its rows. `levels` is (2, items), or None.
 
     `cluster` numbers the items' workloads, if there are several. `sign` is that of a better gap.
+    If they are `judged`, the scores are a judge's, and the evidence is about people's.
     """
 
     labels: pd.DataFrame
@@ -33,6 +37,7 @@ class Sample:
     bounds: Bounds | None
     sign: int
     run_sd: float = 0.0
+    judged: Judged | None = None
 
     @property
     def unit(self) -> str:
@@ -59,21 +64,57 @@ class Sample:
             steps, counts = np.unique(bins, return_counts=True)
         return [GapCount(step * size + 0.0, n) for step, n in zip(steps, counts, strict=True)]
 
+    def subset(self, items: Ints) -> "Sample":
+        """Return some of the items, which must be in rising order."""
+        return replace(
+            self,
+            labels=self.labels.iloc[items],
+            row=self.row[items],
+            gap=self.gap[items],
+            levels=None if self.levels is None else self.levels[:, items],
+            cluster=among(self.cluster, items),
+            judged=self.judged and self.judged[items],
+        )
+
+    @property
+    def labelled(self) -> "Sample":
+        """The items that people scored, with their scores. Without a judge, that is all."""
+        if not (judged := self.judged):
+            return self
+        found, levels = (
+            self.subset(np.flatnonzero(judged.labelled)),
+            judged.people[:, judged.labelled],
+        )
+        return replace(found, gap=judged.human, levels=levels, judged=None)
+
     def by_workload(self) -> dict[str, "Sample"]:
         if self.cluster is None:
             return {}
         names = self.labels["workload"].array
         parts = np.split(np.arange(len(self.gap)), np.flatnonzero(np.diff(self.cluster)) + 1)
-        return {
-            names[part[0]]: replace(self, gap=self.gap[part], levels=levels, cluster=None)
-            for part in parts
-            for levels in [None if self.levels is None else self.levels[:, part]]
-        }
+        return {names[part[0]]: self.subset(part) for part in parts}
 
     def evidence(self) -> ItemEvidence:
-        gap, mean = self.gap, float(self.gap.mean())
-        tied = float((gap == 0).mean())
+        if not (judged := self.judged):
+            return self._evidence(self.gap)
+        if not judged.labelled.any():
+            guess = judged.offset + judged.weight * float(self.gap.mean())
+            return replace(self._evidence(self.gap), n=0, mean=guess, losses=True, void=True)
+        found = self.labelled._evidence(judged.adjusted)
+        # The judge may have seen a loss on an item that no person saw.
+        losses = found.losses or bool((self.gap[~judged.labelled] * self.sign < 0).any())
+        rest = float(np.sqrt(judged.unlabelled_variance(self.cluster)))
+        # What the judge leaves unexplained moves less than the scores do.
+        left = judged.adjusted - found.mean
+        share = left.std() / judged.human.std() if judged.weight else 1.0
+        usual = min(max(share * found.usual, np.abs(left).max()), found.usual)
+        return replace(found, losses=losses, run_sd=rest, usual=float(usual))
+
+    def _evidence(self, gap: Floats) -> ItemEvidence:
+        """`gap` may have been adjusted. What an item can do is still read from its own."""
+        mean, tied = float(gap.mean()), float((self.gap == 0).mean())
         sd, dof = standard_error(gap, self.cluster)
+        jump = self._jump(tied)
         return ItemEvidence(
             len(gap),
             self.unit,
@@ -81,16 +122,22 @@ class Sample:
             sd,
             dof,
             baseline=None if self.levels is None else float(self.levels[0].mean()),
-            losses=bool((gap * self.sign < 0).any()),
+            losses=bool((self.gap * self.sign < 0).any()),
             void=self.at_worst(0) and self.at_worst(1),
             variance=float(gap.var()),
             third=float(((gap - mean) ** 3).mean()),
             tied=tied,
-            jump=self._jump(tied),
+            jump=jump,
+            usual=min(self._usual(), jump) if self.bounds else jump,
             bounded=self.bounds is not None,
             clusters=1 if self.cluster is None else int(self.cluster[-1]) + 1,
             run_sd=self.run_sd,
         )
+
+    def _usual(self) -> float:
+        """Return the largest move seen, or twice the scores' sd if that is more."""
+        spread = np.inf if self.levels is None else 2 * float(self.levels.std())
+        return max(float(np.abs(self.gap).max()), spread)
 
     def _jump(self, tied: float) -> float:
         if self.bounds:
@@ -128,7 +175,14 @@ def pair_sample(
     gap[np.abs(gap) <= 1e-12 * np.abs(levels).max(axis=0)] = 0
     labels = labels.iloc[member].reset_index(drop=True)
     sides = None if pair.side is None else levels
-    return Sample(labels, match.row[kept[member]], gap, sides, clusters(labels), bounds, sign)
+    sample = Sample(labels, match.row[kept[member]], gap, sides, clusters(labels), bounds, sign)
+    if "human" not in pair.scores.frame:
+        return sample
+    place = np.full(len(match.labels), -1)
+    place[kept] = item
+    judged = Judged.of(pair, place[match.entry], levels)
+    caveats += judge_caveats(judged)
+    return replace(sample, judged=judged)
 
 
 def clusters(labels: pd.DataFrame) -> Ints | None:

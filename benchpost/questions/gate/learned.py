@@ -11,14 +11,13 @@ from scipy import special
 from benchpost.arrays import Floats
 from benchpost.caveats import Caveat
 from benchpost.errors import count_of, listing
-from benchpost.estimate import FullEstimate
+from benchpost.estimate import POWER, FullEstimate
 from benchpost.measuring.history import History
 from benchpost.options import flag, unused
 from benchpost.questions.gate.decision import VERDICTS, worst
 from benchpost.questions.gate.margins import Margins
 from benchpost.questions.gate.past import series_of
 from benchpost.questions.gate.result import Decision, Learned, MetricGate, WorkloadDecision
-from benchpost.questions.gate.samples import POWER
 from benchpost.questions.gate.suite import Part, Suite
 from benchpost.questions.history.limits import (
     FEWEST_BUILDS,

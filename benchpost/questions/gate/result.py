@@ -1,6 +1,7 @@
 """What a gate finds."""
 
 from benchpost.estimate import FullEstimate
+from benchpost.questions.judge import Judge
 from benchpost.questions.result import PairFindings, Record
 
 
@@ -74,6 +75,7 @@ class MetricGate(Decision, PairFindings):
     movers: Tally | None
     bootstrap: Ends | None
     history: Learned | None
+    human: Judge | None
 
 
 class Gate(MetricGate):

@@ -8,11 +8,11 @@ import numpy as np
 from scipy import special
 
 from benchpost.arrays import Floats
+from benchpost.estimate import POWER
 
 if TYPE_CHECKING:
     from benchpost.questions.gate.evidence import Evidence
 
-POWER = 0.8
 # Adding to a sample until its fixed interval settles multiplies the false verdicts.
 VALIDLY = "a fresh sample of a size fixed beforehand, or --sequential from the first look"
 MOST_UNITS = 10**9

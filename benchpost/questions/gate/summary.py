@@ -20,6 +20,7 @@ from benchpost.questions.gate.margins import Margins
 from benchpost.questions.gate.result import Decision, Gate, MetricGate, Needed, WorkloadDecision
 from benchpost.questions.gate.samples import VALIDLY
 from benchpost.questions.gate.suite import Part, Suite, gather_evidence
+from benchpost.questions.judge import describe_judge
 from benchpost.questions.result import describe_pair
 
 
@@ -85,6 +86,12 @@ def _summarise(suite: Suite, settings: Mapping[str, Any], tests: int) -> MetricG
     needed = _most_needed(deciding) if verdict == "inconclusive" and steady else None
     w = deciding[0] if len(deciding) == 1 else overall
     top = Decision(w.stated_margin, verdict, w.margin, w.n, w.unit, w.gap, w.mde, needed)
+    human = None
+    if sample and sample.judged:
+        unsettled = top.gap if verdict == "inconclusive" else None
+        edge = -sign * (top.margin or 0)
+        human = describe_judge(sample.judged, sample.cluster, interval, unsettled, edge)
+    sample = sample and sample.labelled
     ends = percentile_interval(sample.gap, sample.cluster, interval, seed) if sample else None
     return MetricGate(
         **vars(describe_pair(pair, caveats)),
@@ -97,6 +104,7 @@ def _summarise(suite: Suite, settings: Mapping[str, Any], tests: int) -> MetricG
         movers=sample.tally() if sample else None,
         bootstrap=ends,
         history=None,
+        human=human,
     )
 
 

@@ -8,10 +8,9 @@ import numpy as np
 from scipy import special
 
 from benchpost.arrays import Floats, Mask
-from benchpost.estimate import FullEstimate
+from benchpost.estimate import POWER, FullEstimate
 from benchpost.model.estimability import RowSpace
 from benchpost.model.repairs import Repair
-from benchpost.questions.gate.samples import POWER
 from benchpost.questions.plan.menus import Menu, Offer
 
 MAX_STEPS = 1000

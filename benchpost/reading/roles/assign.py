@@ -14,6 +14,7 @@ from benchpost.reading.formats.tables.nested import OUTER_KEY
 from benchpost.reading.readings import Reading, as_flags
 from benchpost.reading.roles.ingredients import beside, set_aside, with_methods
 from benchpost.reading.roles.layout import wide_layout
+from benchpost.reading.roles.raters import People, people_unused
 from benchpost.reading.roles.score_column import choose_score, stated_spread
 from benchpost.reading.roles.suggested import check_unmixed, with_suggested, with_unit
 from benchpost.reading.roles.summaries import summary_rows
@@ -60,6 +61,9 @@ def assign_roles(table: Table, told: Told) -> Scores:
         told, metric = replace(told, keywords={**told.keywords, "score": [metric]}), None
         chosen = told.chosen
     frame = frame.drop(columns=[name for name in told.other_metrics if name in frame])
+    people = None
+    if told.get("human"):
+        frame, people = People.set_aside(frame, told["human"], source, table.position)
     if told.ingredients:
         frame, levels = set_aside(frame, told.ingredients, source)
     columns = map_columns(frame, chosen, source)
@@ -87,6 +91,11 @@ def assign_roles(table: Table, told: Told) -> Scores:
     iterated = Metric.infer(name).is_multiplicative and not chosen.keys() & {"process", "replicate"}
     one_process = iterated and split_iterations(columns)
     standard, others = _standardise(replace(table, frame=frame), columns, told, caveats, readings)
+    if people:
+        standard, others = people.beside(standard, others, source, caveats)
+        columns = columns | {"human": (*people.names,)}
+    elif "item" in standard and not table.tool:
+        caveats += people_unused(standard, others, source)
     summarised = "se" not in {*standard, *told} and "replicate" not in standard and name in frame
     summarised = summarised and "score" in standard and frame.index.is_unique
     if summarised and (spread := stated_spread(frame.loc[standard.index], name)):
