@@ -40,16 +40,22 @@ class Judged:
         human, count = pair.scores.frame["human"].to_numpy(), judge.shape[1]
         rows = np.isfinite(human) & (item >= 0)
         slot = (item + count * np.asarray(pair.side, dtype=np.int64))[rows]
-        found = cls(judge, group_means(slot, human[rows], 2 * count).reshape(2, -1), 0.0, 0.0, 0.0)
-        if (labels := int(found.labelled.sum())) < _FEWEST_LABELS:
+        people = group_means(slot, human[rows], 2 * count).reshape(2, -1)
+        if (labels := int(np.isfinite(people).all(axis=0).sum())) < _FEWEST_LABELS:
             raise InputError(
                 f"{source_name(pair.scores)}: people scored both {pair.baseline} and "
                 f"{pair.candidate} on {labels} of the items, which says nothing of their gap.\n"
                 "Have people score both methods on a random sample of 20 or more."
             )
-        weight, doubt = _weight(found.gap[found.labelled], found.human)
-        offset = float(np.mean(found.human - weight * found.gap[found.labelled]))
-        return replace(found, weight=weight, doubt=doubt * (1 - labels / count), offset=offset)
+        return cls.fitted(judge, people)
+
+    @classmethod
+    def fitted(cls, judge: Floats, people: Floats) -> "Judged":
+        found = cls(judge, people, 0.0, 0.0, 0.0)
+        labelled = found.labelled
+        weight, doubt = _weight(found.gap[labelled], found.human)
+        offset = float(np.mean(found.human - weight * found.gap[labelled]))
+        return cls(judge, people, weight, doubt * float(1 - labelled.mean()), offset)
 
     def __getitem__(self, items: Mask | Ints) -> "Judged":
         return replace(self, judge=self.judge[:, items], people=self.people[:, items])

@@ -14,7 +14,7 @@ import benchpost as bp
 from benchpost.cli.program import benchpost as program
 from benchpost.reading.read import ReadOptions
 from tests.docs.reference import members
-from tests.support import analytic, grid
+from tests.support import analytic, grid, two
 
 PINNED = Path(__file__).with_name("surface.json")
 # The keys under these are the user's names.
@@ -47,10 +47,7 @@ def paths(value, start=""):
         return set().union(*(paths(entry, start) for entry in value))
     if not isinstance(value, dict):
         return set()
-    keys = {
-        key: start + ("*" if start.endswith(tuple(f"{n}." for n in NAMED)) else key)
-        for key in value
-    }
+    keys = {key: start + ("*" if start[:-1].rpartition(".")[2] in NAMED else key) for key in value}
     return set(keys.values()).union(*(paths(value[key], f"{path}.") for key, path in keys.items()))
 
 
@@ -72,6 +69,8 @@ def surface():
         flags = [flag for param in command.params for flag in param.opts + param.secondary_opts]
         names[f"benchpost {name}"] = " ".join(sorted(flags))
     table = grid(5, 3, 2)
+    judged = two(range(9), [0, 2, 1] * 3, "item", "accuracy", human=[1, 2, 4] * 5 + [3, 1, 2])
+    both = table.assign(bytes=table["seconds"] ** 2)
     reports = [
         analytic(table, equivalence="5%"),
         analytic(grid(5, 3, 2, gap=-0.1)),  # inconclusive, so it has remedies
@@ -79,6 +78,10 @@ def surface():
         bp.Model().design(table),
         bp.gate(example="retrieval", margin=0.05),
         bp.audit(example="retrieval", effect=0.05, threshold=0.3),
+        bp.gate(judged, margin=0.1, human="human"),
+        bp.audit(judged, human="human"),
+        analytic(judged, human="human"),
+        bp.compare(both, metric=["seconds", "bytes"], engine="analytic").report(),
         bp.rank(table, engine="analytic"),
         bp.ablate(ingredients(), ingredient=[*"abc"], engine="analytic"),
         bp.plan(table, keep=2),
