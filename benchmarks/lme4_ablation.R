@@ -9,12 +9,12 @@ centred <- function(column, reference) {
   levels <- setdiff(unique(column), reference)
   sapply(levels, function(level) (column == level) - 1 / (length(levels) + 1))
 }
-agent <- centred(runs$agent, "DQN")
-encoder <- centred(runs$encoder, "CNN")
+agents <- centred(runs$agent, "DQN")
+encoders <- centred(runs$encoder, "CNN")
 fit <- lmer(
-  y ~ agent * encoder + (1 + agent + encoder | workload) + (1 | workload:method), runs,
+  y ~ agents * encoders + (1 + agents + encoders | workload) + (1 | workload:method), runs,
   control = lmerControl(calc.derivs = FALSE)
 )
 found <- coef(summary(fit))[2:6, 1:2]
-dimnames(found) <- list(c(colnames(agent), colnames(encoder)), c("lme4", "lme4 se"))
+dimnames(found) <- list(c(colnames(agents), colnames(encoders)), c("lme4", "lme4 se"))
 write.csv(found, paths[2])

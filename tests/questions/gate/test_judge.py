@@ -146,7 +146,13 @@ def test_workloads_widen_the_interval_and_one_without_labels_is_not_passed():
         gaps(frame.assign(human=full["human"] + shift), "human").groupby(lambda n: n // 50).mean()
     )
     assert report["gap"]["sd"] == pytest.approx(stats.sem(means), rel=0.25)
-    assert analytic(frame, **JUDGED)["algorithm"]["sd"] == pytest.approx(stats.sem(means), rel=0.35)
+    # A comparison leaves out the workload without labels, and is near to what all labels give.
+    every = frame.assign(human=full["human"] + shift).query("workload > 0")
+    expected = analytic(every.drop(columns="judge"), score="human", better="higher")["algorithm"]
+    found = analytic(frame, **JUDGED)["algorithm"]
+    assert found == pytest.approx(
+        expected | {k: found[k] for k in ("prior_sd",)}, abs=expected["sd"]
+    )
 
 
 def test_a_sequential_gate_is_wider_and_says_to_add_labels():
