@@ -9,14 +9,18 @@ from benchpost.cli import exits, options
 from benchpost.cli.emit import emit
 
 
-@click.command(cls=options.Command)
+@click.command(cls=options.Command, most_used="--ingredient --baseline --better --engine --output")
 @options.data_argument
 @options.section(
     "The question",
     options.repeated(
-        "--ingredient", "COLUMN", "A column that says what the methods are made of. Repeat it."
+        "--ingredient",
+        "COLUMN",
+        "A column that says which form of one ingredient a row used. Repeat it for each one.",
     ),
-    options.flag("--baseline", "NAME", "The method that effects start from. Default: the first."),
+    options.flag(
+        "--baseline", "NAME", "The method that gains are measured from. Default: the first."
+    ),
     options.BETTER,
     options.SCALE,
     options.EQUIVALENCE,

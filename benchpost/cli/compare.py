@@ -14,7 +14,9 @@ _OWN = ("better", "scale", "unit", "equivalence", "run_noise", "se")
 
 
 @options.for_each_metric(*_OWN)
-@click.command(cls=options.Command)
+@click.command(
+    cls=options.Command, most_used="--baseline --candidate --better --metric --by --engine --output"
+)
 @options.data_argument
 @options.section(
     "The question",
@@ -26,10 +28,14 @@ _OWN = ("better", "scale", "unit", "equivalence", "run_noise", "se")
 @options.section(
     "Where it wins",
     options.repeated(
-        "--by", "COLUMN", "List the gap on each level: hardware, workload or another."
+        "--by", "COLUMN", "Show the gap for each value of a column, such as hardware or workload."
     ),
     options.SMOOTH,
-    options.flag("--predict", "FILE", "A table of cells, measured or not, whose gaps to predict."),
+    options.flag(
+        "--predict",
+        "FILE",
+        "Predict the gap for each row of this table of workloads and machines, measured or not.",
+    ),
 )
 @options.reading
 @options.modelling
@@ -41,7 +47,7 @@ _OWN = ("better", "scale", "unit", "equivalence", "run_noise", "se")
     options.flag(
         "--save",
         "FILE",
-        "Save the whole fit, as netCDF.",
+        "Save the whole fit to a netCDF file, for plan, learn or Python.",
         type=click.Path(path_type=Path, readable=False),
     ),
 )

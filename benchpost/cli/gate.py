@@ -13,13 +13,17 @@ from benchpost.cli.emit import emit, say
 from benchpost.cli.options import choice, flag, repeated
 
 _SAMPLE = (
-    flag("--config", "FILE", "A TOML file with any of these settings. Flags override it."),
+    flag("--config", "FILE", "Read settings from a TOML file. Flags override it."),
     choice(
         "--unmatched",
         "drop worst",
         "Leave out failed or missing scores, or count the candidate's as the worst possible.",
     ),
-    flag("--bounds", "LOW,HIGH", "The range of an item's score, or none. Default: detected."),
+    flag(
+        "--bounds",
+        "LOW,HIGH",
+        "The lowest and highest score that an item can have, or none. Default: detected.",
+    ),
     options.INTERVAL,
     options.RUN_NOISE,
     options.SEED,
@@ -28,7 +32,8 @@ QUESTION = (
     flag(
         "--margin",
         "SIZE",
-        "Required. The drop that you would roll back for: 0.02 in the score's units, or 5%.",
+        "Required. The drop that you would roll back for: a share of the baseline such as 5%, or "
+        "a number in the score's units such as 0.02.",
     ),
     *options.PAIR,
     choice(
@@ -36,12 +41,18 @@ QUESTION = (
         "workload overall",
         "Gate each workload, or their mean. Default: workload for timings, overall for items.",
     ),
-    choice("--inconclusive", "fail pass", "What an inconclusive verdict does. Default: fail."),
+    choice(
+        "--inconclusive",
+        "fail pass",
+        "Whether an inconclusive verdict fails the job. Default: fail.",
+    ),
     *_SAMPLE,
 )
 
 
-@click.command(cls=options.Command)
+@click.command(
+    cls=options.Command, most_used="--margin --baseline --candidate --better --history --output"
+)
 @options.data_argument
 @options.section(
     "The question",
@@ -56,9 +67,17 @@ QUESTION = (
 )
 @options.section(
     "The history",
-    flag("--history", "PATH", "Past builds, to learn the noise from. DATA may then be one side."),
+    flag(
+        "--history",
+        "PATH",
+        "Learn the noise from these past builds. DATA may then hold only the new build.",
+    ),
     flag("--record", "FILE", "Add this build's scores to a history, a CSV file that may be new."),
-    flag("--build-name", "NAME", "Its name there. Default: the GitHub run, or the next number."),
+    flag(
+        "--build-name",
+        "NAME",
+        "The name to record this build under. Default: the GitHub run, or the next number.",
+    ),
 )
 @options.reading
 @options.output
@@ -93,29 +112,50 @@ def emit_gate(make: Callable[..., Any], flags: dict[str, Any], *others: Path) ->
     return exits.REGRESSION if found.verdict.endswith("regression") else exits.UNDECIDED
 
 
-@click.command(cls=options.Command)
+@click.command(
+    cls=options.Command, most_used="--effect --threshold --baseline --candidate --better --output"
+)
 @options.data_argument
 @options.section(
     "The question",
-    flag("--threshold", "SCORE", "Audit a gate that fails beyond this mean score.", type=float),
-    flag("--effect", "SIZE", "Say how many items would detect this gap: 0.05, or 5%."),
-    flag("--power", "P", "The chance of detecting it. Default: 0.8.", type=float),
+    flag(
+        "--threshold",
+        "SCORE",
+        "Say how reliable a gate on this fixed mean score would be.",
+        type=float,
+    ),
+    flag(
+        "--effect",
+        "SIZE",
+        "Say how many items would detect a gap of this size, such as 0.05 or 5%.",
+    ),
+    flag("--power", "P", "The chance with which a gap must be detected. Default: 0.8.", type=float),
     repeated(
         "--hypothesis",
         "COLUMN",
-        "Test whether this tells which items move. May be repeated. Default: every item column.",
+        "Test whether this column tells which items change their score. May be repeated. "
+        "Default: every column that describes the items.",
     ),
     *options.PAIR,
     options.HUMAN,
     *_SAMPLE,
 )
 @options.section(
-    "Validity checks",
-    flag("--measure", "NAME", "rr@K, hit@K, precision@K, recall@K, ndcg@K, ap@K or accuracy."),
-    flag("--candidates", "N", "How many candidates a query has: a number or a column."),
-    flag("--relevant", "N", "How many of them are relevant: a number or a column."),
+    "Checks of a retrieval benchmark",
+    flag(
+        "--measure",
+        "NAME",
+        "What the score is: rr@K, hit@K, precision@K, recall@K, ndcg@K, ap@K or accuracy.",
+    ),
+    flag("--candidates", "N", "How many documents are ranked for a query: a number or a column."),
+    flag("--relevant", "N", "How many documents are relevant to a query: a number or a column."),
     flag("--noise", "RUN", "A run with random rankings: a method, column, file or mean score."),
-    flag("--signal-to-noise", "RATIO", "The ratio that passes. Default: 5.", type=float),
+    flag(
+        "--signal-to-noise",
+        "RATIO",
+        "How many times a random ranking's score the baseline must reach. Default: 5.",
+        type=float,
+    ),
 )
 @options.reading
 @options.output

@@ -10,11 +10,11 @@ from benchpost.cli.emit import emit
 from benchpost.cli.options import flag
 
 
-@click.command(cls=options.Command)
+@click.command(cls=options.Command, most_used="--margin --build --metric --better --output")
 @options.data_argument
 @options.section(
     "The question",
-    flag("--margin", "SIZE", "The least step or drift to report. Default: 3%."),
+    flag("--margin", "SIZE", "The smallest change to report. Default: 3%."),
     flag("--build", "COLUMN", "The column that names the build. Default: build, or else commit."),
     *options.PAIR,
     options.INTERVAL,

@@ -12,18 +12,24 @@ from benchpost.cli.emit import print_out
 from benchpost.storage import reserving
 
 
-@click.command(cls=options.Command)
+@click.command(cls=options.Command, most_used="--output --name --model")
 @click.argument("fits", nargs=-1)
 @options.section(
-    "Options",
+    "Most used",
     options.flag(
         "--output",
         "FILE",
         "Also write the model file, for compare --model FILE.",
         type=click.Path(path_type=Path, readable=False),
     ),
-    options.flag("--name", "TEXT", "What reports should say that the prior was learned from."),
-    options.flag("--model", "FILE", "The model to give the prior to. Default: hierarchical."),
+    options.flag(
+        "--name", "TEXT", "A name for these benchmarks, which reports give as the prior's source."
+    ),
+    options.flag(
+        "--model",
+        "FILE",
+        "The model that gets the learned prior: a name or a model file. Default: hierarchical.",
+    ),
 )
 def learn(fits: tuple[str, ...], output: Path | None, name: str | None, model: str | None) -> int:
     """How much do gaps vary from machine to machine in my benchmarks?

@@ -11,7 +11,7 @@ from benchpost.cli.gate import QUESTION, emit_gate
 from benchpost.cli.options import flag
 
 
-@click.command(cls=options.Command)
+@click.command(cls=options.Command, most_used="--margin --budget --read --save --output")
 @click.argument("commands", nargs=-1, metavar="NAME=COMMAND NAME=COMMAND")
 @options.section(
     "Measuring",
@@ -19,14 +19,14 @@ from benchpost.cli.options import flag
     flag(
         "--read",
         "SOURCE",
-        "time, stdout, or a file that the commands write. Default: time, unless what they print "
-        "is certain to be results.",
+        "Where a run's score comes from: time, stdout, or a file that the commands write. "
+        "Default: time, unless what they print is certain to be results.",
     ),
-    flag("--warmup", "N", "Runs of each command to discard first. Default: 1.", type=int),
+    flag("--warmup", "N", "How many first runs of each command to discard. Default: 1.", type=int),
     flag(
         "--save",
         "FILE",
-        "Save the table as it grows, as CSV.",
+        "Save the runs to a CSV file as they are measured.",
         type=click.Path(path_type=Path, readable=False),
     ),
     options.PROGRESS,

@@ -13,13 +13,21 @@ Decorator = Callable[[Any], Any]
 
 
 class Command(click.Command):
-    """Lists its options under the headings that `section` gave them."""
+    """Lists its `most_used` flags first, and the rest under the headings that `section` gave."""
+
+    def __init__(self, *args: Any, most_used: str, **keywords: Any) -> None:
+        super().__init__(*args, **keywords)
+        self.most_used = most_used.split()
+        # Click would cut the question short in the list of commands.
+        self.short_help = (self.help or "").partition("\n")[0]
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        sections: dict[str, list[tuple[str, str]]] = {}
-        for param in self.get_params(ctx):
-            if record := param.get_help_record(ctx):
-                sections.setdefault(getattr(param, "heading", "Other"), []).append(record)
+        params = [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
+        rest = {p: record for p in params if (record := p.get_help_record(ctx))}
+        named = {name: param for param in params for name in param.opts}
+        sections = {"Most used": [rest.pop(named[name]) for name in self.most_used]}
+        for param, record in rest.items():
+            sections.setdefault(getattr(param, "heading", "Help"), []).append(record)
         for heading, records in sections.items():
             with formatter.section(heading):
                 formatter.write_dl(records)
@@ -100,122 +108,181 @@ def split_by_metric(flags: dict[str, Any], names: Sequence[str]) -> None:
 data_argument = click.argument("data", nargs=-1)
 
 BETTER = choice(
-    "--better", "higher lower", "Which scores are better. Default: from the metric's name or unit."
+    "--better",
+    "higher lower",
+    "Whether higher or lower scores are better. Default: what the metric's name or unit says.",
 )
 SCALE = choice(
     "--scale",
     "difference log-ratio",
-    "How to compare two scores. Default: ratios for times, rates and sizes.",
+    "Compare two scores by their difference or by their ratio. Default: ratios for times, rates "
+    "and sizes.",
 )
 PAIR = (
     flag("--baseline", "NAME", "The method to compare against."),
-    flag("--candidate", "NAME", "The method under test. A gap is candidate minus baseline."),
+    flag("--candidate", "NAME", "The method under test. The gap is its score less the baseline's."),
     BETTER,
     SCALE,
 )
 INTERVAL = flag(
-    "--interval", "P", "The probability inside each interval. Default: 0.95.", type=float
+    "--interval", "P", "How sure each interval should be. Default: 0.95, for 95%.", type=float
 )
 EQUIVALENCE = flag(
-    "--equivalence", "SIZE", "A gap too small to matter: 2%, or a number on the gap's scale."
+    "--equivalence",
+    "SIZE",
+    "The largest gap that is too small to matter: a share such as 2%, or a plain number "
+    "(a log-ratio, if scores are compared by ratio).",
 )
 HUMAN = repeated(
     "--human",
     "COLUMN",
-    "People's scores on some items, beside a model's. For rows that a column marks: rater=human.",
+    "The column of people's scores on some items, to correct a model judge. If people's "
+    "scores are in rows of their own, say which, as in rater=human.",
 )
 RUN_NOISE = flag(
     "--run-noise",
     "SHARE",
-    "The sd of the gap between runs, for timings from one process. Default: 2%.",
+    "How much the gap varies from run to run, as a standard deviation. It is assumed where a "
+    "method was timed in only one process. Default: 2%.",
 )
 SMOOTH = repeated(
-    "--smooth", "COLUMN", "Fit a curve against a number such as size, one for each level of --by."
+    "--smooth",
+    "COLUMN",
+    "Fit the gap as a curve against a numeric column, such as size. --by gives several curves.",
 )
-SEED = flag("--seed", "N", "The same input and seed give the same result. Default: 0.", type=int)
+SEED = flag(
+    "--seed", "N", "The random seed, which makes a result repeatable. Default: 0.", type=int
+)
 PROGRESS = flag(
     "--progress/--no-progress", None, "Show progress on stderr. Default: on.", default=None
 )
 
-reading = section(
-    "Reading the data",
-    flag(
-        "--example",
-        "NAME",
-        "Use built-in data in place of DATA: sorting, sorting-sizes or retrieval.",
-    ),
+_columns = section(
+    "Columns, if their names are not recognised",
     repeated(
         "--method", "COLUMN", "The column that names the method. Repeat it to combine columns."
     ),
+    repeated("--score", "COLUMN", "The column of scores. With --wide, repeat it for each one."),
     repeated(
-        "--workload", "COLUMN", "The column that names the workload. Repeat it to combine columns."
+        "--workload",
+        "COLUMN",
+        "The column that names the benchmark, task or data set. Repeat it to combine columns.",
     ),
     repeated(
         "--hardware",
         "COLUMN",
-        'The column that names the machine, or for a tool\'s files its name. "" ignores it.',
+        "The column that names the machine. For a tool's own files, give the name of the one "
+        'machine that they all came from. --hardware "" ignores machines.',
     ),
-    repeated("--item", "COLUMN", "The query or question, which both methods share."),
-    repeated("--process", "COLUMN", "The process or fork that an iteration ran in."),
-    repeated("--replicate", "COLUMN", "The number of a repeated run."),
-    repeated("--score", "COLUMN", "The column of scores. With --wide, repeat it for each."),
-    flag("--gap", "COLUMN", "A column of ready gaps, in place of methods and scores."),
-    flag("--se", "COLUMN", 'The standard error of each row. --se "" ignores such a column.'),
-    flag("--total", "COLUMN", "The size of the test set behind each accuracy or count."),
-    flag("--folds", "K", "The replicates are folds of a K-fold cross-validation.", type=int),
+    repeated("--item", "COLUMN", "The column that names the query or question that was scored."),
+    repeated("--replicate", "COLUMN", "The column that numbers repeated, independent runs."),
+    repeated("--process", "COLUMN", "The column that names the process that an iteration ran in."),
+    flag("--se", "COLUMN", 'The column of standard errors. --se "" ignores such a column.'),
+    flag(
+        "--total",
+        "COLUMN",
+        "The column with the number of test cases behind each accuracy or count.",
+    ),
+    flag(
+        "--gap", "COLUMN", "A column of candidate minus baseline, in place of methods and scores."
+    ),
+)
+_scores = section(
+    "What the scores are",
     repeated(
         "--metric",
         "NAME",
         "Which metric to read, where there are several. compare and gate take more than one.",
     ),
-    choice("--wide", "methods workloads", "What the columns of a wide table are."),
-    choice("--plus-minus", "sd se", "What follows the ± in 71.3 ± 0.4."),
-    flag("--decimal", "MARK", "The decimal mark, . or , where 1,234 leaves it open."),
-    flag("--sheet", "NAME", "The sheet of a workbook to read."),
-    flag("--qrels", "FILE", "The relevance judgements that score TREC runs."),
+    flag("--unit", "UNIT", "The scores' unit, such as ms."),
     flag(
         "--normalise --normalize",
         "HOW",
-        "Put unlike workloads on one scale: by range, baseline, or a FILE of workload, low, high.",
+        "Put unlike workloads on one scale. HOW is range, baseline, or a file with the columns "
+        "workload, low and high.",
     ),
-    flag("--unit", "UNIT", "The scores' unit, such as ms."),
+    flag(
+        "--folds", "K", "Treat the repeated runs as folds of a K-fold cross-validation.", type=int
+    ),
+)
+_rows = section(
+    "Rows",
     repeated(
         "--where",
         "COLUMN=VALUE",
-        "Keep only matching rows. Also !=, <, <=, > and >=. May be repeated.",
+        "Keep only the rows that match. It also takes !=, <, <=, > and >=, and may be repeated.",
     ),
     repeated(
-        "--summary", "LABEL", 'A row that summarises others, to leave out. "" keeps them all.'
+        "--summary",
+        "LABEL",
+        'Leave out a row that summarises others, such as Average. --summary "" keeps all rows.',
     ),
     repeated(
-        "--missing", "VALUE", "Another value that marks a failed run, such as -1. May be repeated."
+        "--missing", "VALUE", "Take this value, such as -1, for a failed run. May be repeated."
     ),
 )
+_files = section(
+    "Files and their format",
+    flag(
+        "--example",
+        "NAME",
+        "Use built-in data in place of DATA: sorting, sorting-sizes or retrieval.",
+    ),
+    choice(
+        "--wide",
+        "methods workloads",
+        "Say whether a table has a column for each method or workload.",
+    ),
+    choice(
+        "--plus-minus",
+        "sd se",
+        "Say whether the 0.4 in 71.3 ± 0.4 is a standard deviation or a standard error.",
+    ),
+    flag(
+        "--decimal", "MARK", "The decimal mark (a point or a comma), where 1,234 could be either."
+    ),
+    flag("--sheet", "NAME", "Which sheet of a workbook, or table of a Markdown file, to read."),
+    flag("--qrels", "FILE", "The relevance judgements to score TREC runs against."),
+)
+
+
+def reading(function: Any) -> Any:
+    return _columns(_scores(_rows(_files(function))))
+
 
 modelling = section(
     "Fitting",
     flag(
         "--model",
         "FILE",
-        "A model file, or hierarchical (the default), independent, robust, pass-fail, nested or "
-        "cross-validation.",
+        "The statistical model: hierarchical (the default), independent, robust, pass-fail, "
+        "nested, cross-validation, or a model file of your own.",
     ),
-    repeated("--group", "COLUMN", "One more effect, such as a workload's family. May be repeated."),
+    repeated(
+        "--group",
+        "COLUMN",
+        "Let the gap also vary with this column, such as a workload's family. May be repeated.",
+    ),
 )
 fitting = section(
     "Fitting",
     choice(
         "--engine",
         "mcmc analytic",
-        "mcmc (the default) samples with PyMC and checks that against the analytic posterior. "
-        "analytic alone is much faster.",
+        "How to compute the answer. analytic is much faster. mcmc, the default, samples with PyMC "
+        "and checks the result against analytic.",
     ),
     RUN_NOISE,
     SEED,
-    flag("--draws", "N", "Draws for each chain. Default: 1000.", type=int),
-    flag("--tune", "N", "Warm-up steps for each chain. Default: 500.", type=int),
-    flag("--chains", "N", "Default: 4.", type=int),
-    flag("--target-accept", "P", "Raise it if draws diverge. Default: 0.9.", type=float),
+    flag("--chains", "N", "How many independent MCMC chains to run. Default: 4.", type=int),
+    flag("--draws", "N", "How many samples each chain keeps. Default: 1000.", type=int),
+    flag("--tune", "N", "How many warm-up steps each chain takes. Default: 500.", type=int),
+    flag(
+        "--target-accept",
+        "P",
+        "The sampler's acceptance rate. Raise it if a report counts divergences. Default: 0.9.",
+        type=float,
+    ),
     PROGRESS,
 )
 
@@ -226,7 +293,7 @@ output = section(
     repeated(
         "--output",
         "FILE",
-        "Also write FILE, by its ending: .txt, .json, .md, .tex or .html. May be repeated.",
+        "Also write the report to a .txt, .json, .md, .tex or .html file. May be repeated.",
         type=click.Path(path_type=Path, readable=False),
     ),
 )

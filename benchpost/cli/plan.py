@@ -10,28 +10,61 @@ from benchpost.cli.emit import emit
 from benchpost.cli.options import flag, repeated
 
 
-@click.command(cls=options.Command)
+@click.command(
+    cls=options.Command, most_used="--budget --width --margin --keep --hardware-cost --output"
+)
 @options.data_argument
 @options.section(
     "The goal",
-    flag("--budget", "COST", "The most to spend. Measuring one cell costs 1.", type=float),
-    flag("--width", "SIZE", "The interval's width to reach: 5%, or a number on the gap's scale."),
-    flag("--margin", "SIZE", "Measure until a drop of this size is likely to be settled."),
-    flag("--keep", "SIZE", "Choose a subset of workloads: a number, or 90% of the information."),
-    options.INTERVAL,
+    flag(
+        "--budget",
+        "COST",
+        "The most to spend. Measuring one cell, which is a workload on a machine, costs 1.",
+        type=float,
+    ),
+    flag(
+        "--width",
+        "SIZE",
+        "Plan until the interval is this narrow: a share such as 5%, or a plain number "
+        "(a log-ratio, if scores are compared by ratio).",
+    ),
+    flag("--margin", "SIZE", "Plan until a drop of this size is likely to be settled."),
+    flag(
+        "--keep",
+        "SIZE",
+        "Choose which workloads to keep: how many, or a share of the information such as 90%.",
+    ),
 )
 @options.section(
     "What can be measured",
-    flag("--candidates", "FILE", "The only cells on offer, with their descriptors and costs."),
-    flag("--workload-cost", "COST", "A new workload's own cost. inf rules it out.", type=float),
-    flag("--hardware-cost", "COST", "A new machine's own cost. inf rules it out.", type=float),
-    repeated("--assume", "TERM=SD", "Before any data: a term's scale. May be repeated."),
+    flag(
+        "--candidates",
+        "FILE",
+        "A table of the only workloads and machines that can be measured, with their costs.",
+    ),
+    flag(
+        "--workload-cost",
+        "COST",
+        "The extra cost of adding a workload. inf rules that out.",
+        type=float,
+    ),
+    flag(
+        "--hardware-cost",
+        "COST",
+        "The extra cost of adding a machine. inf rules that out.",
+        type=float,
+    ),
+    repeated(
+        "--assume",
+        "TERM=SD",
+        "Without data, say how much the gap varies, as in hardware=0.1. May be repeated.",
+    ),
 )
-@options.section("The question", *options.PAIR)
+@options.section("The question", *options.PAIR, options.INTERVAL)
 @options.section(
     "Which size comes next",
     options.SMOOTH,
-    repeated("--by", "COLUMN", "Give each level of this column a curve of its own."),
+    repeated("--by", "COLUMN", "Give each value of this column a curve of its own."),
 )
 @options.reading
 @options.modelling

@@ -26,8 +26,15 @@ from benchpost.errors import InputError
 from benchpost.text import visible
 
 
+class _Program(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """Keep the order of the user's jobs, where click would sort by name."""
+        return list(self.commands)
+
+
 @click.group(
-    commands=[compare, gate, history, measure, audit, rank, ablate, plan, learn, show],
+    cls=_Program,
+    commands=[compare, rank, ablate, gate, measure, history, audit, plan, learn, show],
     context_settings={"max_content_width": 100, "help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="benchpost")
@@ -35,6 +42,8 @@ def benchpost() -> None:
     """Does a benchmark comparison mean what you think?
 
     Try it: benchpost compare --example sorting
+
+    For a command's flags and examples: benchpost COMMAND --help
     """
 
 

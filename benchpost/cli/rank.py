@@ -9,14 +9,19 @@ from benchpost.cli import exits, options
 from benchpost.cli.emit import emit
 
 
-@click.command(cls=options.Command)
+@click.command(cls=options.Command, most_used="--metric --better --normalise --engine --output")
 @options.data_argument
 @options.section(
     "The question",
     options.BETTER,
     options.SCALE,
     options.INTERVAL,
-    options.flag("--direct", None, "Also fit each pair by itself, for the JSON.", is_flag=True),
+    options.flag(
+        "--direct",
+        None,
+        "Also compare each pair of methods by itself, and add that to the JSON.",
+        is_flag=True,
+    ),
 )
 @options.reading
 @options.modelling

@@ -9,16 +9,16 @@ from benchpost.cli import exits, options
 from benchpost.cli.emit import emit
 
 
-@click.command(cls=options.Command)
+@click.command(cls=options.Command, most_used="--method --score --workload --metric --where --wide")
 @options.data_argument
-@options.section("Reading the data", options.BETTER)
 @options.reading
+@options.section("What the scores are", options.BETTER)
 @options.output
 def show(**flags: Any) -> int:
     """What does benchpost understand of these files?
 
-    It prints the columns' roles, the levels, the unit and direction, what each method covers, and
-    the rows left out.
+    It prints each column's role, the methods, workloads and machines, the unit, which way is
+    better, what each method ran, and the rows left out.
 
     \b
     Examples:
