@@ -1,4 +1,8 @@
-"""How far a build can move by noise alone, judged by the history's own largest scores."""
+"""How far a build can move by noise alone, judged by the history's own largest scores.
+
+Each past build was scored by the builds before it, so those scores are a fair sample of what a
+harmless build scores. The limit is a quantile of each build's worst score, with steps left out.
+"""
 
 from dataclasses import dataclass, replace
 
