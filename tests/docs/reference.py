@@ -1,10 +1,10 @@
 """Write docs/api.md from the public names' docstrings."""
 
 import inspect
-import re
 from functools import cached_property
 
 import benchpost as bp
+from benchpost.model.terms import Term
 from tests.support import ROOT
 
 PAGE = ROOT / "docs" / "api.md"
@@ -20,44 +20,40 @@ def members(kind):
     return {n: v for n, v in found.items() if inspect.isfunction(v) or isinstance(v, wanted)}
 
 
-def call(name, function):
-    parameters = inspect.signature(function).parameters.values()
-    bare = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
-    return f"{name}{inspect.Signature(bare)}"
-
-
-def prose(docstring):
-    """Turn NumPy's lists of parameters into tables."""
-    text, *sections = re.split(r"\n\n(Parameter|Attribute)s\n-+\n", inspect.cleandoc(docstring))
-    parts = [re.sub(r"\n\n>>> .*", "", text, flags=re.DOTALL)]
-    for heading, body in zip(sections[::2], sections[1::2], strict=True):
-        entries = re.findall(r"^(\S.*)\n((?: .*\n?)+)", body, re.MULTILINE)
-        rows = [f"| `{names}` | {' '.join(meaning.split())} |" for names, meaning in entries]
-        parts.append("\n".join([f"| {heading} | Meaning |", "|---|---|", *rows]))
-    return "\n\n".join(parts)
+def summary(value):
+    """Return the docstring's first paragraph."""
+    return " ".join(inspect.cleandoc(value.__doc__).split("\n\n")[0].split())
 
 
 def entry(name):
     value = getattr(bp, name)
-    made = (
-        not isinstance(value, type)
-        or "make" in value.__doc__
-        or name in ("Report", "Ranking", "InputError")
-    )
-    heading = name if made and isinstance(value, type) else call(name, value)
-    parts = [f"## {name}", *[f"`{heading}`"] * (heading != name), prose(value.__doc__)]
-    for member, raw in members(value).items() if isinstance(value, type) else ():
-        found = getattr(value, member)
-        if found.__doc__:
-            shown = member if isinstance(raw, property | cached_property) else call(member, found)
-            parts += [f"### `{name}.{shown}`", prose(found.__doc__)]
-    return "\n\n".join(parts)
+    lines = [f"- `{name}`: {summary(value)}"]
+    inherited = members(bp.Report) if name == "Ranking" else ()
+    for member in members(value) if isinstance(value, type) else ():
+        if member not in inherited and (found := getattr(value, member)).__doc__:
+            lines.append(f"  - `.{member}`: {summary(found)}")
+    return "\n".join(lines)
+
+
+def kind(name):
+    value = getattr(bp, name)
+    if not isinstance(value, type):
+        return "Functions"
+    modelling = issubclass(value, Term) or name in ("Model", "Prior")
+    return "Models" if modelling else "Results and errors"
 
 
 def page():
-    names = sorted(set(bp.__all__) - {"__version__"}, key=lambda name: (name[0].isupper(), name))
-    start = "# API reference\n\nEvery public name of `import benchpost`, from its docstring."
-    return "\n\n".join([start, *map(entry, names)]) + "\n"
+    parts = [
+        "# API reference",
+        "This page lists every public name of `import benchpost`. Python's `help`, as in "
+        "`help(benchpost.gate)`, explains each one's arguments. Every flag of a command is a "
+        "keyword of the function with the same name.",
+    ]
+    names = sorted(set(bp.__all__) - {"__version__"})
+    for heading in ("Functions", "Results and errors", "Models"):
+        parts += [f"## {heading}", "\n".join(entry(n) for n in names if kind(n) == heading)]
+    return "\n\n".join(parts) + "\n"
 
 
 if __name__ == "__main__":

@@ -152,7 +152,7 @@ def _doubts(
 ) -> list[Caveat]:
     caveats = []
     blunt = [one.name for one in deciding if (one.margin or 0) < (one.mde or 0)]
-    if blunt and verdict != "not-identified":
+    if blunt and verdict not in ("not-identified", "regression"):
         where = f" on {listing(blunt, 3)}" if len(deciding) > 1 else ""
         more = "measure more and look again" if sequential else f"measure more: {VALIDLY}"
         message = (
@@ -180,12 +180,15 @@ def _loose_margin(pair: Pair, margin: Amount, evidence: Evidence) -> list[Caveat
     if margin.relative or evidence.baseline is None or not pair.metric.is_multiplicative:
         return []
     level = math.exp(evidence.baseline) if pair.gap_scale == "log-ratio" else evidence.baseline
-    if not 0 < level < 2 * margin.size:
+    # Such a margin, or one such as 0.05 on a time of 100 ms, was probably meant as a share.
+    tiny = 0 < margin.size < min(1, level / 500)
+    if not (tiny or 0 < level < 2 * margin.size):
         return []
+    share = f"{margin.size / level:,.{3 * tiny}%}"
     message = (
-        f"The margin {margin} is in the score's units, and is {margin.size / level:,.0%} of the "
+        f"The margin {margin} is in the score's units, and is {share} of the "
         "baseline's typical score. For a share of the baseline, write it like 5%."
     )
     if margin.size > 2 * level:
         raise InputError(f"No realistic slowdown could fail this gate.\n{message}")
-    return [Caveat("margin-large", message)]
+    return [Caveat("margin-small" if tiny else "margin-large", message)]
