@@ -2,6 +2,7 @@
 
 Contrasts within each cell remove its level. Turning a block's contrasts to the eigenvectors of its
 effects' covariance makes them independent, each with its own multiple of the block variance.
+Where noise differs between a block's cells, its correlation between contrasts is ignored.
 """
 
 from dataclasses import dataclass

@@ -1,4 +1,10 @@
-"""Apply a declaration to many methods' scores. docs/rank.md gives the model."""
+"""Apply a declaration to many methods' scores.
+
+    score[m,w,h] = level[w,h] + method[m] + u[m,w] + v[m,h] + e[m,w,h] + noise
+
+Each cell has a free level, and the methods share the scales. A declared prior or scale is that of
+the gap between two methods.
+"""
 
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,7 @@
 """The default prior of the workload and hardware scales, as real benchmarks suggest it.
 
 Two or three machines say little about the hardware scale. In real suites it follows the cell scale,
-which the data fix well, and the size of the gaps. docs/priors.md gives the method.
+which the data fix well, and the size of the gaps. docs/method.md gives the method.
 """
 
 from dataclasses import dataclass, replace

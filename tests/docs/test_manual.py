@@ -7,7 +7,7 @@ from tests.docs.examples import FENCE, PAGES, run_page
 from tests.docs.figures import differences
 from tests.support import ROOT
 
-SLOW = {"models.md", "priors.md"}
+SLOW = {"own-model.md"}
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ def half_t(scale, width):
 
 
 def tie(scale, cell, per_cell, per_gap, gaps=FRAME["gap"]):
-    """Return the density that docs/priors.md gives, for `PRIOR`."""
+    """Return the density that docs/method.md gives, for `PRIOR`."""
     width = np.hypot(per_cell * cell, per_gap * np.sqrt((gaps**2).mean()))
     return 0.7 * half_t(scale, width) + 0.3 * half_t(scale, 0.9 * gaps.std())
 

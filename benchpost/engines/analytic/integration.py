@@ -1,4 +1,8 @@
-"""Integrate the closed form over the unknown scales, by adaptive importance sampling."""
+"""Integrate the closed form over the unknown scales, by adaptive importance sampling.
+
+The posterior is a mixture of the closed form's normals, weighted by p(scales | y). Independently
+scrambled Sobol sequences each give an estimate, and their spread is the numerical error.
+"""
 
 from dataclasses import dataclass
 

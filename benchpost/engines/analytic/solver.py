@@ -1,4 +1,13 @@
-"""The closed form at given scales: the evidence for them, and the coefficients' posterior."""
+"""The closed form at given scales: the evidence for them, and the coefficients' posterior.
+
+Let y = Xθ + Σₖ Zₖuₖ + ε, with θ ~ Normal(m, Λ), uₖ ~ Normal(0, sₖ²I) and ε ~ Normal(0, D).
+Integrating the u out leaves y ~ Normal(Xθ, Σ), where Σ = D + Σₖ sₖ² ZₖZₖ'. So
+
+    θ | y, s ~ Normal(C (X'Σ⁻¹y + Λ⁻¹m), C),    C = (X'Σ⁻¹X + Λ⁻¹)⁻¹,
+
+and the evidence is Normal(y | Xm, Σ + XΛX'). Σ is never formed: the blocks give A'V⁻¹A, the prior
+precisions join its diagonal, and that small matrix's Cholesky factor holds all three.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator

@@ -3,6 +3,8 @@
 Each effect is written as m + r z, where m and r are roughly its posterior mean and sd given the
 scales and the effects before it. The prior of z is the one that gives the effect its declared
 prior, whatever m and r are. So they cannot change the model, and only spare NUTS the funnels.
+For the prior Normal(0, s), that is z ~ Normal(−m/r, s/r). This is why the graph has arrows between
+effects that are independent before the gaps are seen.
 """
 
 from dataclasses import dataclass

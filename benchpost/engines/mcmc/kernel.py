@@ -1,7 +1,12 @@
 """The marginal likelihood of the scales and its exact gradient, compiled with Numba.
 
 The same algebra in PyTensor's own operations takes about a minute to compile for every new
-graph. These plain loops compile once, in seconds. docs/model.md derives them.
+graph. These plain loops compile once, in seconds.
+
+P is A'V⁻¹A, as `engines/analytic/blocks.py` defines it, plus the prior precisions. With
+R = chol(P)⁻¹, a change dP gives M = R dP R'. M's diagonal gives the change in log|P| and in the
+misfit. Its lower triangle, with the diagonal halved, is the factor's relative change, and so gives
+that of the coefficients' moments. Only their corner of M is formed: the trace follows from P⁻¹.
 """
 
 import numba

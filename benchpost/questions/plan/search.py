@@ -1,4 +1,8 @@
-"""Choose measurements one at a time, each the best buy given those before it."""
+"""Choose measurements one at a time, each the best buy given those before it.
+
+Gains are averaged over scenarios of the scales. What new data take from the variance is the
+variance of where the mean will move, which gives the chance that the new interval settles a goal.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

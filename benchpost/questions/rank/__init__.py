@@ -1,1 +1,1 @@
-"""Rank many methods with one joint model. docs/rank.md derives it."""
+"""Rank many methods with one joint model. docs/rank.md describes it."""

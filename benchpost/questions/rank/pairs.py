@@ -1,4 +1,7 @@
-"""Every gap between two methods, with intervals that hold all at once."""
+"""Every gap between two methods, with intervals that hold all at once.
+
+The critical value is a quantile of the largest standardised error among all pairs.
+"""
 
 from dataclasses import dataclass
 
