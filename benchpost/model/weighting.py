@@ -20,8 +20,11 @@ def counts_alike(problem: Problem, source: str | None) -> bool:
     """Tell whether the cells' true gaps may differ, and the user has not chosen their weights.
 
     Standard errors with declared scales are the textbook model, which weighs by precision. Items
-    weigh a cell by their number, which does not depend on its scores.
+    weigh a cell by their number, which does not depend on its scores. A smooth gives each value
+    its own gap, and needs each one's noise to tell a bend from luck.
     """
+    if any(coefficient.kind == "trend" for coefficient in problem.coefficients):
+        return False
     free = [problem.factors[k] for k in problem.laid_out if k in problem.unknown]
     if problem.likelihood or not free or source not in ("replicates", "folds", "se"):
         return False

@@ -96,9 +96,8 @@ def _outlying(names: Any, surprises: Floats) -> list[Caveat]:
         return []
     order = np.argsort(-sds, kind="stable")[: min(3, wild.sum())]
     message = (
-        "Some gaps lie far from the rest "
-        f"({listing(names[order], 3, int(wild.sum()))}). They count "
-        "in full in this mean. For the gap on a typical workload, pass --model robust "
+        f"Some gaps lie far from the rest (on {listing(names[order], 3, int(wild.sum()))}). They "
+        "count in full in this mean. For the gap on a typical workload, pass --model robust "
         "--engine mcmc."
     )
     return [Caveat("heavy-tails", message)]
