@@ -35,6 +35,7 @@ def gate(
     metrics: Mapping[str, Mapping[str, Any]] | None = None,
     history: Data | None = None,
     per: str | None = None,
+    slice: str | Sequence[str] | None = None,
     inconclusive: str | None = None,
     sequential: bool | None = None,
     baseline: str | None = None,
@@ -72,6 +73,9 @@ def gate(
         baseline is the history's current level.
     per
         `"workload"` or `"overall"`. By default, timings are gated one by one and items are pooled.
+    slice
+        Columns, such as a language, whose every level must pass as well as the whole. A margin that
+        is a share is one of the level's own baseline.
     inconclusive
         `"pass"` lets an inconclusive result through.
     sequential
@@ -98,6 +102,12 @@ def gate(
     common, own = gather(given(locals()))
     for table in own.values() or [{}]:
         Margins.parse((common | table).get("margin"), None)
+    if common.get("slice") and "history" in common:
+        raise InputError(
+            "A history knows the noise of workloads, and not of slices.\n"
+            "Leave out --slice or --history."
+        )
+    # Slices' columns are not reserved, so that the whole is read just as it is without them.
     read = read_metrics(partial(read_scores, data, held={}), common, own)
     found = [with_history(*one) if "history" in one[1] else one for one in read]
     pairs = [(settled_pair(scores, settings), settings) for scores, settings in found]
@@ -119,6 +129,7 @@ def assert_no_regression(
     metrics: Mapping[str, Mapping[str, Any]] | None = None,
     history: Data | None = None,
     per: str | None = None,
+    slice: str | Sequence[str] | None = None,
     inconclusive: str | None = None,
     sequential: bool | None = None,
     baseline: str | None = None,

@@ -46,6 +46,7 @@ QUESTION = (
 @options.section(
     "The question",
     *QUESTION,
+    repeated("--slice", "COLUMN", "Also gate each level of this, such as a language. Repeatable."),
     options.HUMAN,
     flag(
         "--sequential/--no-sequential",

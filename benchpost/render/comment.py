@@ -1,5 +1,6 @@
 """A gate as a comment on a pull request: whether it blocks, why, and the rest folded away."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -20,10 +21,10 @@ _MOST_CAVEATS = 3
 # By the start of their codes, the caveats that could overturn a verdict, gravest first.
 _BEARING = (
     *"confounded- all-worst method-all-worst hidden- scored-as-worst unmatched-items".split(),
-    *"labels-not- human-unused".split(),
+    *"item-regressed labels-not- human-unused".split(),
     *"unpaired-cells failed-runs setting-differs baseline-assumed files-reversed drift".split(),
     *"margin-large history-too-short runner-too-noisy workloads-gone no-losses".split(),
-    *"run-noise-assumed runs-identical budget-spent output-ignored".split(),
+    *"run-noise-assumed runs-identical budget-spent output-ignored slices-".split(),
 )
 _G = TypeVar("_G", bound=MetricGate)
 
@@ -32,6 +33,8 @@ def gate_comment(data: Gate) -> Document:
     data = replace(_with_short_names(data), metrics=[*map(_with_short_names, data.metrics)])
     bearing = [c for start in _BEARING for c in data.caveats if c.code.startswith(start)]
     shown = bearing[:_MOST_CAVEATS]
+    # Nothing else in a comment names the items that broke.
+    shown += [c for c in bearing if c.code == "item-regressed" and c not in shown][:1]
     top = [*_answer(data), *(Paragraph(_short(c.message, 600), "Caveat.") for c in shown)]
     notes = [_short(c.message, 2000) for c in data.caveats if c not in shown]
     most = _MOST_FOLDED
@@ -55,6 +58,7 @@ def _with_short_names(data: _G) -> _G:
         candidate=_short(data.candidate),
         metric=replace(data.metric, name=_short(data.metric.name)),
         workloads=[replace(one, name=_short(one.name)) for one in data.workloads],
+        slices=[replace(one, name=_short(one.name)) for one in data.slices],
     )
 
 
@@ -65,10 +69,12 @@ def _answer(data: Gate) -> Document:
     if alike > 0 and not data.passed:
         why += f" The verdict is the same on {count_of(alike, 'other metric')}."
     advice = remedy(data)
+    slices = [one for one in data.slices if one.verdict == data.verdict and one.n]
     return [
         Title(gate.blocking(data)),
         Paragraph(_short(why, 1000), wording.lead, wording.tone),
-        *_table(data, _that_matter(data)),
+        *_table(data, "workload", _that_matter(gate.whole(data))),
+        *_table(data, "slice", slices[:_MOST_WORKLOADS] if wording.state else []),
         *[Paragraph(_short(advice, 600))] * bool(advice),
     ]
 
@@ -82,7 +88,7 @@ def _that_matter(data: MetricGate) -> list[WorkloadDecision]:
     return []
 
 
-def _table(data: MetricGate, workloads: list[WorkloadDecision]) -> Document:
+def _table(data: MetricGate, kind: str, workloads: Sequence[WorkloadDecision]) -> Document:
     voice = Voice.of(data)
     rows = [
         [one.name, voice.gap(one.gap), gate.span(voice, one.gap), gate.margin(data, one)]
@@ -90,7 +96,7 @@ def _table(data: MetricGate, workloads: list[WorkloadDecision]) -> Document:
         else [one.name, "failed", "", ""]
         for one in workloads
     ]
-    header = ["workload", data.candidate, gate.interval_name(data), "margin"]
+    header = [kind, data.candidate, gate.interval_name(data), "margin"]
     return [Grid(header, rows, "<<<>")] if rows else []
 
 

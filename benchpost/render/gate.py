@@ -1,6 +1,8 @@
 """The report on a gate."""
 
 from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 
 from benchpost.errors import count_of, listing
 from benchpost.estimate import Estimate
@@ -17,7 +19,8 @@ from benchpost.text import visible
 
 _MOST_ROWS = 10
 _POINTERS = "no-losses hidden- method-all-worst margin- baseline-assumed drift setting-differs"
-_POINTERS += " history- runner- workloads-gone labels-not- human-unused"
+_POINTERS += " history- runner- workloads-gone labels-not- human-unused item-regressed"
+_POINTERS += " slices-"
 
 
 def gate_document(data: Gate) -> Document:
@@ -68,6 +71,29 @@ def _answer(data: MetricGate, whole: Gate) -> str:
 
 
 def reason(data: MetricGate) -> str:
+    if not data.slices or data.verdict == "not-identified" or marks(data, "all-worst"):
+        return _of_whole(data)
+    assert data.whole, "slices come with the verdict on the whole"
+    wording, slices = WORDING[data.verdict], data.slices
+    if wording.of_all:
+        return (
+            f"On the whole and on all {len(slices):,} slices, {wording.of_all}. "
+            f"Overall, {data.candidate} is {_change(data, data)}."
+        )
+    alike = [one for one in slices if one.verdict == data.verdict]
+    count = f"{len(alike):,} of {len(slices):,} slices {'is' if len(alike) == 1 else 'are'}"
+    if data.whole == data.verdict:
+        too = f" {count} {wording.state} too: {listing((one.name for one in alike), 3)}."
+        return _of_whole(data) + too * bool(alike)
+    first = alike[0]
+    change = f"{data.candidate} is {_change(data, first)}" if first.n else "people labelled no item"
+    return (
+        f"On {first.name}, {change}. {count} {wording.state}. Overall, {data.candidate} is "
+        f"{_change(data, data)}."
+    )
+
+
+def _of_whole(data: MetricGate) -> str:
     if data.verdict == "not-identified":
         return "The methods never share hardware, so the machines may explain any gap."
     if marks(data, "all-worst"):
@@ -153,25 +179,47 @@ def details(data: MetricGate, most: int = _MOST_ROWS) -> Document:
         mean, ends = voice.cells(one.gap)
         ends = "unbounded" if one.gap.lower is None else ends
         sizes = margin(data, one), "" if one.mde is None else voice.size(one.mde, 2)
+        if not one.n:
+            return [name, "", "no labels", "", "", one.verdict * decides]
         return [name, mean, ends, *sizes, one.verdict * decides]
 
     separately = data.per == "workload"
     workloads = data.workloads if data.workloads[1:] or separately else []
+    if any((one.column,) == tuple(data.columns.get("workload", ())) for one in data.slices):
+        workloads = workloads * separately
     rows = [row(one.name, one, separately) for one in workloads[:most]]
     if not separately or workloads[1:]:
-        rows.insert(len(rows) * separately, row("overall", data, not separately))
+        rows.insert(len(rows) * separately, row("overall", whole(data), not separately))
         if data.history and separately:
             rows[-1][-1] = data.history.suite
+    at = len(rows) if separately else 1
+    rows[at:at] = [row(one.name, one, True) for one in data.slices[:most]]
     header = ["", voice.measure, interval_name(data), "margin", "MDE", "verdict"]
-    facts = _facts(data, workloads[most:]) + column_mapping(data)
+    facts = _slice_facts(data, most) + _facts(data, workloads[most:]) + column_mapping(data)
     return [Grid(header, rows, "<><>><"), *([Facts(facts)] if facts else [])]
+
+
+def whole(data: MetricGate) -> MetricGate:
+    """Return the gate with the verdict that it has apart from its slices."""
+    return replace(data, verdict=data.whole or data.verdict)
+
+
+def _slice_facts(data: MetricGate, most: int) -> list[tuple[str, str]]:
+    if not data.slices:
+        return []
+    text = _verdicts(data.slices) + f" (the worst {most} are shown)" * bool(data.slices[most:])
+    return [("Slices", f"{text}; a regression is corrected for their number")]
+
+
+def _verdicts(decisions: Sequence[Decision]) -> str:
+    counts = Counter(one.verdict for one in decisions)
+    return " · ".join(f"{count:,} {verdict}" for verdict, count in counts.items())
 
 
 def _facts(data: MetricGate, hidden: list[WorkloadDecision]) -> list[tuple[str, str]]:
     facts = judge_facts(data, data.human)
     if hidden:
-        counts = Counter(one.verdict for one in hidden)
-        kinds = " · ".join(f"{count:,} {verdict}" for verdict, count in counts.items())
+        kinds = _verdicts(hidden)
         text = f"{count_of(len(hidden), 'workload')}" + f": {kinds}" * (data.per == "workload")
         facts.append(("Not shown", text))
     if learned := data.history:

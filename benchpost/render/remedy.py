@@ -12,6 +12,20 @@ def remedy(data: MetricGate) -> str:
     needed = data.needed
     if needed is None:
         return ""
+    if data.slices and data.whole != data.verdict:
+        return _of_slices(data)
+    return _of_whole(data, needed) + " The slices may need more." * bool(data.slices)
+
+
+def _of_slices(data: MetricGate) -> str:
+    needs = [one.needed for one in data.slices if one.needed]
+    if not needs[0].realistic:
+        return _beyond(data, needs, "this slice")
+    labels = " That counts only items that people label." * bool(data.human)
+    return _sample(data, needs[0], data.slices[0].name) + labels
+
+
+def _of_whole(data: MetricGate, needed: Needed) -> str:
     if data.human and data.per == "overall":
         return more_labels(data.human, fresh=not data.sequential)
     needs = [one.needed for one in data.workloads if one.needed and data.per == "workload"]
@@ -25,7 +39,7 @@ def remedy(data: MetricGate) -> str:
     return text
 
 
-def _sample(data: MetricGate, needed: Needed) -> str:
+def _sample(data: MetricGate, needed: Needed, what: str = "it") -> str:
     assert needed.n is not None, "a realistic sample has a size"
     assert needed.more is not None
     each = " of each method" * (needed.unit == "run")
@@ -36,20 +50,22 @@ def _sample(data: MetricGate, needed: Needed) -> str:
     else:
         size = count_of(needed.n, needed.unit) + each
     if data.sequential:
-        return f"If the gap stays as it is, about {size} would settle it. Add them and look again."
+        return (
+            f"If the gap stays as it is, about {size} would settle {what}. Add them and look again."
+        )
     return (
-        f"If the gap stays as it is, a fresh sample of about {size} would settle it. Fix its size "
+        f"If the gap stays as it is, a fresh sample of about {size} would settle {what}. Fix its size "
         "beforehand, or pass --sequential from the first look."
     )
 
 
-def _beyond(data: MetricGate, needs: list[Needed]) -> str:
+def _beyond(data: MetricGate, needs: list[Needed], what: str = "this benchmark") -> str:
     # Only a sequential interval can be unbounded, and then it resolves nothing yet.
     sizes = [one.resolvable for one in needs if one.resolvable]
     if len(sizes) < len(needs):
         return "It is too early to say what would settle it. Measure more, and look again."
     return (
-        f"The margin is beyond this benchmark: no realistic number of {needs[0].unit}s would tell "
+        f"The margin is beyond {what}: no realistic number of {needs[0].unit}s would tell "
         f"this gap from it. As it stands, it could resolve a margin of "
         f"{_as_margin(data, max(sizes))}."
     )

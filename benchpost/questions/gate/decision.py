@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TypeVar
 
 from benchpost.estimate import POWER
 from benchpost.questions.gate.evidence import Evidence, ItemEvidence
@@ -20,6 +21,7 @@ VERDICTS = (
     "pass",
 )
 _FEWEST_RUNS = 3
+_D = TypeVar("_D", bound=Decision)
 
 
 @dataclass(frozen=True)
@@ -74,3 +76,12 @@ class Rule:
 
 def worst(verdicts: Iterable[str]) -> str:
     return min(verdicts, key=VERDICTS.index)
+
+
+def worst_first(decisions: Iterable[_D], sign: int) -> list[_D]:
+    def headroom(one: Decision) -> float:
+        if one.gap is None or one.margin is None:
+            return -math.inf
+        return (sign * one.gap.mean + one.margin) / (one.margin or 1.0)
+
+    return sorted(decisions, key=lambda one: (VERDICTS.index(one.verdict), headroom(one)))

@@ -53,6 +53,11 @@ class WorkloadDecision(Decision):
     name: str
 
 
+class SliceDecision(WorkloadDecision):
+    column: str
+    level: str
+
+
 class Learned(Record):
     """What a history gave: the verdict on the whole `suite`, and the sd of the `runner`'s shift.
 
@@ -65,12 +70,17 @@ class Learned(Record):
 
 
 class MetricGate(Decision, PairFindings):
-    """`bounds`, `movers` and `bootstrap` are those of paired items."""
+    """`bounds`, `movers` and `bootstrap` are those of paired items.
+
+    If there are `slices`, `verdict` is the worst of theirs and that of the `whole`.
+    """
 
     interval: float
     sequential: bool
     per: str
     workloads: list[WorkloadDecision]
+    slices: list[SliceDecision]
+    whole: str | None
     bounds: tuple[float, float] | None
     movers: Tally | None
     bootstrap: Ends | None

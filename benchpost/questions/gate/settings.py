@@ -27,7 +27,7 @@ _METRIC_KEYS += ["normalise", "normalize"]
 _KEYS = [
     *_METRIC_KEYS,
     *"baseline candidate interval unmatched inconclusive seed metrics history".split(),
-    *"sequential record build_name".split(),
+    *"sequential record build_name slice".split(),
     *"threshold effect power measure candidates relevant noise signal_to_noise hypotheses".split(),
     *(name for name in ReadOptions.__annotations__ if name not in ("example", *_METRIC_KEYS)),
 ]

@@ -44,6 +44,7 @@ class Suite:
     parts: list[Part]
     caveats: list[Caveat] = field(default_factory=list)
     sample: Sample | None = None
+    runs: Runs | None = None
 
 
 def gather_evidence(pair: Pair, settings: Mapping[str, Any]) -> Suite:
@@ -148,7 +149,7 @@ def _from_runs(pair: Pair, settings: Mapping[str, Any]) -> Suite:
         )
         caveats.append(Caveat("scored-as-worst", message))
     per = settings.get("per", "workload")
-    suite = Suite(pair, per, not gaps.confounded, runs.overall(), parts, caveats)
+    suite = Suite(pair, per, not gaps.confounded, runs.overall(), parts, caveats, runs=runs)
     void = pair.better == "higher" and pair.gap_scale == "difference" and not np.any(pair.values)
     return _marked(suite, void=pair.side is not None) if void else suite
 

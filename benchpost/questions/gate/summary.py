@@ -13,12 +13,14 @@ from benchpost.errors import InputError, listing
 from benchpost.measuring.pair import Pair
 from benchpost.options import unused
 from benchpost.questions.gate.bootstrap import percentile_interval
-from benchpost.questions.gate.decision import VERDICTS, Rule, worst
+from benchpost.questions.gate.broken import FALSE_ALARMS, broken_items
+from benchpost.questions.gate.decision import VERDICTS, Rule, worst, worst_first
 from benchpost.questions.gate.evidence import Evidence
 from benchpost.questions.gate.learned import learn
 from benchpost.questions.gate.margins import Margins
 from benchpost.questions.gate.result import Decision, Gate, MetricGate, Needed, WorkloadDecision
 from benchpost.questions.gate.samples import VALIDLY
+from benchpost.questions.gate.slices import gather_slices, with_slices
 from benchpost.questions.gate.suite import Part, Suite, gather_evidence
 from benchpost.questions.judge import describe_judge
 from benchpost.questions.result import describe_pair
@@ -27,12 +29,17 @@ from benchpost.questions.result import describe_pair
 def summarise_gate(metrics: Sequence[tuple[Pair, Mapping[str, Any]]]) -> Gate:
     """Gate each metric's pair under its settings. The worst metric's keys are at the top."""
     suites = [gather_evidence(pair, settings) for pair, settings in metrics]
-    tests = sum(len(_deciding(suite)) for suite in suites)
-    each = [_summarise(suite, one, tests) for suite, (_, one) in zip(suites, metrics, strict=True)]
-    each = [
-        learn(plain, suite, one) if "history" in one else plain
-        for plain, suite, (_, one) in zip(each, suites, metrics, strict=True)
-    ]
+    sliced = [gather_slices(suite, one) for suite, (_, one) in zip(suites, metrics, strict=True)]
+    unsliced = sum(len(_deciding(suite)) for suite in suites)
+    tests, each = unsliced + sum(map(len, sliced)), []
+    for suite, slices, (pair, settings) in zip(suites, sliced, metrics, strict=True):
+        found = _summarise(suite, settings, unsliced)
+        found = learn(found, suite, settings) if "history" in settings else found
+        found = with_slices(found, suite, slices, settings, tests)
+        if suite.sample and suite.identified:
+            broken = broken_items(pair, suite.sample, found.margin or 0, FALSE_ALARMS / len(suites))
+            found = replace(found, caveats=[*broken, *found.caveats])
+        each.append(found)
     top, several = min(each, key=lambda one: VERDICTS.index(one.verdict)), each if each[1:] else []
     lenient = metrics[0][1].get("inconclusive") == "pass"
     passed = top.verdict in ("pass", "no-losses", "within-noise", *["inconclusive"] * lenient)
@@ -66,7 +73,7 @@ def _summarise(suite: Suite, settings: Mapping[str, Any], tests: int) -> MetricG
 
     overall = decide(Part("overall", None, suite.overall), tests)
     workloads = [decide(part, max(tests, len(suite.parts))) for part in suite.parts]
-    workloads.sort(key=lambda one: (VERDICTS.index(one.verdict), _headroom(one, sign)))
+    workloads = worst_first(workloads, sign)
     separately = suite.per == "workload" and bool(workloads)
     deciding = workloads if separately else [overall, *(w for w in workloads if not w.gap)]
     verdict = worst(one.verdict for one in deciding)
@@ -100,6 +107,8 @@ def _summarise(suite: Suite, settings: Mapping[str, Any], tests: int) -> MetricG
         sequential=suite.overall.sequential,
         per="workload" if separately else "overall",
         workloads=workloads,
+        slices=[],
+        whole=None,
         bounds=sample.bounds if sample else None,
         movers=sample.tally() if sample else None,
         bootstrap=ends,
@@ -131,12 +140,6 @@ def _unused(suite: Suite, margins: Margins, settings: Mapping[str, Any]) -> list
     if settings.get("per") == "workload" and "workload" not in suite.pair.scores.frame:
         caveats.append(unused("--per workload", "the data name no workloads"))
     return caveats
-
-
-def _headroom(decided: Decision, sign: int) -> float:
-    if decided.gap is None or decided.margin is None:
-        return -math.inf
-    return (sign * decided.gap.mean + decided.margin) / (decided.margin or 1.0)
 
 
 def _most_needed(deciding: list[WorkloadDecision]) -> Needed | None:

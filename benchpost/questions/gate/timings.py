@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchpost.arrays import SD_PER_MAD, Floats, Mask, root_mean_square
+from benchpost.arrays import SD_PER_MAD, Floats, Ints, Mask, root_mean_square
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, count_of, listing
 from benchpost.measuring.gaps import Gaps, exact_cells
@@ -79,21 +79,22 @@ class Runs:
             for at, gap in enumerate(self.gaps.values)
         ]
 
-    def overall(self) -> Evidence:
+    def overall(self, cells: Ints | slice = slice(None)) -> Evidence:
         """Return the evidence on the mean of these very cells."""
-        gaps, cells = self.gaps, len(self.variance)
+        gaps, own, shift = self.gaps, self.variance[cells], float(self.shift[cells].mean())
         # A run's luck is shared by all that it measured.
-        variances = np.r_[self.variance / cells**2, self.shift.mean() ** 2 + gaps.measured_shift**2]
-        variance, dof = variances.sum(), satterthwaite(variances, np.r_[self.dof, np.inf])
+        variances = np.r_[own / len(own) ** 2, shift**2 + gaps.measured_shift**2]
+        variance, dof = variances.sum(), satterthwaite(variances, np.r_[self.dof[cells], np.inf])
+        levels = gaps.measurement.levels
         return Evidence(
-            round(self.count.min()),
+            round(self.count[cells].min()),
             "run",
-            float(gaps.values.mean()),
+            float(gaps.values[cells].mean()),
             float(np.sqrt(variance)),
             float(dof),
-            gaps.baseline_level,
-            losses=bool(self._losses.any()),
-            stated_sd=float(self.shift.mean()) * self.stated,
+            None if levels is None else float(levels[0, cells].mean()),
+            losses=bool(self._losses[cells].any()),
+            stated_sd=shift * self.stated,
         )
 
     @property

@@ -8,6 +8,7 @@ from scipy import special
 
 from benchpost.errors import InputError
 from benchpost.questions.audit.result import Audit
+from benchpost.questions.gate.decision import worst_first
 from benchpost.questions.gate.result import Decision, Gate
 from benchpost.questions.gate.samples import student_power
 from benchpost.render.gate import interval_name
@@ -25,10 +26,17 @@ def gate(data: Gate, ax: Axes | None) -> Figure:
     named: list[tuple[str, Decision]] = [
         (w.name, w) for w in data.workloads if w.gap and separately
     ]
+    slices = [one for one in data.slices if one.n]
+    if slices and separately:
+        parts = worst_first([*data.workloads, *slices], 1 if data.better == "higher" else -1)
+        named = [(one.name, one) for one in parts if one.gap]
+    elif slices:
+        named = [("overall", data), *((one.name, one) for one in slices)]
     canvas = Canvas(ax, 1.9 + 0.26 * min(len(named) or 1, _MOST_ROWS))
     axes, rows = canvas.axes, named[: canvas.room(_MOST_ROWS)] or [("overall", data)]
     title = f"{pair_name(data)}: {data.verdict.replace('-', ' ')}"
-    title += f" (the worst {len(rows)} of {len(named):,} workloads)" * (len(named) > len(rows))
+    kind = "rows" if slices else "workloads"
+    title += f" (the worst {len(rows)} of {len(named):,} {kind})" * (len(named) > len(rows))
     at, worse = np.arange(len(rows)), -1 if data.better == "higher" else 1
     figures = [(g.mean, g.lower, g.upper, d.margin, d.mde) for _, d in rows if (g := d.gap)]
     mean, lower, upper, margin, mde = np.array(figures, dtype=float).reshape(-1, 5).T
