@@ -37,7 +37,9 @@ def read_scores(
 ) -> Scores:
     methods = list(subset(options, ("baseline", "candidate")).values())
     keywords = subset(options, ReadOptions.__annotations__.keys() - {"normalise"})
-    scores = read(data, Told(keywords, methods, reserved, other_metrics, ingredients), held)
+    slices = options.get("slice", ())
+    told = Told(keywords, methods, reserved, other_metrics, ingredients, slices=slices)
+    scores = read(data, told, held)
     if options.get("normalise") is not None:
         scores = normalised(scores, subset(options, options), {} if held is None else held)
     if "human" in scores.frame and options.keys() & {"history", "record"}:

@@ -14,7 +14,8 @@ class Told(Mapping[str, Any]):
     `methods` are those to compare, and tell which way a wide table runs. `reserved` columns have
     a use of their own, such as a model's groups, and `other_metrics` are read apart.
     `ingredients` say what the methods are made of. With `several` inputs, those may
-    themselves be the methods. A `long` table is never taken for a wide one.
+    themselves be the methods. A `long` table is never taken for a wide one, and
+    `slices` are never a wide table's scores.
     """
 
     keywords: Mapping[str, Any]
@@ -24,6 +25,7 @@ class Told(Mapping[str, Any]):
     ingredients: Sequence[str] = ()
     several: bool = False
     long: bool = False
+    slices: Sequence[str] = ()
     heeded: set[str | tuple[str, str]] = field(default_factory=set)
 
     @property

@@ -13,8 +13,9 @@ def remedy(data: MetricGate) -> str:
     if needed is None:
         return ""
     if data.slices and data.whole != data.verdict:
-        return _of_slices(data)
-    return _of_whole(data, needed) + " The slices may need more." * bool(data.slices)
+        return _of_slices(data) + _fixed_workloads(data, needed)
+    unsettled = any(one.verdict == "inconclusive" for one in data.slices)
+    return _of_whole(data, needed) + " The slices may need more." * unsettled
 
 
 def _of_slices(data: MetricGate) -> str:
@@ -34,9 +35,12 @@ def _of_whole(data: MetricGate, needed: Needed) -> str:
     text = (
         _sample(data, needed) if needed.realistic and in_reach else _beyond(data, needs or [needed])
     )
-    if needed.unit == "workload" and data.unit == "item":
-        text += ' If these workloads are all that matter, pass --per workload or --workload "".'
-    return text
+    return text + _fixed_workloads(data, needed)
+
+
+def _fixed_workloads(data: MetricGate, needed: Needed) -> str:
+    advice = ' If these workloads are all that matter, pass --per workload or --workload "".'
+    return advice * (needed.unit == "workload" and data.unit == "item")
 
 
 def _sample(data: MetricGate, needed: Needed, what: str = "it") -> str:
@@ -54,8 +58,8 @@ def _sample(data: MetricGate, needed: Needed, what: str = "it") -> str:
             f"If the gap stays as it is, about {size} would settle {what}. Add them and look again."
         )
     return (
-        f"If the gap stays as it is, a fresh sample of about {size} would settle {what}. Fix its size "
-        "beforehand, or pass --sequential from the first look."
+        f"If the gap stays as it is, a fresh sample of about {size} would settle {what}. Fix its "
+        "size beforehand, or pass --sequential from the first look."
     )
 
 

@@ -53,6 +53,8 @@ def wide_layout(frame: pd.DataFrame, roles: Columns, options: Told, source: str)
     free = [name for name in frame if not any(name in found for found in roles.values())]
     missing = options.get("missing", ())
     numeric = [name for name in free if name in hinted or _holds_scores(frame[name], name, missing)]
+    if sliced := [n for n in numeric if words_of(n) in map(words_of, options.slices)]:
+        free, numeric = ([n for n in names if n not in sliced] for names in (free, numeric))
     if not told:
         # Beside other numbers, a clock's time is when the row was measured.
         numeric = [

@@ -120,6 +120,13 @@ def test_slicing_by_workload_passes_when_every_workload_does():
     assert gate(table, workload="language")["verdict"] == "pass"
 
 
+def test_a_wide_tables_numbered_slices_are_no_method():
+    table = languages(**HIDDEN).pivot(index="item", columns="method", values="accuracy")
+    table = table.assign(level=1 * table.index.str.startswith("sw")).reset_index()
+    report = gate(table, slice="level", baseline="old", better="higher")
+    assert by_level(report) == {"1": "regression", "0": "pass"}
+
+
 def test_slices_are_counted_across_metrics():
     table = languages(**HIDDEN).assign(recall=1.0)
     report = gate(table, metric=["recall", "accuracy"])
