@@ -72,7 +72,8 @@ def corrected_p(values: Floats, counts: Ints) -> Floats:
     the baseline's first, and higher is better.
     """
     p, starts = np.ones(len(counts)), np.cumsum(counts.sum(axis=1)) - counts.sum(axis=1)
-    tails, weights = [np.zeros(1)], [np.zeros(1)]
+    tails: list[Floats] = [np.zeros(1)]
+    weights = tails.copy()
     shape, member = group_rows([*counts.T], len(counts))
     for at, (old, new) in enumerate(counts[member].tolist()):
         if not (old and new):

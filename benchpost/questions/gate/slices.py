@@ -142,7 +142,7 @@ def _split_items(suite: Suite, sample: Sample, name: str, settings: Mapping[str,
     )
     split = replace(pair, scores=scores, failed=failed)
     whole, fine = (Match.of(one, list(sample.labels)) for one in (pair, split))
-    shared = (fine.measured + fine.failed).all(axis=0)[fine.entry]
+    shared = (fine.measured + fine.failed).min(axis=0)[fine.entry] > 0
     apart = whole.measured.all(axis=0) & (np.bincount(whole.entry, shared, len(whole.row)) == 0)
     if apart.any():
         raise InputError(
