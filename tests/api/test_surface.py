@@ -79,6 +79,7 @@ def surface():
         bp.gate(example="retrieval", margin=0.05),
         bp.audit(example="retrieval", effect=0.05, threshold=0.3),
         bp.gate(judged, margin=0.1, human="human"),
+        bp.gate(judged.assign(half=[0, 1, 1] * 6).drop(columns="human"), margin=0.1, slice="half"),
         bp.audit(judged, human="human"),
         analytic(judged, human="human"),
         bp.compare(both, metric=["seconds", "bytes"], engine="analytic").report(),
