@@ -130,3 +130,13 @@ def test_iterations_are_not_separate_runs():
     frame = two(100 + jitter, 103 + jitter, "iteration", "seconds")
     assert analytic(frame)["verdict"] == "inconclusive"
     assert analytic(frame, replicate="iteration")["verdict"] == "worse"
+
+
+def test_a_noisy_workloads_lucky_seed_does_not_blur_the_quiet_ones():
+    side, seed, at = np.indices((2, 5, 8)).reshape(3, -1)
+    size = 4.0**at
+    for repeat in range(6):
+        returns = size * np.random.default_rng(repeat).normal(1 + 0.3 * side, 0.02)
+        frame = pd.DataFrame({"method": side, "seed": seed, "workload": at, "return": returns})
+        verdicts = bp.compare(frame, engine="analytic").by("workload")["verdict"]
+        assert set(verdicts) == {"better"}

@@ -165,7 +165,13 @@ class Surface:
 
     @cached_property
     def _by_own_noise(self) -> Conditioned:
-        return Conditioned(replace(self.problem, noise=self.noise), self._steadiest)
+        gaps, scales = self.resolved.gaps, self._steadiest.scales.copy()
+        # A shift that all cells share is part of each one's noise, so the quietest bounds it.
+        shared = min(gaps.measured_shift, float(np.sqrt(self.noise.min())))
+        runs = [k for k, factor in enumerate(self.problem.factors) if factor.name == "run"]
+        scales[:, runs] = np.hypot(gaps.assumed_shift, shared)
+        posterior = replace(self._steadiest, scales=scales)
+        return Conditioned(replace(self.problem, noise=self.noise), posterior)
 
     def _sampled(self, averages: Averages) -> Mixtures:
         """Add up the sampler's draws, where there is no closed form."""
