@@ -6,6 +6,8 @@ from scipy import special
 from benchpost.arrays import Floats, Ints
 from benchpost.caveats import Caveat
 
+_CHANCE = 0.25
+
 
 def moderate(variance: Floats, dof: Floats) -> Floats:
     """Shrink variance estimates towards their common level, as far as they agree.
@@ -64,10 +66,15 @@ def widening(dof: float) -> float:
     return float(special.stdtrit(dof, 0.975) / special.ndtri(0.975)) ** 2
 
 
+def excess_weight(ratio: Floats, dof: Floats, other_dof: float = 1e9) -> Floats:
+    """Return how far an excess of variance counts: from 0 with no evidence for it, up to 1."""
+    return np.maximum(chance_of_excess(ratio, dof, other_dof) - _CHANCE, 0) / (1 - _CHANCE)
+
+
 def chance_of_excess(ratio: Floats, dof: Floats, other_dof: float = 1e9) -> Floats:
     """Return the chance that a variance is truly larger than another, from their estimates' ratio.
 
-    Beforehand that chance is 1 in 4, and the true ratio g > 1 has the density g^(−3/2) / 2.
+    Beforehand that chance is `_CHANCE`, and the true ratio g > 1 has the density g^(−3/2) / 2.
     """
     # These are evenly spaced quantiles of g, and then its far tail.
     edges = np.r_[np.linspace(1, 0.05, 20), np.geomspace(0.025, 1e-9, 26)]
@@ -75,7 +82,7 @@ def chance_of_excess(ratio: Floats, dof: Floats, other_dof: float = 1e9) -> Floa
     dof = np.asarray(dof)[..., None]
     scaled = np.asarray(ratio)[..., None] * dof / other_dof
     logs = (dof + other_dof) * (np.log1p(scaled) - np.log1p(scaled / true)) - dof * np.log(true)
-    return special.expit(special.logsumexp(logs / 2, -1, -np.diff(edges)) - np.log(3))
+    return special.expit(special.logsumexp(logs / 2, -1, -np.diff(edges)) + special.logit(_CHANCE))
 
 
 def standard_error(values: Floats, cluster: Ints | None) -> tuple[float, float]:

@@ -6,7 +6,7 @@ from benchpost.amounts import Amount
 from benchpost.arrays import Floats, Ints, group_means, group_rows
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError
-from benchpost.measuring.noise import chance_of_excess, satterthwaite, widening
+from benchpost.measuring.noise import excess_weight, satterthwaite, widening
 from benchpost.measuring.pair import Pair
 
 DEFAULT_RUN_NOISE = 0.02
@@ -88,9 +88,7 @@ def _excess(values: Floats, series: Ints, unit: Ints, run: Ints) -> float:
     independent = expected * (1 - share) * most / (most - 1)
     # Replicates may share nothing but their number, so a shift counts as far as it is likely.
     ratio = np.array(observed / max(independent, 1e-12 * observed, 1e-300))
-    excess = max(observed - independent, 0) * chance_of_excess(
-        ratio, np.array(dof), dof * (most - 1)
-    )
+    excess = max(observed - independent, 0) * excess_weight(ratio, np.array(dof), dof * (most - 1))
     return float(excess / dof * (1 / runs[runs > 1]).mean() * widening(dof))
 
 

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from numpy.testing import assert_allclose
 
+import benchpost as bp
 from benchpost.engines.analytic import solver
 from benchpost.engines.analytic.effects import effect_sds
 from benchpost.engines.analytic.integration import solver_for
@@ -47,8 +48,16 @@ def test_interpolated_blocks_give_the_exact_posterior(monkeypatch):
     frame, built = grid(800, 4, 3), []
     original = solver.Interpolated
     monkeypatch.setattr(solver, "Interpolated", lambda *a: built.append(a) or original(*a))
-    fast = analytic(frame)["algorithm"]
+    # Only standard errors with declared scales keep the cells' noise unequal.
+    frame = frame.groupby(["method", "workload", "hardware"])["seconds"]
+    frame, prior = (
+        frame.agg(seconds="mean", se="sem").reset_index(),
+        bp.Prior("HalfNormal", sigma=1),
+    )
+    cell = bp.Interaction("workload", "hardware", scale=prior)
+    model = bp.Model(bp.Workload(scale=prior), bp.Hardware(scale=prior), cell)
+    fast = analytic(frame, model=model)["algorithm"]
     monkeypatch.setattr(BlockSolver, "focus", lambda *_: None)
-    exact = analytic(frame)["algorithm"]
+    exact = analytic(frame, model=model)["algorithm"]
     assert built
     assert fast == pytest.approx(exact, abs=0.03 * exact["sd"])

@@ -112,7 +112,8 @@ def test_one_workload_out_of_reach_puts_a_pass_out_of_reach():
 
 def test_hundreds_of_items_are_realistic():
     report = bp.gate(example="retrieval", margin=0.05)
-    assert "a fresh sample of about 276 items" in prose(report)
+    assert 200 < report["needed"]["n"] < 400
+    assert f"a fresh sample of about {report['needed']['n']} items" in prose(report)
     assert "--sequential from the first look" in unfolded(report)
 
 

@@ -13,7 +13,7 @@ from benchpost.engines.fitting import Solution
 from benchpost.engines.posterior import Posterior
 from benchpost.estimate import FullEstimate
 from benchpost.measuring.board import Board
-from benchpost.measuring.noise import chance_of_excess
+from benchpost.measuring.noise import excess_weight
 from benchpost.model.estimands import Estimand
 from benchpost.questions.compare.result import Comparison
 
@@ -125,9 +125,9 @@ def _widening(board: Board) -> Floats:
             squares + squares.T - 2 * means @ means.T - (sums - sums.T) ** 2 / np.maximum(shared, 1)
         )
         dof = np.maximum(shared - 1, 0) * (1 - np.eye(len(shared)))
-        if (total := (scatter * (dof > 0)).sum()) > 1e-20 * squares.sum():
+        if (total := (scatter * (dof > 0)).sum()) > 1e-20 * np.nansum(centred**2):
             ratio = np.maximum(scatter, 0) / np.maximum(dof, 1) / (total / dof.sum())
-            factor = np.maximum(factor, 1 + (dof > 0) * chance_of_excess(ratio, dof) * (ratio - 1))
+            factor = np.maximum(factor, 1 + (dof > 0) * excess_weight(ratio, dof) * (ratio - 1))
     return factor
 
 

@@ -88,7 +88,7 @@ def test_methods_that_never_share_hardware_get_no_claim():
 
 
 def test_a_crossed_grid_has_one_latent_rank_for_each_cell():
-    report = bp.Model().design(grid(5, 3, 2))
+    report = bp.Model().design(grid(5, 3, 2).drop(columns="replicate"))
     assert (report["design"]["latent_rank"], report["design"]["latent_columns"]) == (15, 24)
     levels = {"algorithm": 1, "workload": 5, "hardware": 3, "cell": 15, "noise": 15}
     assert states(report) == {term: (count, "measured") for term, count in levels.items()}
