@@ -7,6 +7,7 @@ from benchpost.amounts import Amount
 from benchpost.api.histories import read_history
 from benchpost.api.options import given
 from benchpost.api.plots import draw
+from benchpost.errors import InputError
 from benchpost.options import checked
 from benchpost.questions.history.summary import summarise_history
 from benchpost.reading.formats import Data
@@ -45,6 +46,8 @@ def history(
     **options
         The keywords of `read`.
     """
+    if "human" in options:
+        raise InputError("A history holds no labels by people.\nLeave out human.")
     past = read_history(data, given(locals()))
     found, series = summarise_history(past, Amount.parse("margin", margin, True), interval)
     return Report(found, history_document, {"history": partial(draw, "history.history", series)})

@@ -12,7 +12,7 @@ from benchpost.cli.emit import emit
 @click.command(cls=options.Command, most_used="--method --score --workload --metric --where --wide")
 @options.data_argument
 @options.reading
-@options.section("What the scores are", options.BETTER)
+@options.section("What the scores are", options.BETTER, options.HUMAN)
 @options.output
 def show(**flags: Any) -> int:
     """What does benchpost understand of these files?

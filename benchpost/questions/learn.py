@@ -13,7 +13,7 @@ from benchpost.measuring.gaps import Gaps
 from benchpost.model.declaration import Declaration
 from benchpost.model.defaults import Defaults
 from benchpost.model.learned import TIED, WEIGHTS, LearnedPrior
-from benchpost.model.resolve import resolve
+from benchpost.model.resolve import gaps_for, resolve
 from benchpost.model.scale_prior import ANCHOR
 
 # The default was learned from this many suites, whose weights differ by about this sd in logs.
@@ -31,14 +31,15 @@ class Experience:
 
     @classmethod
     def of(cls, gaps: Gaps) -> "Experience":
-        # Fitting afresh makes the result the same whatever priors and engine the fit had.
-        resolved = resolve(Declaration(LearnedPrior(scale=gaps.pair.gap_scale)), gaps)
+        # Fitting afresh makes the result the same whatever terms, priors and engine the fit had.
+        plain = Declaration(LearnedPrior(scale=gaps.pair.gap_scale))
+        resolved = resolve(plain, gaps := gaps_for(plain, gaps.pair, gaps.run_noise))
         problem = resolved.problem
         tied = problem.scale_prior().tied
         if len(tied) < len(TIED):
             raise InputError(
                 "it does not show how gaps vary by machine.\nLearn from fits in which several "
-                "workloads each ran on two or more machines, with no group besides."
+                "workloads each ran on two or more machines."
             )
         found = integrate(problem).posterior
         kept = found.weights > 1e-12

@@ -93,6 +93,12 @@ CALLS = {
 }
 
 
+@pytest.fixture(autouse=True)
+def in_a_folder_of_its_own(tmp_path, monkeypatch):
+    """Any text may be taken for a file to write."""
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.mark.parametrize("name", CALLS)
 @settings(max_examples=120)
 @given(data=st.data())

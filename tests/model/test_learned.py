@@ -234,6 +234,12 @@ def test_the_command_writes_a_model_file_that_compare_takes(tmp_path):
     assert bp.load(paths[0]).report().to_dict() == fits[0].report().to_dict()
 
 
+def test_what_is_learned_does_not_depend_on_the_fits_own_model():
+    scores = grid(8, 3).assign(family=lambda rows: rows["workload"] < "w4")
+    plain, grouped = (bp.compare(scores, engine="analytic", group=g) for g in ([], ["family"]))
+    assert bp.learn(plain) == bp.learn(grouped)
+
+
 def test_learning_refuses_what_it_cannot_use():
     [good], scores = past(1, 1), grid(5, 2)
     other = bp.compare(scores, scale="difference", engine="analytic")

@@ -63,7 +63,7 @@ def assign_roles(table: Table, told: Told) -> Scores:
     frame = frame.drop(columns=[name for name in told.other_metrics if name in frame])
     people = None
     if told.get("human"):
-        frame, people = People.set_aside(frame, told["human"], source, table.position)
+        frame, people = People.set_aside(frame, table, told)
     if told.ingredients:
         frame, levels = set_aside(frame, told.ingredients, source)
     columns = map_columns(frame, chosen, source)

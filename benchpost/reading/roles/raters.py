@@ -1,17 +1,19 @@
 """People's scores beside a judge's: in columns of their own, or in rows that a column marks."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from benchpost.caveats import Caveat
 from benchpost.errors import InputError, listing, quote
+from benchpost.reading.formats import Table
 from benchpost.reading.readings import as_flags
+from benchpost.reading.told import Told
 from benchpost.reading.words.columns import find_column
 from benchpost.reading.words.metric import words_of
+from benchpost.reading.words.notation import Notation
 from benchpost.reading.words.values import to_labels, to_numbers
 
 _PEOPLE = {"human", "humans", "people"}
@@ -29,9 +31,10 @@ class People:
 
     @classmethod
     def set_aside(
-        cls, frame: pd.DataFrame, names: Sequence[str], source: str, position: str
+        cls, frame: pd.DataFrame, table: Table, told: Told
     ) -> tuple[pd.DataFrame, "People"]:
         """Return the other columns, so that these can take no role."""
+        names, source = told["human"], table.source
         column, _, level = names[0].rpartition("=")
         if names[0] not in frame and (holder := _holder(frame, column, level, source)):
             rater = pd.Series(to_labels(frame[holder]), frame.index, name=holder)
@@ -43,7 +46,7 @@ class People:
                 )
             return frame.drop(columns=holder), cls(levels, rater=rater)
         found = [find_column(name, list(frame), source) for name in names]
-        scores = {name: _numbers(frame[name], f"{source}, {position}") for name in found}
+        scores = {name: _numbers(frame[name], table, told) for name in found}
         return frame.drop(columns=found), cls(found, pd.DataFrame(scores, frame.index))
 
     def beside(
@@ -101,8 +104,11 @@ def _few_levels(frame: pd.DataFrame) -> dict[str, pd.Index]:
     return {name: to_labels(frame[name]).categories for name in few}
 
 
-def _numbers(column: pd.Series, place: str) -> np.ndarray:
-    numbers = to_numbers(column)
+def _numbers(column: pd.Series, table: Table, told: Told) -> np.ndarray:
+    notation = replace(Notation(told.get("decimal"), table.doubts_points), outcomes=True)
+    numbers = to_numbers(column, told.get("missing", ()), notation)
+    told.heeded.update(("missing", mark) for mark in numbers.marked)
+    place = f"{table.source}, {table.position}"
     if numbers.invalid.any():
         row = int(np.argmax(numbers.invalid))
         raise InputError(

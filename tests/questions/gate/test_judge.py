@@ -98,6 +98,14 @@ def test_every_layout_gives_the_same_answer(write):
         assert found == pytest.approx(expected)
 
 
+def test_peoples_passes_may_be_words():
+    frame = table(60, 20)
+    numbers = frame.assign(human=(frame["human"] > 0).astype(float).where(frame["human"].notna()))
+    words = numbers.assign(human=numbers["human"].map({1: "pass", 0: "fail"}))
+    first, second = (bp.gate(one, margin=0.1, **JUDGED) for one in (numbers, words))
+    assert (first["gap"], first["bounds"]) == (second["gap"], [0, 1])
+
+
 def test_peoples_rows_are_never_averaged_with_a_judges(write):
     path = write(long(table()).to_csv(index=False))
     refused = run("gate", path, "--margin=0.1", "--better=higher")
