@@ -17,7 +17,7 @@ from tests.support import ROOT, analytic, caveat, codes, grid, prose, run
 
 RATIOS = {"better": "higher", "scale": "log-ratio"}
 PRIOR = bp.LearnedPrior("a constructed suite", "log-ratio", 0.3, 1.0, 0.2, 0.4, 0.1)
-FRAME = table(8, 2)
+FRAME = table(8, 2, equal_noise=True)
 
 
 def half_t(scale, width):
