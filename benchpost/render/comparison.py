@@ -113,7 +113,7 @@ def _influence(data: Comparison) -> list[tuple[str, str]]:
     parts = [
         f"without {one.workload} {Voice.of(data).cells(moved)[0]}"
         for one in data.influence[:3]
-        if abs(one.shift) >= _NOTABLE_SHIFT * found.sd
+        if abs(one.shift) >= _NOTABLE_SHIFT * data.sensitivity["declared"].sd
         for moved in [replace(found, mean=found.mean + one.shift)]
     ]
     return [("Influence", " · ".join(parts))] if parts else []

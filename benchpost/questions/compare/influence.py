@@ -14,6 +14,7 @@ from benchpost.errors import listing
 from benchpost.estimate import Estimate
 from benchpost.model.estimands import Estimand
 from benchpost.model.problem import Problem
+from benchpost.questions.compare.contraction import median_scales
 from benchpost.questions.compare.result import Influence, JudgedEstimate
 from benchpost.questions.compare.verdict import Question
 
@@ -22,7 +23,7 @@ _FEWEST_WORKLOADS = 3
 
 
 def influence(
-    analysis: Analysis, scales: Floats, claim: Estimand, question: Question, caveats: list[Caveat]
+    analysis: Analysis, claim: Estimand, question: Question, caveats: list[Caveat]
 ) -> list[Influence]:
     """Return the workloads whose absence would `shift` the estimate most."""
     problem, labels = analysis.resolved.problem, analysis.resolved.gaps.labels
@@ -35,6 +36,8 @@ def influence(
         return []
     codes, count = problem.codes(factor), problem.factors[factor].levels
     names = labels["workload"].to_numpy()[group_rows([codes], len(codes))[1]]
+    # Both engines use the analytic answer, so that no draw's luck decides what is named.
+    scales = median_scales(problem, analysis.integral.posterior)
     shifts, surprises = _at_fixed_scales(problem, factor, scales, claim)
     whole = Estimate.of(analysis.integral.posterior.of(claim), question.interval)
     largest = np.argsort(-np.abs(shifts), kind="stable")[:_NAMED]

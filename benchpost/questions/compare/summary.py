@@ -61,7 +61,7 @@ def summarise(breakdown: Breakdown, question: Question, brief: bool = False) -> 
     outcomes = sensitivity(analysis, claim, question) if claimed else {}
     doubts = _doubts(design, contractions["algorithm"], outcomes)
     caveats = [*faults, *design.caveats, *doubts, *conflicts(analysis, scales)]
-    pulling = influence(analysis, scales, claim, question, caveats) if claimed else []
+    pulling = influence(analysis, claim, question, caveats) if claimed else []
 
     def estimate(mixture: Mixture) -> FullEstimate:
         return FullEstimate.of(mixture, question.interval)
