@@ -92,7 +92,7 @@ def whitened(name: str, size: int | None = None) -> Any:
 def build_collapsed(problem: Arranged, lean: bool = False) -> pm.Model:
     with pm.Model() as model:
         data = {name: pm.Data(name, value) for name, value in graph_data(problem, lean).items()}
-        log_evidence, _, moments, _ = marginal(priors.scale_variables(problem, data), data)
+        log_evidence, _, moments, _ = marginal(priors.scale_variables(problem, data, lean), data)
         log_density = _coefficients(problem, data, moments, lean)
         pm.Potential("marginal_likelihood", log_evidence + log_density)
     return model

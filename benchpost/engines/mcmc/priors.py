@@ -62,8 +62,11 @@ def _arguments(name: str, prior: Prior, data: Numbers) -> dict[str, Any]:
     return {key[len(name) + 1 :]: data.get(key, value) for key, value in found}
 
 
-def scale_variables(problem: Problem, data: Numbers) -> list[Any]:
-    """Add the unknown scales, and return every factor's."""
+def scale_variables(problem: Problem, data: Numbers, lean: bool = False) -> list[Any]:
+    """Add the unknown scales, and return every factor's.
+
+    A `lean` graph is never drawn from, so its mixtures are written out, which compiles faster.
+    """
     names = [scale_name(factor.name) for factor in problem.factors]
     scales: list[Any] = [data.get(n, f.scale) for n, f in zip(names, problem.factors, strict=True)]
     joint = problem.scale_prior()
@@ -74,7 +77,13 @@ def scale_variables(problem: Problem, data: Numbers) -> list[Any]:
         per_cell, least, alone, unlike = (
             data.get(*one) for one in tie_numbers(names[k], tie).items()
         )
-        widths = pt.stack([pt.sqrt((per_cell * scales[joint.anchor]) ** 2 + least**2), alone])
-        parts = pm.HalfStudentT.dist(nu=SCALE_DOF, sigma=widths)
-        scales[k] = pm.Mixture(names[k], w=pt.stack([1 - unlike, unlike]), comp_dists=parts)
+        tied = pt.sqrt((per_cell * scales[joint.anchor]) ** 2 + least**2)
+        if lean:
+            scales[k] = pm.HalfStudentT(names[k], nu=SCALE_DOF, sigma=alone)
+            first, second = (1 + (scales[k] / width) ** 2 / SCALE_DOF for width in (tied, alone))
+            ratio = alone / tied * (second / first) ** ((SCALE_DOF + 1) / 2)
+            pm.Potential(f"{names[k]}_tie", pt.log(unlike + (1 - unlike) * ratio))
+        else:
+            parts = pm.HalfStudentT.dist(nu=SCALE_DOF, sigma=pt.stack([tied, alone]))
+            scales[k] = pm.Mixture(names[k], w=pt.stack([1 - unlike, unlike]), comp_dists=parts)
     return scales
