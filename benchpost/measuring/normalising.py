@@ -173,7 +173,7 @@ def _rescaled(
     if np.isfinite(values).any():
         # Dividing hides how coarsely the scores were rounded.
         changed["rounded_to"] = resolution(values[np.isfinite(values)]) / np.abs(size)
-    # The scores are no longer shares of a total, but keep the standard error that it gave.
+    # A normalised score is not a share of a total. Its standard error already holds that size.
     frame = frame.assign(**changed).drop(columns="total", errors="ignore")
     columns = {role: names for role, names in scores.columns.items() if role != "total"}
     return replace(scores, frame=frame, columns=columns, _caveats=(*scores._caveats, *caveats))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from benchpost.errors import count_of, listing
 from benchpost.estimate import Estimate
+from benchpost.questions.ablate.limits import setting
 from benchpost.questions.ablate.result import Ablation, Effect, Gain, JointGain
 from benchpost.render.comparison import checks
 from benchpost.render.design import inventory
@@ -49,10 +50,6 @@ def effect_name(one: Effect | JointGain) -> str:
     if isinstance(one, JointGain):
         return " + ".join(map("{}={}".format, one.ingredients, one.levels))
     return f"{one.ingredient}: {one.reference} → {one.level}"
-
-
-def setting(levels: dict[str, str]) -> str:
-    return ", ".join(f"{name}={level}" for name, level in levels.items())
 
 
 def holds_for(data: Ablation) -> str:

@@ -22,8 +22,8 @@ _KINDS = {
 }
 
 
-def in_words(recipes: Recipes, recipe: Recipe) -> str:
-    return ", ".join(map("{}={}".format, recipes.names, recipe))
+def setting(levels: dict[str, str]) -> str:
+    return ", ".join(f"{name}={level}" for name, level in levels.items())
 
 
 def bundles(recipes: Recipes) -> list[list[tuple[int, str]]]:
@@ -36,25 +36,25 @@ def bundles(recipes: Recipes) -> list[list[tuple[int, str]]]:
     return [sorted(one, key=recipes.changes.index) for one in found]
 
 
-def parting_runs(recipes: Recipes) -> list[Recipe]:
+def parting_runs(recipes: Recipes) -> list[dict[str, str]]:
     """Return as few further recipes as give every ingredient an effect of its own."""
     runs: list[Recipe] = []
     while aliased := [change for change in recipes.changes if recipes.aliases(change)]:
         runs.append(recipes.parting(*aliased[0]))
         recipes = Recipes(recipes.names, (*recipes.methods, runs[-1]), recipes.reference)
-    return runs
+    return [dict(zip(recipes.names, run, strict=True)) for run in runs]
 
 
 def design_caveats(
-    recipes: Recipes, effects: list[Effect], methods: tuple[str, ...]
+    recipes: Recipes, effects: list[Effect], runs: list[dict[str, str]], methods: tuple[str, ...]
 ) -> list[Caveat]:
     caveats = []
-    if runs := parting_runs(recipes):
+    if runs:
         sets = (listing(dict.fromkeys(recipes.names[at] for at, _ in b)) for b in bundles(recipes))
         message = (
             f"{'; and '.join(sets)} only ever change together, so more runs of these methods "
             "cannot say which matters. To part them, run "
-            f"{'; and '.join(in_words(recipes, r) for r in runs)}."
+            f"{'; and '.join(map(setting, runs))}."
         )
         caveats.append(Caveat("aliased-ingredients", message))
     if added := list(dict.fromkeys(one.ingredient for one in effects if one.additive)):

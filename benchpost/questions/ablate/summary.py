@@ -65,8 +65,9 @@ def summarise_ablation(recipes: Recipes, gains: Gains) -> Ablation:
     conditional = [one for pair in sorted(crossed) for one in _within(recipes, gains, *pair)]
     first = next(iter(gains.found.values()), None)
     withheld = [*dict.fromkeys(code for one in gains.found.values() for code in one.withheld_by)]
+    runs = parting_runs(recipes)
     caveats = [
-        *design_caveats(recipes, effects, field.scores.methods),
+        *design_caveats(recipes, effects, runs, field.scores.methods),
         *board.caveats,
         *_incomplete(gains),
         *gains.caveats(),
@@ -93,7 +94,7 @@ def summarise_ablation(recipes: Recipes, gains: Gains) -> Ablation:
             len(recipes.changes),
             len(recipes.distinct),
             recipes.combinations,
-            [dict(zip(names, run, strict=True)) for run in parting_runs(recipes)],
+            runs,
         ),
         withheld_by=withheld,
     )

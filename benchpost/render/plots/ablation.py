@@ -3,8 +3,9 @@
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from benchpost.questions.ablate.limits import setting
 from benchpost.questions.ablate.result import Ablation, Effect, JointGain
-from benchpost.render.ablation import effect_name, holds_for, setting
+from benchpost.render.ablation import effect_name, holds_for
 from benchpost.render.figures import level
 from benchpost.render.plots.canvas import MOST_LABELS, Canvas
 from benchpost.render.plots.colours import GREY, mark_of
