@@ -13,7 +13,7 @@ import pandas as pd
 import benchpost as bp
 from benchmarks import fit_prior, study, suites
 from benchmarks.calibration import satterthwaite
-from benchpost.estimate import Estimate
+from benchpost.basics.estimate import Estimate
 from benchpost.model.defaults import Defaults
 
 DESIGNS = ((5, 2), (7, 3), (20, 2), (20, 3), (200, 2))

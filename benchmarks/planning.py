@@ -15,6 +15,7 @@ SCALE, NOISE = 0.02, 0.03
 MODEL = bp.Model(
     bp.Algorithm(bp.Prior("Normal")),
     bp.Workload(scale=SCALE, descriptors=DESCRIPTORS, descriptor_prior=bp.Prior("Normal")),
+    without=["hardware", "cell"],
 )
 ANALYTIC = {"engine": "analytic", "better": "lower", "scale": "log-ratio"}
 ROUNDS, STEPS = 4, 10
@@ -75,7 +76,7 @@ def replay(gaps: np.ndarray, repeat: int) -> list[dict]:
 
 def ranking_time() -> pd.DataFrame:
     candidates, table = pool(10_005, 1, study.generator("speed")), grids.kernelbench()
-    fit = bp.Model(bp.Workload(descriptors=DESCRIPTORS)).fit(
+    fit = bp.Model(bp.Workload(descriptors=DESCRIPTORS), without=["hardware", "cell"]).fit(
         pool(30, 1, study.generator("fit")).assign(gap=np.sin(np.arange(30))), **ANALYTIC
     )
     jobs = {

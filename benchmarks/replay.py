@@ -1,8 +1,9 @@
 """Replay real CI histories through the gate, which sees only earlier builds, beside three rules.
 
 Every harmless build with 20 builds before it is judged as it stands. An even sample of `--repeats`
-of them is judged again with one random workload slowed, and a third as many in each variant. A
-slowdown is caught if the build is blocked and that workload is called a regression.
+of them is judged again with one random workload, or all, slowed. In a `mixed` commit a third of the
+workloads, and at least one, take two thirds of their time instead. Nothing is ever accepted, and a
+workload that leaves the suite is dropped. The method was chosen on Django, MSAL and MetPy.
 """
 
 import itertools
@@ -22,7 +23,7 @@ from benchmarks import study
 
 TABLES = ("django_same_job", "msal", "pyo3", "fibonacci", "metpy")
 FIRST, RECENT = 20, 30
-MARGIN, THRESHOLD = 0.05, 0.10
+MARGIN, THRESHOLD, FASTER = 0.05, 0.10, -1 / 3
 
 
 class Trial(NamedTuple):
@@ -30,9 +31,13 @@ class Trial(NamedTuple):
     build: int
     variant: str
     slowdown: float
+    mixed: bool = False
 
 
 class Outcome(NamedTuple):
+    """A build that is `held` exits with 1 or 3, and one that is `blocked` with 1."""
+
+    held: bool
     blocked: bool
     regressed: set[str]
 
@@ -80,13 +85,13 @@ def with_baseline(past: pd.DataFrame, build: pd.DataFrame) -> pd.DataFrame:
 
 def gate(build: pd.DataFrame, past: pd.DataFrame | None = None) -> Outcome:
     scores = build.filter(["method", "workload", "score", "unit"])
-    report = bp.gate(scores, margin=f"{MARGIN:.0%}", history=past)
+    report = bp.gate(scores, margin=f"{MARGIN:.0%}", history=past, unmatched="drop")
     names = {one["name"] for one in report["workloads"] if one["verdict"].endswith("regression")}
-    return Outcome(not report["passed"], names)
+    return Outcome(not report["passed"], report["verdict"].endswith("regression"), names)
 
 
 def _flagged(over: pd.Series) -> Outcome:
-    return Outcome(bool(over.any()), set(over.index[over]))
+    return Outcome(bool(over.any()), bool(over.any()), set(over.index[over]))
 
 
 def fixed_threshold(past: pd.DataFrame, build: pd.DataFrame) -> Outcome:
@@ -110,42 +115,38 @@ def inputs(table: pd.DataFrame, trial: Trial) -> tuple[pd.DataFrame, pd.DataFram
     kept = {"last 10": 10, "last 20": 20}.get(trial.variant, trial.build)
     past = table[table["build"].between(trial.build - kept, trial.build - 1)]
     build = table[table["build"] == trial.build]
-    names = sorted(set(build["workload"]))
-    if trial.variant != "whole suite":
-        names = [str(study.generator(trial.table, trial.build).choice(names))]
-    return past, slowed(build, names, trial.slowdown), names
+    names = [*study.generator(trial.table, trial.build).permutation(sorted(set(build["workload"])))]
+    rest = len(names) - max(len(names) // 3, 1) * trial.mixed
+    slow = names[: rest if trial.variant == "whole suite" else 1]
+    return past, slowed(slowed(build, slow, trial.slowdown), names[rest:], FASTER), slow
 
 
 def one_trial(trial: Trial) -> list[dict]:
     past, build, names = inputs(read(trial.table), trial)
     both = with_baseline(past, build)
     found = {"history": gate(both if trial.variant == "previous as OLD" else build, past)}
-    if trial.variant in ("all", "whole suite"):
+    if trial.variant == "all" and not trial.mixed:
         found["fixed 10%"] = fixed_threshold(past, build)
         found["last 30"] = prediction_limit(past, build)
         found["no history"] = gate(both)
     return [
         trial._asdict()
-        | {
-            "rule": rule,
-            "blocked": blocked,
-            "caught": blocked and (trial.variant == "whole suite" or names[0] in regressed),
-            "regressions": len(regressed),
-        }
-        for rule, (blocked, regressed) in found.items()
+        | {"rule": rule, "held": held, "blocked": blocked, "caught": names[0] in regressed}
+        for rule, (held, blocked, regressed) in found.items()
     ]
 
 
 def trials(name: str, repeats: int) -> list[Trial]:
     builds = harmless(read(name))
     sample = evenly(builds, repeats)
-    thin = evenly(sample, max(repeats // 3, 1))
-    plan = [("all", builds, [0]), ("all", sample, [0.1, 0.2, 0.5]), ("whole suite", thin, [0.2])]
-    plan += [(variant, thin, [0, 0.2]) for variant in ("last 10", "last 20")]
-    plan += [("previous as OLD", thin, [0, 0.2])] * ("method" not in read(name))
+    thin = evenly(sample, max(repeats // 2, 1))
+    plan = [("all", builds, [0], False), ("all", sample, [0.2, 0.5, 1], False)]
+    plan += [("all", sample, [0, 0.5, 1], True), ("whole suite", sample, [1], True)]
+    plan += [("whole suite", sample, [0.2, 1], False), ("last 10", thin, [0, 0.5], False)]
+    plan += [("previous as OLD", thin, [0, 0.5], False)] * ("method" not in read(name))
     return [
-        Trial(name, int(build), variant, slowdown)
-        for variant, chosen, slowdowns in plan
+        Trial(name, int(build), variant, slowdown, mixed)
+        for variant, chosen, slowdowns, mixed in plan
         for build, slowdown in itertools.product(chosen, slowdowns)
     ]
 
@@ -156,25 +157,21 @@ def run(repeats: int, executor: Executor) -> pd.DataFrame:
 
 
 def shares(found: pd.DataFrame, value: str, *rows: str) -> pd.DataFrame:
-    table = found.pivot_table(value, list(rows), "table", sort=False).astype(float)
-    return table.assign(mean=table.mean(axis=1))
+    """Return percentages by table, and their mean over those with one job a build."""
+    table = 100 * found.pivot_table(value, list(rows), "table", sort=False).astype(float)
+    return table.assign(separate=table.drop(columns=TABLES[0], errors="ignore").mean(axis=1))
 
 
 def report(found: pd.DataFrame) -> None:
-    usual = found[found["variant"] == "all"]
-    clean, slow = usual[usual["slowdown"] == 0], usual[usual["slowdown"] > 0]
-    ours = found[found["rule"] == "history"]
-    study.show("Builds", ours.groupby(["variant", "slowdown", "table"]).size().unstack())
-    study.show("Harmless builds blocked", shares(clean, "blocked", "rule"))
-    study.show("One workload slowed: caught", shares(slow, "caught", "slowdown", "rule"))
-    study.show("The same: blocked for any reason", shares(slow, "blocked", "slowdown", "rule"))
-    whole = found[found["variant"] == "whole suite"]
-    study.show("The whole suite slowed by 20%: blocked", shares(whole, "blocked", "rule"))
-    thin = ours.merge(whole[["table", "build"]].drop_duplicates())
-    thin = thin[thin["variant"] != "whole suite"]
-    for title, value, slowdown in (("harmless", "blocked", 0), ("one +20%", "caught", 0.2)):
-        table = shares(thin[thin["slowdown"] == slowdown], value, "variant")
-        study.show(f"Variants on the thin sample: {title} {value}", table)
+    keys = "variant", "mixed", "slowdown", "rule"
+    clean, slow = found[found["slowdown"] == 0], found[found["slowdown"] > 0]
+    study.show(
+        "Builds", found[found["rule"] == "history"].groupby([*keys, "table"]).size().unstack()
+    )
+    study.show("Harmless builds that exit 1", shares(clean, "blocked", *keys))
+    study.show("Harmless builds that exit 1 or 3", shares(clean, "held", *keys))
+    study.show("Slowdowns that exit 0", 100 - shares(slow, "held", *keys))
+    study.show("The slowed workload is called a regression", shares(slow, "caught", *keys))
 
 
 def added_time(builds: int = 1000, workloads: int = 200) -> pd.DataFrame:

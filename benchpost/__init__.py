@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from benchpost._version import __version__
 
 if TYPE_CHECKING:
+    from benchpost.api.ablate import Ablation as Ablation
     from benchpost.api.ablate import ablate as ablate
     from benchpost.api.compare import compare as compare
     from benchpost.api.fit import Fit as Fit
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from benchpost.api.rank import rank as rank
     from benchpost.api.scores import Scores as Scores
     from benchpost.api.scores import read as read
-    from benchpost.errors import InputError as InputError
+    from benchpost.basics.errors import InputError as InputError
     from benchpost.model.basis import Basis as Basis
     from benchpost.model.learned import LearnedPrior as LearnedPrior
     from benchpost.model.priors import Prior as Prior
@@ -39,13 +40,14 @@ if TYPE_CHECKING:
     from benchpost.render.report import Report as Report
 
 _HOMES = {
+    "Ablation": "api.ablate",
     "Algorithm": "model.terms",
     "Basis": "model.basis",
     "Fit": "api.fit",
     "Fits": "api.fits",
     "Group": "model.terms",
     "Hardware": "model.terms",
-    "InputError": "errors",
+    "InputError": "basics.errors",
     "Interaction": "model.terms",
     "LearnedPrior": "model.learned",
     "Likelihood": "model.terms",

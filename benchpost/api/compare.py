@@ -6,17 +6,18 @@ from typing import Any, Unpack
 
 from benchpost.api.fit import Fit, Rows, Shown
 from benchpost.api.fits import Fits, fit_metrics
-from benchpost.api.model import Model
+from benchpost.api.model import Model, with_prior
 from benchpost.api.options import Results, given
-from benchpost.errors import InputError
-from benchpost.model.smooth import Smooth
+from benchpost.basics.errors import InputError
+from benchpost.model.priors import Prior
+from benchpost.model.smooth import ANY, Smooth
 from benchpost.model.terms import Group
-from benchpost.options import checked
+from benchpost.options.checks import checked
 from benchpost.reading.metrics import metric_names, own_settings
 from benchpost.reading.read import ReadOptions
 
 ModelSource = Model | str | os.PathLike[str] | None
-_METRIC_KEYS = ["better", "scale", "unit", "equivalence", "run_noise", "se"]
+_METRIC_KEYS = ["better", "scale", "unit", "equivalence", "run_noise", "se", "prior"]
 
 
 @checked
@@ -29,8 +30,10 @@ def compare(
     run_noise: float | str | None = None,
     metrics: Mapping[str, Mapping[str, Any]] | None = None,
     model: ModelSource = None,
+    prior: Prior | None = None,
     group: str | Sequence[str] = (),
     smooth: str | Sequence[str] = (),
+    curve_by: str | None = None,
     by: str | Sequence[str] = (),
     predict: Rows | None = None,
     all_caveats: bool = False,
@@ -59,15 +62,20 @@ def compare(
         `"difference"` or `"log-ratio"`. By default, times, rates and sizes use ratios.
     metrics
         For each metric, the settings that are its own, such as `{"better": "lower"}`. They are
-        `better`, `scale`, `unit`, `equivalence`, `run_noise` and `se`.
+        `better`, `scale`, `unit`, `equivalence`, `run_noise`, `se` and `prior`.
     model
         A `Model`, a model file or a ready-made model's name. By default, the model has every
         effect that the table's columns record.
+    prior
+        The algorithm effect's prior, as `Algorithm` takes it. The rest of the model stays. Several
+        metrics can share one only if all are ratios, or it is a share: `Prior.within("10%")`.
     group
         Columns to add to the model as effects. `"prefix"` is the start of each workload's name.
     smooth
-        Numeric columns, such as a size, against which to fit a curve of the gap. Each level of
-        the first `by` column gets a curve of its own.
+        Numeric columns, such as a size, against which to fit a curve of the gap.
+    curve_by
+        The column whose levels each get a curve. By default it is the workloads, if they were run
+        at several values, and otherwise the machines, if there are 2 to 12.
     by, predict, all_caveats
         What the report shows, as in `Fit.report`.
     engine
@@ -87,15 +95,17 @@ def compare(
         The keywords of `read`.
     """
     keywords = given(locals())
-    for name in ("model", "group", "smooth", "by", "predict", "all_caveats"):
+    for name in ("model", "group", "smooth", "curve_by", "by", "predict", "all_caveats"):
         keywords.pop(name, None)
     own = own_settings(keywords.pop("metrics", {}), _METRIC_KEYS)
-    model = as_model(model, group, smooth, next(iter(by), None))
+    if curve_by and not smooth:
+        raise InputError("--curve-by shares out a smooth's curves.\nAdd --smooth COLUMN.")
+    model = as_model(model, group, smooth, ANY if curve_by is None else curve_by or None)
     if own or metric_names(keywords, own)[1:]:
         fits = fit_metrics(model, data, keywords, own)
     else:
         keywords |= {"metric": metric_names(keywords, own)} if "metric" in keywords else {}
-        fits = {"": model.fit(data, **keywords)}
+        fits = {"": with_prior(model, keywords.pop("prior", None)).fit(data, **keywords)}
     for fit in fits.values():
         fit._shown = Shown(tuple(by), predict, all_caveats)
         if by or predict is not None:

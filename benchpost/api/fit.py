@@ -4,15 +4,16 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
+from benchpost.api.fitted import Fitted
 from benchpost.api.plots import draw
+from benchpost.basics.errors import InputError
 from benchpost.engines.fitting import Analysis
-from benchpost.errors import InputError
-from benchpost.options import checked
+from benchpost.model.declaration import Declaration
+from benchpost.options.checks import checked
 from benchpost.questions.compare import sweeps
 from benchpost.questions.compare.breakdown import Breakdown
 from benchpost.questions.compare.curves import smooth_for, summarise_curves, trends_of
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from benchpost.api.model import Model
     from benchpost.questions.compare.draws import Draws
 
 
@@ -45,7 +45,7 @@ class Shown(NamedTuple):
     all_caveats: bool = False
 
 
-class Fit:
+class Fit(Fitted):
     """A fitted comparison. `compare`, `Model.fit` and `load` make one.
 
     Attributes
@@ -56,7 +56,7 @@ class Fit:
 
     _shown = Shown()
 
-    def __init__(self, model: "Model", analysis: Analysis, question: Question) -> None:
+    def __init__(self, model: Declaration, analysis: Analysis, question: Question) -> None:
         self.model, self._analysis, self._question = model, analysis, question
         self._summaries: dict[Question, Comparison] = {}
         self._saved: dict[Question, dict[str, Any]] = {}
@@ -89,7 +89,7 @@ class Fit:
             self._summaries[question] = self._summarise(question)
         summary, saved = self._summaries[question], self._saved.get(question)
         if columns := [self._breakdown.name_of(name) for name in by or self._shown.by]:
-            more = {name: self._breakdown.by(name, question) for name in columns}
+            more = {name: self._levels(name, question) for name in columns}
             summary, saved = replace(summary, by=summary.by | more, listed=[*more]), None
         if (rows := self._shown.predict if predict is None else predict) is not None:
             found = predictions(self._breakdown, _as_table(rows), question)
@@ -109,7 +109,7 @@ class Fit:
         exponential. `p_better` is the chance that the candidate is better. Among many workloads,
         `verdict` is stricter than the interval, so that few of the wins and losses are false.
         """
-        rows = self._breakdown.by(self._breakdown.name_of(column), self._asked(interval))
+        rows = self._levels(self._breakdown.name_of(column), self._asked(interval))
         return pd.DataFrame(rows, columns=LevelGap._fields).set_index("name")
 
     @checked
@@ -141,13 +141,6 @@ class Fit:
         found = pd.DataFrame(rows).set_index("name")
         return found.astype(dict.fromkeys(["mean", "lower", "upper"], float))
 
-    @cached_property
-    def idata(self) -> Any:
-        """The posterior, prior, observed gaps and sampler statistics, for the installed ArviZ."""
-        from benchpost.store.netcdf import as_idata
-
-        return as_idata(self._draws.groups())
-
     def add_predictive(self) -> Any:
         """Add prior and posterior predictive gaps to `idata`, and return it."""
         return self._extend(self._draws.predictive())
@@ -157,9 +150,19 @@ class Fit:
         """Add the log-likelihood and the log prior to `idata`, and return it.
 
         By default there is one for each cell given the others, as LOO needs. `joint` gives that
-        of all the gaps together, as `arviz_stats.psense_summary` needs.
+        of all the gaps together, as `arviz_stats.psense_summary` needs. ArviZ looks for both in
+        one place, so `joint` returns a copy of `idata`, which itself keeps the cells' values if it
+        has them.
         """
-        return self._extend(self._draws.log_likelihood(joint))
+        from benchpost.store.netcdf import as_idata, groups_of
+
+        found = self._draws.log_likelihood(joint)
+        if not joint:
+            return self._extend(found)
+        held = groups_of(self.idata)
+        if "cell" not in held.get("log_likelihood", found["log_likelihood"]).dims:
+            self._extend(found)
+        return as_idata(held | found)
 
     @checked
     def plot(
@@ -205,19 +208,6 @@ class Fit:
         """
         return pd.DataFrame(sweeps.by_conditioning(self._analysis, spreads, towards))
 
-    @checked
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the draws, data, model and report to one netCDF file, for `load` or ArviZ."""
-        from benchpost.store import netcdf
-
-        netcdf.write(Path(path), netcdf.groups_of(self.idata) | self._packed())
-
-    def __repr__(self) -> str:
-        return repr(self.report())
-
-    def _repr_html_(self) -> str:
-        return self.report()._repr_html_()
-
     def _asked(self, interval: float | None, equivalence: float | str | None = None) -> Question:
         asked = self._question
         if interval is None and equivalence is None:
@@ -226,8 +216,15 @@ class Fit:
         question = Question.of(self._analysis.resolved.gaps, interval, equivalence)
         return replace(question, equivalence=question.equivalence or asked.equivalence)
 
+    def _levels(self, column: str, question: Question) -> list[LevelGap]:
+        known = self._summaries[question].by if question in self._summaries else {}
+        return known.get(column) or self._breakdown.by(column, question)
+
     def _summarise(self, question: Question) -> Comparison:
         return summarise(self._breakdown, question)
+
+    def _groups(self) -> dict[str, Any]:
+        return self._draws.groups()
 
     def _packed(self) -> dict[str, Any]:
         from benchpost.store.analysis import pack
@@ -243,8 +240,9 @@ class Fit:
         return self._breakdown.draws
 
     def _extend(self, groups: dict[str, Any]) -> Any:
-        for name, dataset in groups.items():
-            self.idata[name] = dataset
+        from benchpost.store.netcdf import set_groups
+
+        set_groups(self.idata, groups)
         return self.idata
 
     def _plots(self, question: Question) -> dict[str, Callable[..., "Figure"]]:

@@ -5,13 +5,17 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from benchpost.api.fit import Fit, Rows
-from benchpost.api.model import Model, read_pair
+from benchpost.api.fitted import Fitted
+from benchpost.api.model import Model, read_pair, with_prior
 from benchpost.api.options import Results, read_scores
 from benchpost.api.plots import draw
-from benchpost.errors import InputError, check_choice, listing, quote
+from benchpost.basics.errors import InputError, check_choice
+from benchpost.basics.wording import listing, quote
+from benchpost.files.toml import at
 from benchpost.model.declaration import reserved_columns
-from benchpost.options import checked, flag
-from benchpost.questions.compare.metrics import summarise_metrics
+from benchpost.model.priors import Statement
+from benchpost.options.checks import checked, flag
+from benchpost.questions.compare.metrics import Comparisons, summarise_metrics
 from benchpost.questions.compare.result import Comparison
 from benchpost.reading.metrics import Found, Settings, metric_names, read_named, with_caveats
 from benchpost.reading.read import ReadOptions, with_direction
@@ -19,15 +23,17 @@ from benchpost.reading.readings import as_flags
 from benchpost.reading.scores import Scores, direction_of
 from benchpost.render.metrics import metrics_document, metrics_paper
 from benchpost.render.report import Report, result_of
-from benchpost.tomlfiles import at
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
-class Fits(Mapping[str, Fit]):
-    """A comparison on several metrics, which `compare` makes. `fits["memory"]` is one's `Fit`."""
+class Fits(Mapping[str, Fit], Fitted):
+    """A comparison on several metrics, which `compare` makes. `fits["memory"]` is one's `Fit`.
+
+    `idata` has a dimension `metric`. The metrics are fitted apart, so their draws are not joint.
+    """
 
     def __init__(self, fits: Mapping[str, Fit]) -> None:
         self._fits = dict(fits)
@@ -85,28 +91,39 @@ class Fits(Mapping[str, Fit]):
         advice = f' Each metric has its own, as in fits["NAME"].{name}.' * hasattr(Fit, name)
         raise AttributeError(f"Fits has no attribute {name!r}.{advice}")
 
-    def __repr__(self) -> str:
-        return repr(self.report())
+    def _groups(self) -> dict[str, Any]:
+        from benchpost.store.netcdf import groups_of, side_by_side
 
-    def _repr_html_(self) -> str:
-        return self.report()._repr_html_()
+        return side_by_side({name: groups_of(fit.idata) for name, fit in self.items()}, "metric")
+
+    def _packed(self) -> dict[str, Any]:
+        from benchpost.store.reports import heading, member
+
+        found = heading(Comparisons.kind, metrics=list(self))
+        for n, fit in enumerate(self.values()):
+            found |= {member(n) + name: group for name, group in fit._contents().items()}
+        return found
 
 
 def fit_metrics(
     model: Model, data: Results, common: Settings, own: dict[str, Settings]
 ) -> dict[str, Fit]:
     """Read and pair every metric before any is fitted, so that a fault is found at once."""
-    ready, pair = {}, None
+    ready, pair, sharing = {}, None, {}
     for scores, settings in _read(model, data, common, own):
         name = settings["metric"][0]
         settings = {k: v for k, v in settings.items() if k not in ReadOptions.__annotations__}
         with at(f"metric {name}"):
-            names = read_pair(scores, settings, model)[1].names
+            declared = with_prior(model, settings.pop("prior", None))
+            found = read_pair(scores, settings, model)[1]
             # One metric's rows may list the methods in another order.
-            if names != (pair := pair or names):
+            if found.names != (pair := pair or found.names):
                 settings |= {"baseline": pair[0], "candidate": pair[1]}
                 read_pair(scores, settings, model)
-        ready[name] = partial(model.fit, scores, **settings)
+        ready[name] = partial(declared.fit, scores, **settings)
+        if "prior" in common and "prior" not in own.get(name, {}):
+            sharing[name] = found.gap_scale
+    _check_shared_prior(common.get("prior"), sharing)
     fits = {}
     for name, fit in ready.items():
         with at(f"metric {name}"):
@@ -142,6 +159,17 @@ def _check_unitless(common: Settings, names: list[str], key: str) -> None:
         raise InputError(
             f"One {flag(key)} cannot serve {listing(names)}, whose units may differ.\n"
             f"Name the metric that it is for, as in {example}."
+        )
+
+
+def _check_shared_prior(prior: object, gap_scales: dict[str, str]) -> None:
+    """A prior is in the gap's units, and only shares and log-ratios have none."""
+    share = isinstance(prior, Statement) and prior.size.relative
+    if len(gap_scales) > 1 and "difference" in gap_scales.values() and not share:
+        raise InputError(
+            f"One prior cannot serve {listing(gap_scales)}, whose units may differ.\nGive each its "
+            f'own, as in metrics={{{quote(next(iter(gap_scales)))}: {{"prior": ...}}}}, or state a '
+            'share, as in Prior.within("10%").'
         )
 
 

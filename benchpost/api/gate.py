@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, Unpack
 
-from benchpost.api.histories import record_build, with_history
+from benchpost.api.histories import check_recording, record_build, with_history
 from benchpost.api.options import Results, given, read_scores
 from benchpost.api.plots import draw
-from benchpost.errors import InputError
-from benchpost.options import checked
+from benchpost.basics.errors import InputError
+from benchpost.options.checks import checked
 from benchpost.questions.audit.summary import summarise_audit
 from benchpost.questions.gate.guesses import settled_pair
 from benchpost.questions.gate.margins import Margins
@@ -21,7 +21,9 @@ from benchpost.reading.read import ReadOptions
 from benchpost.render.audit import audit_document
 from benchpost.render.comment import gate_comment
 from benchpost.render.gate import gate_document
-from benchpost.render.report import Report, result_of
+from benchpost.render.notes import with_keywords
+from benchpost.render.report import Report, document_of, result_of
+from benchpost.render.text import to_text
 
 Size = float | str
 
@@ -47,6 +49,9 @@ def gate(
     bounds: tuple[float, float] | str | None = None,
     record: str | os.PathLike[str] | None = None,
     build_name: str | None = None,
+    accept: bool | None = None,
+    accept_build: str | Sequence[str] | None = None,
+    removed: str | Sequence[str] | None = None,
     config: str | os.PathLike[str] | None = None,
     seed: int | None = None,
     **options: Unpack[ReadOptions],
@@ -68,9 +73,9 @@ def gate(
     metrics
         For each metric to gate, the settings that are its own, such as `{"margin": "5%"}`.
     history
-        Past builds, from which each workload's noise is learned. The verdicts `likely-regression`
-        and `within-noise` then take the place of `inconclusive`. If `data` has only one side, the
-        baseline is the history's current level.
+        Past builds, from which each workload's noise is learned. That adds the verdicts
+        `likely-regression` and `within-noise`. If `data` has only one side, the baseline is the
+        history's current level.
     per
         `"workload"` or `"overall"`. By default, timings are gated one by one and items are pooled.
     slice
@@ -90,6 +95,12 @@ def gate(
         created if it is absent.
     build_name
         The recorded build's name. By default, the GitHub Actions run or else the next number.
+    accept
+        Record that this build's changes were meant. It passes, and later builds are judged by it.
+    accept_build
+        An earlier build, or its commit, whose changes were meant.
+    removed
+        Workloads that were removed, renamed or edited on purpose.
     config
         A TOML file that holds any of these settings.
     seed
@@ -107,13 +118,14 @@ def gate(
             "A history knows the noise of workloads, and not of slices.\n"
             "Leave out --slice or --history."
         )
+    check_recording(common)
     # Slices' columns are not reserved, so that the whole is read just as it is without them.
     read = read_metrics(partial(read_scores, data, held={}), common, own)
     found = [with_history(*one) if "history" in one[1] else one for one in read]
     pairs = [(settled_pair(scores, settings), settings) for scores, settings in found]
-    result = summarise_gate(pairs)
-    record_build([scores for scores, _ in read], pairs)
-    return gate_report(result)
+    report = gate_report(summarise_gate(pairs))
+    record_build([scores for scores, _ in read], pairs, bool(report))
+    return report
 
 
 def gate_report(result: Gate) -> Report:
@@ -141,6 +153,9 @@ def assert_no_regression(
     bounds: tuple[float, float] | str | None = None,
     record: str | os.PathLike[str] | None = None,
     build_name: str | None = None,
+    accept: bool | None = None,
+    accept_build: str | Sequence[str] | None = None,
+    removed: str | Sequence[str] | None = None,
     config: str | os.PathLike[str] | None = None,
     seed: int | None = None,
     **options: Unpack[ReadOptions],
@@ -149,9 +164,8 @@ def assert_no_regression(
     __tracebackhide__ = True
     report = gate(data, **{**given(locals()), **options})
     if not report:
-        raise AssertionError(
-            f"The gate's verdict is {result_of(report, Gate).verdict}.\n\n{report}"
-        )
+        text = to_text(with_keywords(document_of(report)))
+        raise AssertionError(f"The gate's verdict is {result_of(report, Gate).verdict}.\n\n{text}")
 
 
 @checked

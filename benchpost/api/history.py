@@ -3,12 +3,12 @@
 from functools import partial
 from typing import Unpack
 
-from benchpost.amounts import Amount
 from benchpost.api.histories import read_history
 from benchpost.api.options import given
 from benchpost.api.plots import draw
-from benchpost.errors import InputError
-from benchpost.options import checked
+from benchpost.basics.amounts import Amount
+from benchpost.basics.errors import InputError
+from benchpost.options.checks import checked
 from benchpost.questions.history.summary import summarise_history
 from benchpost.reading.formats import Data
 from benchpost.reading.read import ReadOptions

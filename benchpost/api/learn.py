@@ -3,14 +3,15 @@
 import os
 from collections.abc import Sequence
 
-from benchpost import tomlfiles
 from benchpost.api.compare import ModelSource, as_model
 from benchpost.api.fit import Fit
 from benchpost.api.load import load
 from benchpost.api.model import Model
-from benchpost.errors import InputError, count_of
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import count_of
+from benchpost.files import toml
 from benchpost.model.learned import LearnedPrior
-from benchpost.options import checked
+from benchpost.options.checks import checked
 from benchpost.questions.learn import Experience, learn_from
 
 _Saved = Fit | str | os.PathLike[str]
@@ -42,7 +43,11 @@ def learn(
         if not isinstance(one, Fit | str | os.PathLike):
             raise InputError(f"Fit {number} is a {type(one).__name__}, not a Fit or a saved one.")
         place, fit = (f"Fit {number}", one) if isinstance(one, Fit) else (str(one), load(one))
-        with tomlfiles.at(place):
+        with toml.at(place):
+            if not isinstance(fit, Fit):
+                raise InputError(
+                    "it is no comparison on one metric.\nSave one with compare --save."
+                )
             gaps = fit._analysis.resolved.gaps
             if (key := abs(gaps.values).tobytes()) in found:
                 raise InputError("its gaps are those of an earlier fit.\nGive each one once.")

@@ -2,29 +2,63 @@
 
 import json
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from benchpost.api.ablate import Ablation
 from benchpost.api.fit import Fit
+from benchpost.api.fits import Fits
+from benchpost.api.fitted import Fitted
 from benchpost.api.model import Model
+from benchpost.api.rank import Ranking
 from benchpost.engines.fitting import Analysis
-from benchpost.options import checked
+from benchpost.options.checks import checked
+from benchpost.questions.ablate.result import Ablated
+from benchpost.questions.compare.metrics import Comparisons
 from benchpost.questions.compare.result import Comparison
 from benchpost.questions.compare.verdict import Question
+from benchpost.questions.rank.result import Leaderboard
+from benchpost.questions.result import Findings
 from benchpost.store import netcdf
-from benchpost.store.analysis import SCORES, parse_report, unpack
+from benchpost.store.analysis import SCORES, unpack
+from benchpost.store.reports import member, parse_report
+
+_REPORTS: dict[str, tuple[Callable[..., Fitted], type[Findings]]] = {
+    Leaderboard.kind: (Ranking, Leaderboard),
+    Ablated.kind: (Ablation, Ablated),
+}
 
 
 @checked
-def load(path: str | os.PathLike[str]) -> Fit:
-    """Return the fit that `Fit.save` wrote, with the same report and draws. Nothing is sampled."""
+def load(path: str | os.PathLike[str]) -> Any:
+    """Return the `Fit`, `Fits`, `Ranking` or `Ablation` that was saved, with its report and draws.
+
+    Nothing is sampled.
+    """
     groups = netcdf.read(Path(path))
     try:
-        return _SavedFit(groups)
+        return _opened(groups)
     except (KeyError, TypeError, ValueError) as error:
         raise netcdf.damaged(Path(path)) from error
+
+
+def _opened(groups: netcdf.Groups) -> Fitted:
+    attrs = groups[netcdf.GROUP].attrs
+    if (kind := attrs.get("kind", Comparison.kind)) == Comparison.kind:
+        return _SavedFit(groups)
+    if kind == Comparisons.kind:
+        starts = {name: member(at) for at, name in enumerate(json.loads(attrs["metrics"]))}
+        return Fits({name: _SavedFit(_under(groups, start)) for name, start in starts.items()})
+    make, result = _REPORTS[kind]
+    draws = {name: group for name, group in groups.items() if name != netcdf.GROUP}
+    return make(parse_report(attrs["report"], result), draws.copy, json.loads(attrs["report"]))
+
+
+def _under(groups: netcdf.Groups, start: str) -> netcdf.Groups:
+    return {name.removeprefix(start): one for name, one in groups.items() if name.startswith(start)}
 
 
 class _SavedFit(Fit):
@@ -33,7 +67,7 @@ class _SavedFit(Fit):
     def __init__(self, groups: netcdf.Groups) -> None:
         self._stored = {name: groups.pop(name) for name in (netcdf.GROUP, SCORES)}
         attrs = self._stored[netcdf.GROUP].attrs
-        report = parse_report(attrs["report"])
+        report = parse_report(attrs["report"], Comparison)
         sign = 1 if report.better == "higher" else -1
         self.model = Model.from_toml(attrs["model"])
         self._question = Question(report.interval, sign, report.equivalence)
@@ -47,8 +81,8 @@ class _SavedFit(Fit):
 
     def _summarise(self, question: Question) -> Comparison:
         # Only the saved report knows how the table was read.
-        readings = self._summaries[self._question].readings
-        return replace(super()._summarise(question), readings=readings)
+        saved = self._summaries[self._question]
+        return replace(super()._summarise(question), readings=saved.readings, allowed=saved.allowed)
 
     def _packed(self) -> dict[str, Any]:
         return self._stored

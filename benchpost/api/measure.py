@@ -11,8 +11,13 @@ import pandas as pd
 
 from benchpost.api.gate import Size, gate_report
 from benchpost.api.options import given, not_normalised, read_scores, subset
-from benchpost.errors import InputError, check_choice, listing
-from benchpost.options import checked, flag, unused
+from benchpost.basics.errors import InputError, check_choice
+from benchpost.basics.wording import listing
+from benchpost.caveats import BLOCKS
+from benchpost.files.kinds import RUNS
+from benchpost.files.storage import check_replaceable
+from benchpost.options.checks import checked, flag, unused
+from benchpost.questions.consequences import heed
 from benchpost.questions.gate.guesses import settled_pair
 from benchpost.questions.gate.margins import Margins
 from benchpost.questions.gate.result import Gate
@@ -24,7 +29,6 @@ from benchpost.render.report import Report
 from benchpost.running.blocks import Blocks
 from benchpost.running.commands import OUTPUT, Command, parse_commands
 from benchpost.running.outputs import STDOUT, TIME, Outputs
-from benchpost.storage import check_replaceable
 
 _BUDGET = 600.0
 
@@ -104,7 +108,7 @@ def _path(save: str | os.PathLike[str] | None) -> Path | None:
     if save is None:
         return None
     check_choice("ending for the table", Path(save).suffix.lower(), [".csv"], str(save))
-    check_replaceable(Path(save))
+    check_replaceable(Path(save), RUNS)
     return Path(save)
 
 
@@ -121,9 +125,15 @@ def _outputs(commands: list[Command], common: Settings, own: dict[str, Settings]
     if source and "save" in common and Path(source).resolve() == Path(common["save"]).resolve():
         raise InputError(f"--read and --save both name {source}.\nGive each its own file.")
     # Whoever says how to read results expects some. A time's direction says nothing new.
-    told = [flag(k) for k in ReadOptions.__annotations__ if common.get(k, "lower") != "lower"]
+    told = [
+        flag(k)
+        for k in ReadOptions.__annotations__
+        if common.get(k, "lower") != "lower" and k != "allow"
+    ]
     told += ["The tables for metrics"] * bool(own)
-    idle = [unused(listing(told), "the commands were timed")] * bool(told and source == TIME)
+    idle = [unused(listing(told), "the commands were timed", BLOCKS)] * bool(
+        told and source == TIME
+    )
     source = source or (STDOUT if told else None)
     return Outputs(
         source, lambda path: read_metrics(partial(read_one, path), common, own), {}, idle
@@ -135,5 +145,6 @@ def _gate(outputs: Outputs, common: Settings, table: pd.DataFrame) -> Gate:
     pairs = []
     for name, settings in outputs.metrics.items() or [("", common)]:
         keywords = subset(settings, ["better"]) | {"metric": [name]} if name else {}
+        keywords |= subset(settings, ["allow"])
         pairs.append((settled_pair(read_scores(table, keywords), settings), settings))
-    return summarise_gate(pairs)
+    return heed(replace(summarise_gate(pairs), source="The runs"))

@@ -12,15 +12,20 @@ from benchpost.api.options import (
     read_scores,
     with_idle_sampler,
 )
+from benchpost.basics.errors import InputError
 from benchpost.engines.fitting import analyse
 from benchpost.engines.sampler import Sampler
-from benchpost.errors import InputError
+from benchpost.files.kinds import MODEL
+from benchpost.files.storage import replacing
+from benchpost.measuring.odd_values import check_mark
 from benchpost.measuring.pair import Pair, pair_methods
 from benchpost.model.declaration import Declaration, reserved_columns
 from benchpost.model.files import format_terms, load_terms, parse_terms
+from benchpost.model.priors import Prior
 from benchpost.model.resolve import Resolved, gaps_for, resolve
 from benchpost.model.series import with_series
-from benchpost.options import checked
+from benchpost.model.terms import Algorithm
+from benchpost.options.checks import checked
 from benchpost.questions.compare.carry_over import with_scales
 from benchpost.questions.compare.verdict import Question
 from benchpost.questions.describe import summarise_design
@@ -31,7 +36,6 @@ from benchpost.render.design import design_document
 from benchpost.render.html import to_html
 from benchpost.render.report import Report
 from benchpost.render.text import to_text
-from benchpost.storage import replacing
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -44,9 +48,12 @@ class Model(Declaration):
     ----------
     *terms
         `Algorithm`, `Workload`, `Hardware`, `Group`, `Interaction`, `Smooth`, `Basis`, `Noise`,
-        `Likelihood` and `LearnedPrior`. `Algorithm` is always included. With no terms but smooths,
-        bases and the last two, the model has a workload, a hardware and a cell effect, as far as
-        the table records them.
+        `Likelihood` and `LearnedPrior`. The default model has an algorithm, a workload, a hardware
+        and a cell effect, as far as the table records them. A term replaces the default one of its
+        name, and the rest stay.
+    without
+        Default terms to leave out: `"workload"`, `"hardware"` or `"cell"`. Each name leaves out
+        only its own term, so a model without hardware keeps the cell effect.
     """
 
     @classmethod
@@ -69,7 +76,7 @@ class Model(Declaration):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file, for `load` or `--model`."""
         text = self.to_toml()
-        with replacing(Path(path)) as draft:
+        with replacing(Path(path), MODEL) as draft:
             draft.write_text(text, encoding="utf-8")
 
     @checked
@@ -165,11 +172,25 @@ class Model(Declaration):
         return to_html(declaration_document(self))
 
 
+def with_prior(model: Model, prior: Prior | None) -> Model:
+    """Return the model with this prior on the algorithm, if there is one."""
+    if prior is None:
+        return model
+    algorithm, *rest = model.terms
+    if algorithm != Algorithm():
+        raise InputError(
+            f"prior is given, but the model has its own: {algorithm!r}.\nKeep one of them."
+        )
+    return Model(Algorithm(prior), *rest)
+
+
 def read_pair(data: Results, options: Mapping[str, Any], model: Model) -> tuple[Declaration, Pair]:
     """Return the terms as they apply to the data, and the pair."""
     scores = read_scores(data, options, reserved=reserved_columns(model))
     declaration, scores = with_series(model, with_idle_sampler(scores, options))
-    return declaration, pair_methods(scores, *map(options.get, ("baseline", "candidate", "scale")))
+    pair = pair_methods(scores, *map(options.get, ("baseline", "candidate", "scale")))
+    check_mark(pair.scores)
+    return declaration, pair
 
 
 def _resolve(model: Model, data: Results, options: Mapping[str, Any]) -> Resolved:

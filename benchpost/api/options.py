@@ -4,14 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import listing
 from benchpost.engines.sampler import Sampler
-from benchpost.errors import InputError, listing
 from benchpost.measuring.normalising import normalised
-from benchpost.options import KINDS, flag, unused
+from benchpost.options.checks import KINDS, flag, unused
 from benchpost.reading.formats import Data
 from benchpost.reading.formats.table import Held
 from benchpost.reading.read import ReadOptions, read
 from benchpost.reading.scores import Scores
+from benchpost.reading.shared_flags import check_heeded
 from benchpost.reading.told import Told
 
 Results: TypeAlias = Data | Scores | None
@@ -34,12 +36,15 @@ def read_scores(
     reserved: Sequence[str] = (),
     ingredients: Sequence[str] = (),
     held: Held | None = None,
+    many: bool = False,
 ) -> Scores:
     methods = list(subset(options, ("baseline", "candidate")).values())
     keywords = subset(options, ReadOptions.__annotations__.keys() - {"normalise"})
     slices = options.get("slice", ())
-    told = Told(keywords, methods, reserved, other_metrics, ingredients, slices=slices)
-    scores = read(data, told, held)
+    told = Told(keywords, methods, reserved, other_metrics, ingredients, many=many, slices=slices)
+    scores = read(data, replace(told, shared=bool(options.keys() & {"history", "record"})), held)
+    if "history" not in options:
+        check_heeded(scores._idle, None)
     if options.get("normalise") is not None:
         scores = normalised(scores, subset(options, options), {} if held is None else held)
     if "human" in scores.frame and options.keys() & {"history", "record"}:

@@ -3,25 +3,29 @@
 import copy
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack, cast
 
 import numpy as np
 
-from benchpost.amounts import Amount
 from benchpost.api.compare import ModelSource, as_model
 from benchpost.api.fit import Fit
 from benchpost.api.fits import Fits
+from benchpost.api.fitted import FittedReport
 from benchpost.api.model import Model, read_pair
 from benchpost.api.options import Results, given, subset
 from benchpost.api.plots import draw
+from benchpost.basics.amounts import Amount
+from benchpost.basics.errors import InputError, check_choice
+from benchpost.basics.wording import listing
 from benchpost.engines.fitting import analyse
 from benchpost.engines.sampler import Sampler
-from benchpost.errors import InputError, check_choice, listing
 from benchpost.model.declaration import needs_of
+from benchpost.model.left_out import NOT_MODELLED
 from benchpost.model.resolve import gaps_for, resolve
 from benchpost.model.terms import Group, Noise
-from benchpost.options import checked
+from benchpost.options.checks import checked
 from benchpost.questions.compare.result import Comparison
 from benchpost.questions.compare.verdict import Question
 from benchpost.questions.gate.margins import on_gap_scale
@@ -101,6 +105,8 @@ def plan(
         data = load(data)
     if isinstance(data, Fits):
         raise InputError('A plan is for one metric.\nGive its fit, as in fits["NAME"].')
+    if isinstance(data, FittedReport):
+        raise InputError("A plan is for two methods.\nGive their comparison, or the data.")
     if isinstance(data, Fit):
         terms = {"model": model or group, "smooth": smooth, "by": by, "assume": assume}
         if late := [*chosen, *(name for name, value in terms.items() if value)]:
@@ -169,6 +175,10 @@ def _before_data(
             vars(term)["scale"] = float(scales.get(term.name, 0))
     model = Model(*terms)
     resolved = resolve(model, gaps_for(model, pair, options.get("run_noise")))
+    if not model.without:
+        # With no data, a scale of 0 is an assumption like any other.
+        kept = (one for one in resolved.caveats if one.code != NOT_MODELLED)
+        resolved = replace(resolved, caveats=tuple(kept))
     problem = resolved.problem
     if unknown := [problem.factors[k].name for k in problem.unknown]:
         raise InputError(f"Planned cells need every scale.\nPass --assume {unknown[0]}=SD.")

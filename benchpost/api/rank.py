@@ -1,39 +1,40 @@
 """Rank many methods."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
 
 from benchpost.api.compare import ModelSource, as_model
+from benchpost.api.fitted import FittedReport
 from benchpost.api.model import Model
 from benchpost.api.options import Results, given, read_scores, with_idle_sampler
 from benchpost.api.plots import draw
-from benchpost.arrays import Ints
+from benchpost.basics.arrays import Ints
+from benchpost.basics.errors import InputError
+from benchpost.basics.estimate import FullEstimate
 from benchpost.engines.fitting import Solution, analyse, solve
 from benchpost.engines.sampler import Sampler
-from benchpost.errors import InputError
-from benchpost.estimate import FullEstimate
 from benchpost.measuring.board import board_of
 from benchpost.measuring.pair import all_methods
 from benchpost.model.declaration import needs_of, reserved_columns
-from benchpost.model.estimands import Estimand
 from benchpost.model.joint import resolve_joint
 from benchpost.model.resolve import folded, gaps_for, resolve
-from benchpost.options import checked
+from benchpost.options.checks import checked
 from benchpost.questions.compare.breakdown import Breakdown
 from benchpost.questions.compare.result import Comparison
 from benchpost.questions.compare.summary import summarise
 from benchpost.questions.compare.verdict import Question
 from benchpost.questions.rank import summary
+from benchpost.questions.rank.pairs import Pairs
 from benchpost.questions.rank.result import DirectPair, Leaderboard
 from benchpost.reading.read import ReadOptions
 from benchpost.reading.scores import Scores
 from benchpost.render.ranking import ranking_document
-from benchpost.render.report import Report, result_of
+from benchpost.render.report import result_of
 
 
 class _Options(ReadOptions, total=False):
@@ -43,23 +44,18 @@ class _Options(ReadOptions, total=False):
     candidate: None
 
 
-class Ranking(Report):
-    """The report that `rank` returns."""
+class Ranking(FittedReport):
+    """What `rank` returns: a `Report` whose `idata` has each method's `standing`."""
 
     def __init__(
-        self, found: Leaderboard, *draws: *tuple[Solution, Estimand, tuple[str, ...], list[Ints]]
+        self,
+        found: Leaderboard,
+        draws: Callable[[], dict[str, Any]],
+        saved: dict[str, Any] | None = None,
     ) -> None:
         plots = {"leaderboard": partial(draw, "ranking.leaderboard")}
-        super().__init__(found, ranking_document, plots)
+        super().__init__(found, ranking_document, plots, saved=saved)
         self._draws = draws
-
-    @cached_property
-    def idata(self) -> Any:
-        """Draws of each method's `standing` and of the scales, for the installed ArviZ."""
-        from benchpost.questions.rank.draws import ranking_draws  # xarray is slow to import
-        from benchpost.store.netcdf import as_idata
-
-        return as_idata(ranking_draws(*self._draws))
 
 
 @checked
@@ -103,11 +99,12 @@ def rank(
     if keywords.keys() & {"baseline", "candidate"}:
         raise InputError("A ranking has no baseline or candidate.\nChoose methods with where=.")
     sampler = Sampler(seed, draws, tune, chains, target_accept, progress)
-    scores = read_scores(data, keywords, reserved=reserved_columns(declared))
+    scores = read_scores(data, keywords, reserved=reserved_columns(declared), many=True)
     scores = replace(with_idle_sampler(scores, keywords), _reread=None)
     field = all_methods(scores, scale)
     solution: Solution
     components: list[Ints]
+    stretch = None
     if len(names := field.scores.methods) == 2:
         resolved = resolve(declared, gaps_for(declared, field, run_noise))
         solution = analysis = analyse(resolved, engine, sampler)
@@ -119,8 +116,9 @@ def rank(
             declared, board_of(folded(declared, field), needs_of(declared), run_noise)
         )
         solution = solve(joint.problem, summary.targets_of(joint), engine, sampler)
-        found, components = summary.rank_many(joint, solution, interval), joint.board.components
-        claim = summary.claim_of(joint)[1]
+        claim, components = summary.claim_of(joint)[1], joint.board.components
+        every = Pairs.of_many(joint.board, solution, claim, interval)
+        found, stretch = summary.rank_many(joint, solution, every, interval), every.stretch
     if direct or executor:
         settings: dict[str, Any] = {
             "better": field.better,
@@ -131,7 +129,13 @@ def rank(
         pairs = [(pair.baseline, pair.candidate) for pair in found.pairs]
         fits = zip(found.pairs, (executor.map if executor else map)(fit, pairs), strict=True)
         found = replace(found, pairs=[DirectPair(**vars(one), direct=gap) for one, gap in fits])
-    return Ranking(found, solution, claim, names, components)
+    return Ranking(found, partial(_draws, solution, claim, names, components, stretch))
+
+
+def _draws(*parts: Any) -> dict[str, Any]:
+    from benchpost.questions.rank.draws import ranking_draws  # xarray is slow to import
+
+    return ranking_draws(*parts)
 
 
 def _direct(

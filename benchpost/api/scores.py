@@ -2,16 +2,26 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
-from benchpost.api.options import Results, given, read_scores
-from benchpost.options import checked
+from benchpost.api.options import Results, given, read_scores, subset
+from benchpost.basics.errors import InputError
+from benchpost.options.checks import checked
 from benchpost.questions.show import summarise_scores
 from benchpost.reading import scores as core
+from benchpost.reading.builds import detect
+from benchpost.reading.builds.read import read_builds
+from benchpost.reading.formats import Data
 from benchpost.reading.formats.sources import Source
-from benchpost.reading.read import Names
+from benchpost.reading.formats.table import Held
+from benchpost.reading.read import Names, ReadOptions
+from benchpost.reading.told import Told
 from benchpost.render.overview import overview_document
 from benchpost.render.report import Report
+
+_NOT_OF_A_HISTORY = {"example", "gap", "se", "total", "folds", "human", "normalise"}
 
 
 class Scores(core.Scores):
@@ -68,14 +78,16 @@ def read(
     qrels: str | os.PathLike[str] | None = None,
     normalise: Source | None = None,
     normalize: Source | None = None,
+    allow: Names | None = None,
 ) -> Scores:
     """Read benchmark results.
 
     Parameters
     ----------
     data
-        A data frame, a file, a folder, a pattern, or a list of them. Those that do not name their
-        methods are one method each. To label them, pass `{"old": ..., "new@a100": ...}`.
+        A data frame, a file, a folder, a pattern, an open file, a pasted table, or a list of them.
+        Those that do not name their methods are one method each. To label them, pass
+        `{"old": ..., "new@a100": ...}`. It may be a history, whose builds are then shown.
     example
         The name of a built-in data set, in place of `data`.
     method, workload, hardware, item, process, replicate, score, gap, se
@@ -116,5 +128,41 @@ def read(
     normalise, normalize
         Puts unlike workloads on one scale: by the `"range"` of the methods' means, by the size of
         the `"baseline"`'s mean, or by a file or data frame of `workload`, `low` and `high`.
+    allow
+        The codes of caveats that you have checked, so that they no longer block a verdict.
     """
-    return Scores(**vars(read_scores(data, given(locals()))))
+    return Scores(**vars(_read_any(data, given(locals()))))
+
+
+def _read_any(data: Results, options: Mapping[str, Any]) -> core.Scores:
+    """Read results or a history. Methods that can be compared are read as `compare` reads them."""
+    held: Held = {}
+    if data is None or isinstance(data, core.Scores) or options.keys() & _NOT_OF_A_HISTORY:
+        return read_scores(data, options)
+    if detect.is_action(data):
+        return _as_builds(data, options, held)
+    if detect.is_asv(data):
+        with suppress(InputError):
+            if len((past := _as_builds(data, options, held))._builds) >= detect.FEWEST:
+                return past
+    try:
+        scores = read_scores(data, options, held=held)
+    except InputError:
+        # A column of build numbers can pass for another score, or a wide table's.
+        with suppress(InputError):
+            if {"build", "commit"} & (past := _as_builds(data, options, held)).columns.keys():
+                return past
+        raise
+    with suppress(InputError):
+        if detect.may_hold_builds(data, scores):
+            past = _as_builds(data, options, held)
+            compared = scores.methods[1:] or {"se", "item"} & {*scores.frame}
+            plain = compared and (scores._tool or not past._tool)
+            return replace(scores, _builds=past._builds) if plain else past
+    return scores
+
+
+def _as_builds(data: Data, options: Mapping[str, Any], held: Held) -> core.Scores:
+    told = Told(subset(options, ReadOptions.__annotations__))
+    scores = read_builds(data, told, held=held).scores
+    return replace(scores, _builds=tuple(scores.frame["build"].cat.categories))

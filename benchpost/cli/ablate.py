@@ -6,7 +6,7 @@ import click
 
 import benchpost
 from benchpost.cli import exits, options
-from benchpost.cli.emit import emit
+from benchpost.cli.emit import emit_fit
 
 
 @click.command(cls=options.Command, most_used="--ingredient --baseline --better --engine --output")
@@ -21,6 +21,7 @@ from benchpost.cli.emit import emit
     options.flag(
         "--baseline", "NAME", "The method that gains are measured from. Default: the first."
     ),
+    options.repeated("--by", "COLUMN", "Show each effect on every workload, machine or group."),
     options.BETTER,
     options.SCALE,
     options.EQUIVALENCE,
@@ -30,6 +31,7 @@ from benchpost.cli.emit import emit
 @options.modelling
 @options.fitting
 @options.output
+@options.section("Output", options.SAVE)
 def ablate(**flags: Any) -> int:
     """Which ingredient of a method gives the gain?
 
@@ -42,4 +44,4 @@ def ablate(**flags: Any) -> int:
 
     Exit code: 0 for any verdict, 2 for bad input, 3 if the computation failed its checks.
     """
-    return exits.UNDECIDED if emit(benchpost.ablate, flags)["withheld_by"] else exits.OK
+    return exits.UNDECIDED if emit_fit(benchpost.ablate, flags)["withheld_by"] else exits.OK

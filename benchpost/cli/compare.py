@@ -1,14 +1,12 @@
 """benchpost compare"""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 import benchpost
 from benchpost.cli import exits, options
-from benchpost.cli.emit import emit
-from benchpost.errors import InputError
+from benchpost.cli.emit import emit_fit
 
 _OWN = ("better", "scale", "unit", "equivalence", "run_noise", "se")
 
@@ -31,6 +29,7 @@ _OWN = ("better", "scale", "unit", "equivalence", "run_noise", "se")
         "--by", "COLUMN", "Show the gap for each value of a column, such as hardware or workload."
     ),
     options.SMOOTH,
+    options.flag("--curve-by", "COLUMN", "Give each value of this column a curve of its own."),
     options.flag(
         "--predict",
         "FILE",
@@ -44,12 +43,7 @@ _OWN = ("better", "scale", "unit", "equivalence", "run_noise", "se")
 @options.section(
     "Output",
     options.flag("--all-caveats", None, "Print every caveat, not only three.", is_flag=True),
-    options.flag(
-        "--save",
-        "FILE",
-        "Save the whole fit to a netCDF file, for plan, learn or Python.",
-        type=click.Path(path_type=Path, readable=False),
-    ),
+    options.SAVE,
 )
 def compare(**flags: Any) -> int:
     """Is one method better, and is the algorithm the cause?
@@ -68,19 +62,6 @@ def compare(**flags: Any) -> int:
     Exit code: 0 for any verdict, 2 for bad input, 3 if the verdict is withheld because the
     computation failed its checks.
     """
-    saved = flags.pop("save")
     options.split_by_metric(flags, _OWN)
-    if saved and len(set(flags["metric"] or flags.get("metrics", ()))) > 1:
-        raise InputError(
-            "A saved fit holds one metric.\nGive --metric once, or keep the report on them all "
-            "with --output."
-        )
-
-    def make(data: Any, **given: Any) -> Any:
-        fit = benchpost.compare(data, **given)
-        if saved:
-            fit.save(saved)
-        return fit.report()
-
-    report = emit(make, flags, *[saved] * bool(saved))
+    report = emit_fit(benchpost.compare, flags)
     return exits.UNDECIDED if report._result.verdict == "withheld" else exits.OK

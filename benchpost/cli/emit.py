@@ -9,21 +9,22 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from benchpost.errors import InputError
-from benchpost.storage import note_input, reserving
+from benchpost.basics.errors import InputError
+from benchpost.files.kinds import FIT, report_kind
+from benchpost.files.storage import Output, note_input, reserving
 
 if TYPE_CHECKING:
     from benchpost.render.report import Report
 
 
-def emit(make: Callable[..., "Report"], flags: dict[str, Any], *others: Path) -> "Report":
+def emit(make: Callable[..., "Report"], flags: dict[str, Any], *others: Output) -> "Report":
     """Call `make` with the data and the flags that the user gave, and write out its report.
 
     `others` are the files that `make` itself writes.
     """
     import numpy as np
 
-    from benchpost.render.report import document_of, writer_for
+    from benchpost.render.report import document_of
     from benchpost.render.text import to_text
 
     inputs, outputs, as_json, as_markdown = map(
@@ -36,12 +37,11 @@ def emit(make: Callable[..., "Report"], flags: dict[str, Any], *others: Path) ->
         for name, value in flags.items()
         if value not in (None, ())
     }
-    for path in outputs:
-        writer_for(path)
+    reports = [(path, report_kind(path)) for path in outputs]
     # OpenBLAS takes its buffer at first use, and exits with 1 if the data have left no room.
     np.linalg.inv(np.eye(2))
     # Only the report may reach stdout, whatever a library prints.
-    with reserving([*outputs, *others]), redirect_stdout(sys.stderr):
+    with reserving([*reports, *others]), redirect_stdout(sys.stderr):
         for name in inputs:
             note_input(Path(name))  # so that a slow first file cannot delay the refusal
         report = make(list(inputs) or None, **given)
@@ -50,6 +50,19 @@ def emit(make: Callable[..., "Report"], flags: dict[str, Any], *others: Path) ->
     for path in outputs:
         report.save(path)
     return report
+
+
+def emit_fit(fit: Callable[..., Any], flags: dict[str, Any]) -> "Report":
+    """As `emit`, for a function that returns a fit, which `--save` keeps."""
+    saved = flags.pop("save")
+
+    def make(data: Any, **given: Any) -> "Report":
+        found = fit(data, **given)
+        if saved:
+            found._save_fit(saved)
+        return found.report()
+
+    return emit(make, flags, *[(saved, FIT)] * bool(saved))
 
 
 def say(message: str) -> None:

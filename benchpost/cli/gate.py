@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
@@ -11,6 +10,8 @@ import benchpost
 from benchpost.cli import exits, options
 from benchpost.cli.emit import emit, say
 from benchpost.cli.options import choice, flag, repeated
+from benchpost.cli.refusal import GateCommand
+from benchpost.files.storage import Output
 
 _SAMPLE = (
     flag("--config", "FILE", "Read settings from a TOML file. Flags override it."),
@@ -51,13 +52,14 @@ QUESTION = (
 
 
 @click.command(
-    cls=options.Command, most_used="--margin --baseline --candidate --better --history --output"
+    cls=GateCommand, most_used="--margin --baseline --candidate --better --history --output"
 )
 @options.data_argument
 @options.section(
     "The question",
     *QUESTION,
     repeated("--slice", "COLUMN", "Also gate each level of this, such as a language. Repeatable."),
+    repeated("--removed", "NAME", "A workload that was removed or renamed on purpose. Repeatable."),
     options.HUMAN,
     flag(
         "--sequential/--no-sequential",
@@ -79,6 +81,14 @@ QUESTION = (
         "NAME",
         "The name to record this build under. Default: the GitHub run, or the next number.",
     ),
+    flag(
+        "--accept",
+        None,
+        "With --record: this build's changes were meant, so pass it and judge later builds by it.",
+        is_flag=True,
+        default=None,
+    ),
+    repeated("--accept-build", "NAME", "An earlier build or commit whose changes were meant."),
 )
 @options.reading
 @options.output
@@ -98,7 +108,7 @@ def gate(**flags: Any) -> int:
     return emit_gate(benchpost.gate, flags)
 
 
-def emit_gate(make: Callable[..., Any], flags: dict[str, Any], *others: Path) -> int:
+def emit_gate(make: Callable[..., Any], flags: dict[str, Any], *others: Output) -> int:
     """Write out a gate's report as `emit` does, and return its exit code."""
     from benchpost.questions.gate.result import Gate
     from benchpost.render.gate import log_line

@@ -9,7 +9,8 @@ import click
 import benchpost
 from benchpost.cli import exits, options
 from benchpost.cli.emit import print_out
-from benchpost.storage import reserving
+from benchpost.files.kinds import MODEL
+from benchpost.files.storage import reserving
 
 
 @click.command(cls=options.Command, most_used="--output --name --model")
@@ -41,7 +42,7 @@ def learn(fits: tuple[str, ...], output: Path | None, name: str | None, model: s
     Example:
       benchpost learn fits/*.nc --output ours.toml
     """
-    with reserving([output] if output else []), redirect_stdout(sys.stderr):
+    with reserving([(output, MODEL)] if output else []), redirect_stdout(sys.stderr):
         learned = benchpost.learn(fits, model=model, name=name)
     print_out(learned.to_toml().rstrip())
     if output:

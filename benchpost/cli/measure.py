@@ -9,9 +9,11 @@ import benchpost
 from benchpost.cli import options
 from benchpost.cli.gate import QUESTION, emit_gate
 from benchpost.cli.options import flag
+from benchpost.cli.refusal import GateCommand
+from benchpost.files.kinds import RUNS
 
 
-@click.command(cls=options.Command, most_used="--margin --budget --read --save --output")
+@click.command(cls=GateCommand, most_used="--margin --budget --read --save --output")
 @click.argument("commands", nargs=-1, metavar="NAME=COMMAND NAME=COMMAND")
 @options.section(
     "Measuring",
@@ -37,8 +39,8 @@ from benchpost.cli.options import flag
 def measure(commands: tuple[str, ...], **flags: Any) -> int:
     """Run two commands in turn until the gate between them settles.
 
-    Each COMMAND runs in the shell. {output} in both stands for a new path, from which each run's
-    results are read.
+    Each COMMAND runs in the shell, and fails if any part of it does. {output} in both stands for
+    a new path, from which each run's results are read.
 
     \b
     Examples:
@@ -51,4 +53,5 @@ def measure(commands: tuple[str, ...], **flags: Any) -> int:
     def make(_: None, **given: Any) -> Any:
         return benchpost.measure(list(commands), **given)
 
-    return emit_gate(make, flags | {"data": ()}, *filter(None, [flags["save"]]))
+    saved = flags["save"]
+    return emit_gate(make, flags | {"data": ()}, *[(saved, RUNS)] * bool(saved))

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from benchpost.errors import listing
+from benchpost.basics.wording import listing
 
 Decorator = Callable[[Any], Any]
 
@@ -148,7 +148,13 @@ RUN_NOISE = flag(
 SMOOTH = repeated(
     "--smooth",
     "COLUMN",
-    "Fit the gap as a curve against a numeric column, such as size. --by gives several curves.",
+    "Fit the gap as a curve against a numeric column, such as size.",
+)
+SAVE = flag(
+    "--save",
+    "FILE",
+    "Save the whole fit to a netCDF file, for plan, learn or Python.",
+    type=click.Path(path_type=Path, readable=False),
 )
 SEED = flag(
     "--seed", "N", "The random seed, which makes a result repeatable. Default: 0.", type=int
@@ -246,8 +252,18 @@ _files = section(
 )
 
 
+_doubts = section(
+    "Doubts",
+    repeated(
+        "--allow",
+        "CODE",
+        "Say that you have checked the caveat with this code, so that it no longer blocks.",
+    ),
+)
+
+
 def reading(function: Any) -> Any:
-    return _columns(_scores(_rows(_files(function))))
+    return _columns(_scores(_rows(_files(_doubts(function)))))
 
 
 modelling = section(

@@ -11,6 +11,8 @@ from typing import NoReturn
 import click
 
 from benchpost._version import __version__
+from benchpost.basics.errors import IN_SHELL, NO_MEMORY, InputError
+from benchpost.basics.wording import visible
 from benchpost.cli import exits
 from benchpost.cli.ablate import ablate
 from benchpost.cli.compare import compare
@@ -22,8 +24,7 @@ from benchpost.cli.measure import measure
 from benchpost.cli.plan import plan
 from benchpost.cli.rank import rank
 from benchpost.cli.show import show
-from benchpost.errors import InputError
-from benchpost.text import visible
+from benchpost.running.environment import remember_environment
 
 
 class _Program(click.Group):
@@ -49,6 +50,7 @@ def benchpost() -> None:
 
 def run(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit code."""
+    token = IN_SHELL.set(True)
     try:
         return benchpost.main(arguments, "benchpost", standalone_mode=False) or exits.OK
     except click.ClickException as error:
@@ -64,10 +66,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
     except MemoryError as error:
         # The frames hold the memory, and the message needs a little.
         traceback.clear_frames(error.__traceback__)
-        say(
-            "Error: there is not enough memory for this much data.\nAllow more memory, or pass "
-            "fewer rows, columns or machines. If it was sampling, try --engine analytic."
-        )
+        say(f"Error: {NO_MEMORY}")
         return exits.BAD_INPUT
     except BaseException:
         # A panic in a compiled library is not an Exception, and Python would exit with 1.
@@ -75,9 +74,12 @@ def run(arguments: Sequence[str] | None = None) -> int:
             f"{traceback.format_exc()}benchpost failed, so there is no verdict. Please report this."
         )
         return exits.INTERNAL
+    finally:
+        IN_SHELL.reset(token)
 
 
 def main() -> NoReturn:
+    remember_environment()
     # Arrow's own allocator reserves a gigabyte of addresses, which a memory cap counts.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     for stream in (sys.stdout, sys.stderr):

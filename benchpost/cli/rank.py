@@ -6,7 +6,7 @@ import click
 
 import benchpost
 from benchpost.cli import exits, options
-from benchpost.cli.emit import emit
+from benchpost.cli.emit import emit_fit
 
 
 @click.command(cls=options.Command, most_used="--metric --better --normalise --engine --output")
@@ -27,6 +27,7 @@ from benchpost.cli.emit import emit
 @options.modelling
 @options.fitting
 @options.output
+@options.section("Output", options.SAVE)
 def rank(**flags: Any) -> int:
     """Which method is best, and which cannot be told apart?
 
@@ -39,4 +40,4 @@ def rank(**flags: Any) -> int:
 
     Exit code: 0 for any ranking, 2 for bad input, 3 if the computation failed its checks.
     """
-    return exits.UNDECIDED if emit(benchpost.rank, flags)["withheld_by"] else exits.OK
+    return exits.UNDECIDED if emit_fit(benchpost.rank, flags)["withheld_by"] else exits.OK

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from benchpost.arrays import Floats, Ints, indicators
+from benchpost.basics.arrays import Floats, Ints
 from benchpost.model.problem import Problem
 
 # So few levels cost less in the border than as a tier of their own.
@@ -27,8 +27,8 @@ class Arranged(Problem):
 
     @cached_property
     def block(self) -> int | None:
-        """The largest shared factor. Its levels divide the cells into independent blocks."""
-        return self.largest(self.shared)
+        """The largest plain factor. Its levels divide the cells into independent blocks."""
+        return self.largest(self.plain)
 
     @cached_property
     def outer(self) -> int | None:
@@ -54,7 +54,7 @@ class Arranged(Problem):
     @cached_property
     def border_columns(self) -> sparse.csr_array:
         """The border factors' Z side by side, of shape (cells, their levels)."""
-        parts = [indicators(self.codes(k)) for k in self.border]
+        parts = [self.design(k) for k in self.border]
         return sparse.hstack(parts or [sparse.csr_array((len(self.gaps), 0))], format="csr")
 
     def beside_border(self, *columns: Floats) -> sparse.csr_array:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
 from benchpost.caveats import Caveat
 from benchpost.engines.diagnostics import array_stats, chains
 from benchpost.engines.posterior import Mixture, Posterior

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
 from benchpost.caveats import Caveat
 from benchpost.engines.posterior import Posterior
 from benchpost.model.estimands import Estimand

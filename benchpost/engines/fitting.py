@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import listing
 from benchpost.caveats import Caveat
 from benchpost.engines.analytic import Integral, integrate
 from benchpost.engines.cross_check import CrossCheck, cross_check
 from benchpost.engines.diagnostics import diagnose_engine, failures
 from benchpost.engines.posterior import Posterior
 from benchpost.engines.sampler import Sampler
-from benchpost.errors import InputError, listing
 from benchpost.model.estimands import Estimand
 from benchpost.model.problem import Problem
 from benchpost.model.resolve import Resolved

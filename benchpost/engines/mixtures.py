@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import optimize, special
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
 from benchpost.model.estimands import Estimand
 
 _CHUNK = 1 << 22

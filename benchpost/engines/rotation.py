@@ -11,9 +11,9 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg, sparse
 
-from benchpost.arrays import Floats, Ints, Mask, group_rows, qr_upper
+from benchpost.basics.arrays import Floats, Ints, Mask, group_rows, qr_upper
+from benchpost.basics.errors import InputError
 from benchpost.engines.arrangement import Arranged
-from benchpost.errors import InputError
 from benchpost.model.problem import Problem
 
 MAX_COLUMNS = 600
@@ -72,7 +72,7 @@ def as_rows(problem: Problem) -> Arranged:
     small = (
         k for k in problem.shared if np.bincount(problem.codes(k), scores).max() <= MAX_BLOCK_SCORES
     )
-    block = problem.largest([k for k in small if problem.factors[k].name != "run"])
+    block = problem.largest([k for k in small if not problem.factors[k].luck])
     # Each border factor has a column for every method and level that met.
     owners: list[int] = []
     places, where = [], np.nonzero(present)

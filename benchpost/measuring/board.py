@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
-from benchpost.arrays import Floats, Ints, Mask, group_means, group_rows, indicators
+from benchpost.basics.arrays import Floats, Ints, Mask, group_means, group_rows, indicators
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import count_of, listing
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, count_of, listing
 from benchpost.measuring.cells import Cells, Measured, Needs, cell_frame, lay_out
 from benchpost.measuring.measurement import duplicate_caveats, process_means
 from benchpost.measuring.noise import moderate, overlap, room_for_three
 from benchpost.measuring.pair import Pair
-from benchpost.measuring.runs import assumed_shift, measured_shift
+from benchpost.measuring.runs import assumed_shift, measured_luck
 from benchpost.measuring.settings import setting_caveats
 from benchpost.reading.repeats import Repeats, resolution
 from benchpost.reading.scores import source_name
@@ -103,8 +104,7 @@ def board_of(field: Pair, needs: Needs, run_noise: float | str | None) -> Board:
         labels,
         described,
         {},
-        shift,
-        measured_shift(field),
+        measured_luck(field, shift),
         (*caveats, *_uncompared(field, labels)),
         scores[:, shared],
         noise[:, shared],

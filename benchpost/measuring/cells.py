@@ -8,10 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Floats, Ints, group_rows
+from benchpost.basics.arrays import Floats, Ints, group_rows
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import listing
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, listing
 from benchpost.measuring.pair import Pair
+from benchpost.measuring.runs import Luck
 from benchpost.reading.scores import column_of, place, places
 from benchpost.reading.words.values import to_labels, to_numbers
 
@@ -51,21 +53,15 @@ class Measured:
     """What a model's terms see of a table. `labels` and `frame` have one row a cell.
 
     `frame` holds the labels and the columns that the model needs. `confounded` gives, for a factor
-    of which two methods share no level, the baseline's levels and the candidate's. The shifts are
-    the sds of what a run adds to all of its machine's gaps.
+    of which two methods share no level, the baseline's levels and the candidate's.
     """
 
     pair: Pair
     labels: pd.DataFrame
     frame: pd.DataFrame
     confounded: dict[str, tuple[list[str], list[str]]]
-    assumed_shift: float
-    measured_shift: float
+    luck: Luck
     caveats: tuple[Caveat, ...]
-
-    @property
-    def run_sd(self) -> float:
-        return float(np.hypot(self.assumed_shift, self.measured_shift))
 
     @property
     def levels(self) -> dict[str, int]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
 from benchpost.measuring.board import Board
 from benchpost.measuring.cells import Needs
 from benchpost.measuring.gaps import Gaps
@@ -37,8 +37,7 @@ def contrast_gaps(
         board.labels.iloc[cells].reset_index(drop=True),
         board.frame.iloc[cells].reset_index(drop=True),
         {},
-        board.assumed_shift * length,
-        board.measured_shift * length,
+        board.luck.times(length),
         (),
         needs.descriptors,
         measured,

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from benchpost.arrays import Floats, Ints, group_means
+from benchpost.basics.arrays import Floats, Ints, group_means
+from benchpost.basics.wording import count_of
 from benchpost.caveats import Caveat
-from benchpost.errors import count_of
 from benchpost.measuring.pair import Pair
 from benchpost.reading.words.values import to_numbers
 

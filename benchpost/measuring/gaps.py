@@ -5,17 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchpost.amounts import Amount
-from benchpost.arrays import Floats, Ints, Mask, group_rows
+from benchpost.basics.amounts import Amount
+from benchpost.basics.arrays import Floats, Ints, Mask, group_rows
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import count_of, listing
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, count_of, listing
 from benchpost.measuring.cells import Cells, Measured, Needs, cell_frame, lay_out
 from benchpost.measuring.measurement import Measurement, measure
 from benchpost.measuring.outcomes import Outcomes, count_outcomes
 from benchpost.measuring.pair import Pair
 from benchpost.measuring.runs import (
+    Luck,
     assumed_shift,
-    measured_shift,
+    measured_luck,
     paired_replicates,
     run_noise_share,
 )
@@ -80,6 +82,7 @@ class Gaps(Measured):
 
 def cell_gaps(pair: Pair, needs: Needs | None = None, run_noise: float | str | None = None) -> Gaps:
     """Return the gaps on cells defined by workload, hardware and any further groups."""
+    used = needs and [*needs.groups, *needs.descriptors]
     groups, descriptors, _ = needs = needs or Needs()
     caveats = list(pair.caveats)
     cells = lay_out(pair, groups)
@@ -92,16 +95,17 @@ def cell_gaps(pair: Pair, needs: Needs | None = None, run_noise: float | str | N
             "alike."
         )
     caveats += _unpaired_cells(pair, cells, measurement.cells)
-    caveats += setting_caveats(pair, cells, used=[*groups, *descriptors])
+    caveats += setting_caveats(pair, cells, used)
     caveats += paired_replicates(pair, cells.cell)
     lucky = measurement.single_process and not exact_cells(pair, measurement, run_noise).all()
+    assumed = assumed_shift(pair, measurement.levels, lucky, run_noise, caveats)
+    luck = Luck(assumed) if cells.confounded or measurement.judged else measured_luck(pair, assumed)
     return Gaps(
         pair,
         cells.labels.iloc[measurement.cells].reset_index(drop=True),
         cell_frame(pair, cells, needs).iloc[measurement.cells].reset_index(drop=True),
         cells.confounded,
-        assumed_shift(pair, measurement.levels, lucky, run_noise, caveats),
-        0.0 if cells.confounded or measurement.judged else measured_shift(pair),
+        luck,
         tuple(caveats),
         descriptors,
         measurement,

@@ -1,15 +1,26 @@
 """Past builds, as one score for each build and series."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Floats, Ints, group_means, group_rows
+from benchpost.basics.arrays import Floats, Ints, Mask, group_means, group_rows
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import count_of, quote
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, count_of, listing, quote
 from benchpost.measuring.pair import check_positive, failed_rows, natural_scale
+from benchpost.measuring.setups import (
+    codes_of,
+    last_seen,
+    pooled,
+    series_labels,
+    setups,
+    with_versions_filled,
+)
 from benchpost.measuring.sides import with_sides
+from benchpost.reading.builds.read import Builds
+from benchpost.reading.builds.recorded import ITEM_COUNT, accepted_builds
 from benchpost.reading.readings import Reading, as_flags
 from benchpost.reading.scores import Scores, caveats_of, places, source_name, with_reading
 
@@ -20,9 +31,13 @@ class History:
 
     They are on the gap's scale, so logarithms for a log-ratio, and a build's repeated runs are
     averaged. With two sides, each build measured a baseline and then a candidate. `labels` has a
-    row for each series: its `workload`, and its `hardware` where one build ran on several.
-    `commits` and `dates` have an entry for each build, or are None. `sides` names the sides.
-    The rows of `scores` have a `build`, whose categories are `builds`.
+    row for each series: its `workload`, and its `hardware` if there are several machines or
+    environments. `series` has the same rows, with the `workload`, `hardware`, `environment` and
+    `version` as the source names them, the last build that `listed` it, failed or not, and its
+    usual number of `items`. `commits` and `dates` have an entry for each build, or are
+    None. `sides` names the sides. `runs` is the typical number of runs behind one value, if it is
+    known. Unless the builds are `ordered`, their order is only that of a table's rows. `scores` are
+    the rows as they were read. `accepted` names the builds whose change of this metric was meant.
     """
 
     scores: Scores
@@ -35,16 +50,25 @@ class History:
     values: Floats
     caveats: tuple[Caveat, ...]
     sides: tuple[str, ...] = ("candidate",)
+    runs: float | None = None
+    ordered: bool = True
+    series: pd.DataFrame = field(default_factory=pd.DataFrame)
+    accepted: tuple[str, ...] = ()
+
+    @property
+    def revisions(self) -> list[str]:
+        """Each build's commit, or its own name where it has none."""
+        stamps = zip(self.commits or self.builds, self.builds, strict=True)
+        return [commit or build for commit, build in stamps]
 
 
 def build_history(
-    scores: Scores,
+    builds: Builds,
     baseline: str | None = None,
     candidate: str | None = None,
     gap_scale: str | None = None,
 ) -> History:
-    """`scores` are those of `read_builds`."""
-    caveats: list[Caveat] = []
+    scores, caveats = builds.scores, list[Caveat]()
     better, stamps = stated_better(scores), scores.frame
     scores, side, sides = with_sides(scores, baseline, candidate, caveats)
     scores, gap_scale, values = on_gap_scale(scores, gap_scale, caveats)
@@ -55,24 +79,50 @@ def build_history(
             "\nCheck that the benchmark ran."
         )
     build = _codes(frame, "build")
-    roles = [role for role in ("workload",) if role in frame]
-    roles += ["hardware"] * _ran_on_several(frame, side, caveats)
-    series, member = group_rows([_codes(frame, role) for role in roles], len(frame))
-    shape = len(sides), len(frame["build"].cat.categories), len(member)
+    labels = with_versions_filled(setups(scores), build)
+    for role in pooled(labels, build, side, caveats):
+        del labels[role]
+    series, member = group_rows([codes_of(one) for one in labels.values()], len(frame))
+    names = list(frame["build"].cat.categories)
+    shape = len(sides), len(names), len(member)
     slot = np.ravel_multi_index((side, build, series), shape)
+    del series, build, side
     caveats += _mixed_rows(scores, slot)
+    means = run_means(frame, slot, values, int(np.prod(shape))).reshape(shape)
+    table = pd.DataFrame({role: one[member] for role, one in labels.items()}, range(len(member)))
+    table = table.astype(object).fillna("")
+    shown = series_labels(table, measured(means), names, caveats)
+    listed = np.zeros(means.size, dtype=bool)
+    listed[slot] = True
+    table["listed"] = last_seen(listed.reshape(shape)[-1])
+    table["items"] = _usual_items(scores, slot, ~np.isnan(values), shape)
     return History(
         scores,
         better,
         gap_scale,
-        list(frame["build"].cat.categories),
+        names,
         _of_builds(stamps, "commit"),
         _of_builds(stamps, "date"),
-        frame[roles].iloc[member].astype(str).reset_index(drop=True),
-        run_means(frame, slot, values, int(np.prod(shape))).reshape(shape),
+        shown,
+        means,
         (*caveats_of(scores), *caveats),
         sides,
+        None if builds.averaged else _typical_runs(frame, slot, ~np.isnan(values)),
+        builds.ordered,
+        table,
+        accepted_builds(scores),
     )
+
+
+def newest_first(history: History) -> History:
+    commits, dates = (one and one[::-1] for one in (history.commits, history.dates))
+    builds, values = history.builds[::-1], history.values[:, ::-1]
+    return replace(history, builds=builds, commits=commits, dates=dates, values=values)
+
+
+def measured(values: Floats) -> Mask:
+    """Tell where either side has a score: (builds, series)."""
+    return np.asarray(np.isfinite(values).any(axis=0))
 
 
 def stated_better(scores: Scores) -> str:
@@ -109,7 +159,8 @@ def on_gap_scale(
 def run_means(frame: pd.DataFrame, slot: Ints, values: Floats, count: int) -> Floats:
     """Average the rows in each slot. An item or a process counts once, however many rows it has."""
     seen = ~np.isnan(values)
-    slot, values = slot[seen], values[seen]
+    if not seen.all():
+        slot, values = slot[seen], values[seen]
     if role := next((role for role in ("item", "process") if role in frame), None):
         run, member = group_rows([slot, _codes(frame, role)[seen]], len(slot))
         slot, values = slot[member], group_means(run, values, len(member))
@@ -121,31 +172,40 @@ def _codes(frame: pd.DataFrame, role: str) -> Ints:
 
 
 def _of_builds(frame: pd.DataFrame, name: str) -> list[str | None] | None:
-    if name not in frame:
+    if name not in frame or frame[name].isna().all():
         return None
-    member = group_rows([_codes(frame, "build")], len(frame))[1]
-    return [None if pd.isna(value) else value for value in frame[name].iloc[member]]
+    build, labels = frame["build"].array, frame[name].array
+    codes = np.full(len(build.categories), -1, labels.codes.dtype)
+    codes[build.codes] = labels.codes
+    names = [*labels.categories, None]
+    return [names[code] for code in codes.tolist()]
 
 
-def _ran_on_several(frame: pd.DataFrame, side: Ints, caveats: list[Caveat]) -> bool:
-    """Tell a build's several machines from the runners on which builds happen to land."""
-    if "hardware" not in frame or len(names := frame["hardware"].unique()) < 2:
-        return False
-    build, machine = _codes(frame, "build"), _codes(frame, "hardware")
-    keys = [side, build, *(_codes(frame, role) for role in ("workload",) if role in frame)]
-    cells, runs = (len(group_rows(codes, len(frame))[1]) for codes in (keys, [*keys, machine]))
-    visits = np.bincount(machine[group_rows([machine, build], len(frame))[1]])
-    # A name that never comes back cannot label a series.
-    if runs > cells and (not build.any() or np.mean(visits[machine] > 1) > 0.5):
-        return True
-    message = (
-        f"Took {count_of(len(names), 'machine')} ({listing(names, 2)}) for one runner, since the "
-        "name changes from build to build."
-        + " A build's scores on several of them were averaged." * (runs > cells)
-        + " To follow one of them, choose it with --where."
-    )
-    caveats.append(Caveat("hardware-changes", message))
-    return False
+def _typical_runs(frame: pd.DataFrame, slot: Ints, seen: Mask) -> float:
+    """A process is one run however many iterations it has, and so is one pass over the items."""
+    if "process" in frame:
+        member = group_rows([slot[seen], _codes(frame, "process")[seen]], int(seen.sum()))[1]
+        slot = slot[seen][member]
+    elif "item" in frame:
+        slot = group_rows([slot[seen], _codes(frame, "item")[seen]], int(seen.sum()))[0]
+    else:
+        slot = slot[seen]
+    tally = np.bincount(np.bincount(slot))[1:].cumsum()
+    return float(1 + np.searchsorted(tally, tally[-1] / 2))
+
+
+def _usual_items(scores: Scores, slot: Ints, seen: Mask, shape: tuple[int, ...]) -> Floats | float:
+    """Return how many items each series had in its latest builds, or NaN."""
+    if "item" in scores.frame:
+        member = group_rows([slot[seen], _codes(scores.frame, "item")[seen]], int(seen.sum()))[1]
+        counts = np.bincount(slot[seen][member], minlength=int(np.prod(shape))).astype(float)
+    elif ITEM_COUNT in scores._others:
+        stated = pd.to_numeric(scores._others[ITEM_COUNT].to_numpy(), errors="coerce")
+        counts = group_means(slot, stated.astype(float), int(np.prod(shape)))
+    else:
+        return np.nan
+    latest = pd.DataFrame(counts.reshape(shape)[-1, -5:])
+    return latest.where(latest > 0).median().to_numpy()
 
 
 def _mixed_rows(scores: Scores, slot: Ints) -> list[Caveat]:

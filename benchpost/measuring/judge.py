@@ -11,8 +11,8 @@ from functools import cached_property
 
 import numpy as np
 
-from benchpost.arrays import Floats, Ints, Mask, group_means
-from benchpost.errors import InputError
+from benchpost.basics.arrays import Floats, Ints, Mask, group_means
+from benchpost.basics.errors import InputError
 from benchpost.measuring.noise import standard_error
 from benchpost.measuring.pair import Pair
 from benchpost.reading.scores import source_name

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from benchpost.arrays import Floats, Ints, group_means, group_rows
+from benchpost.basics.arrays import Floats, Ints, group_means, group_rows
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import count_of, listing
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, count_of, listing
 from benchpost.measuring.cells import Cells
 from benchpost.measuring.drift import drift_variance
 from benchpost.measuring.judge import Judged
@@ -183,7 +184,7 @@ def _from_standard_errors(
     if spare and special.chdtrc(spare, (weights * (pair.values - means[slot]) ** 2).sum()) < 1e-3:
         message = (
             "Rows of one cell differ by more than their standard errors allow, so the noise is "
-            'understated. Tell them apart with --workload, or ignore the column with --se "".'
+            'understated. Keep one kind with --where, or ignore the column with --se "".'
         )
         caveats.append(Caveat("se-too-small", message))
     means = means.reshape(sides, count)
@@ -289,6 +290,6 @@ def duplicate_caveats(pair: Pair, cells: Cells) -> list[Caveat]:
     message = (
         f"Some rows repeat another's method, cell and {listing(roles)} "
         f"({places(pair.scores, np.bincount(group)[group] > 1)}). They count as repeated runs. "
-        "If they are copies, remove them; if a column tells them apart, add it to --workload."
+        "Remove any copies. If a column tells them apart, keep one of its values with --where."
     )
     return [Caveat("duplicate-rows", message)]

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from benchpost.arrays import Floats, Ints
+from benchpost.basics.arrays import Floats, Ints
 from benchpost.caveats import Caveat
 
 _CHANCE = 0.25

@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Floats
-from benchpost.caveats import RANGE_OF_TWO, Caveat
-from benchpost.errors import InputError, check_choice, count_of, listing, quote
+from benchpost.basics.arrays import Floats
+from benchpost.basics.errors import InputError, check_choice
+from benchpost.basics.wording import count_of, listing, quote
+from benchpost.caveats import Caveat
+from benchpost.measuring.odd_values import doubts_in_own_units
 from benchpost.measuring.pair import choose_methods, failed_rows, name_files
 from benchpost.measuring.unlike import cell_means
 from benchpost.reading.formats.table import Held
@@ -37,10 +39,11 @@ def normalised(scores: Scores, options: Mapping[str, Any], held: Held) -> Scores
         found = _by_range(scores)
     else:
         found = _by_baseline(scores, options.get("baseline"), options.get("candidate"))
-    reread = scores._reread
+    reread, measured = scores._reread, select(scores, ~failed_rows(scores, []))
     return replace(
         with_reading(found, Reading("normalise", way, "told")),
         _metric=replace(found._metric, unit=NORMALISED + way),
+        _caveats=(*found._caveats, *doubts_in_own_units(measured)),
         _reread=reread and (lambda more: normalised(reread(more), options, held)),
     )
 
@@ -79,7 +82,7 @@ def _by_range(scores: Scores) -> Scores:
             "however small it was, so the result only counts wins. To keep the gaps' sizes, pass "
             "--normalise baseline or --normalise FILE."
         )
-        caveats.append(Caveat(RANGE_OF_TWO, message))
+        caveats.append(Caveat("range-of-two", message))
     return _rescaled(scores, ranges.mask(tied, _own_spread(measured)), 0 * ranges, caveats)
 
 
@@ -98,7 +101,7 @@ def _by_baseline(scores: Scores, baseline: str | None, candidate: str | None) ->
             f"{source_name(scores)} has {len(scores.methods)} methods, and none is the baseline to "
             "normalise by.\nPass --normalise range, or in a comparison name one with --baseline."
         )
-    baseline = baseline or choose_methods(scores, None, candidate, [])[0]
+    baseline = baseline or choose_methods(scores, None, candidate)[0][0]
     check_choice("method", baseline, scores.methods, source_name(scores))
     measured, means = _measured(scores)
     level = means.reindex(columns=[baseline])[baseline]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchpost.arrays import Floats, group_rows
+from benchpost.basics.arrays import Floats, group_rows
 from benchpost.measuring.cells import Cells
 from benchpost.measuring.pair import Pair
 

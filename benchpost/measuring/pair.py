@@ -4,13 +4,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from benchpost.amounts import Amount
-from benchpost.arrays import Floats, Ints, Mask
-from benchpost.caveats import Caveat
-from benchpost.errors import InputError, check_choice, count_of, listing, quote
-from benchpost.measuring.failures import uneven_failures
+from benchpost.basics.amounts import Amount
+from benchpost.basics.arrays import Floats, Ints, Mask
+from benchpost.basics.errors import InputError, check_choice
+from benchpost.basics.wording import count_of, listing, quote
+from benchpost.caveats import NOTE, Caveat
+from benchpost.measuring.failures import more_failures, uneven_failures
+from benchpost.measuring.odd_values import check_mark, mixed_units, with_odd_value
+from benchpost.measuring.stated import contrary_summaries
 from benchpost.measuring.unlike import unlike_workloads
-from benchpost.reading.readings import Reading
+from benchpost.reading.readings import Reading, guessed_baseline
 from benchpost.reading.roles.artefacts import TOO_SHORT
 from benchpost.reading.scores import (
     Scores,
@@ -21,12 +24,10 @@ from benchpost.reading.scores import (
     select,
     source_name,
     with_reading,
+    without_reading,
 )
 from benchpost.reading.words.metric import Metric, words_of
-
-# Names that mark the baseline of a two-method table, and their usual opposites.
-_BASELINES = set("baseline base old before off control main master a stable".split())
-_CANDIDATES = {"candidate", "new", "after", "on", "treatment", "b"}
+from benchpost.reading.words.sides import hinted_order, named_order
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,21 +72,33 @@ def pair_methods(
     baseline: str | None = None,
     candidate: str | None = None,
     gap_scale: str | None = None,
+    *,
+    gated: bool = False,
+    crash_counts: bool = False,
 ) -> Pair:
+    """A `gated` pair has its doubts weighed against the margin later, by the gate.
+
+    If a `crash_counts` as a result, the candidate need not have any score.
+    """
     caveats: list[Caveat] = []
     ready, read = "gap" in scores.frame, len(scores.methods)
     if ready:
         names = _name_ready_gaps(scores, baseline, candidate)
     else:
         scores = name_files(scores, baseline, candidate)
-        names = choose_methods(scores, baseline, candidate, caveats)
+        names, order = choose_methods(scores, baseline, candidate)
+        scores = with_reading(scores, order)
         caveats += _lookalikes(scores, names)
         scores = select(scores, scores.frame["method"].isin(names).to_numpy())
 
     failed = failed_rows(scores, caveats)
     scores, failures = select(scores, ~failed), select(scores, failed)
     side = None if ready else (scores.frame["method"] == names[1]).to_numpy().astype(np.int8)
-    _check_measured(scores, side, names)
+    _check_measured(scores, side, names[: 2 - crash_counts])
+    scores = with_odd_value(scores)
+    caveats += mixed_units(scores) + more_failures(scores, names[0] if gated else None)
+    if not (gated or ready):
+        caveats += contrary_summaries(scores, names)
     return _on_gap_scale(scores, failures, names, side, gap_scale, caveats, read)
 
 
@@ -105,6 +118,8 @@ def all_methods(scores: Scores, gap_scale: str | None = None) -> Pair:
         )
     if "human" in scores.frame:
         raise InputError("People's labels correct the gap of two methods.\nUse compare or gate.")
+    check_mark(scores := with_odd_value(without_reading(scores, "baseline")))
+    caveats += mixed_units(scores) + more_failures(scores)
     side = scores.frame["method"].cat.set_categories(methods).cat.codes.to_numpy()
     names = methods[0], methods[1]
     return _on_gap_scale(scores, failures, names, side, gap_scale, caveats, len(methods))
@@ -137,10 +152,14 @@ def _on_gap_scale(
             "as differences.\nLeave out --normalise or --scale log-ratio."
         )
     unlike = unlike_workloads(scores, methods_read) if gap_scale == "difference" else []
+    if unlike and reading.strength == "told":
+        unlike = [unlike[0].at_most(NOTE)]
     if gap_scale == "log-ratio" and not ready:
         check_positive(scores, values)
         values, se = np.log(values), None if se is None else se / values
-    better, caveats = direction_of(scores), unlike + caveats_of(scores) + caveats
+    # Unlike workloads are the sharper form of a doubt about the scale, and stand for it.
+    read = [c.at_most(NOTE) if unlike and c.code == "wide-range" else c for c in caveats_of(scores)]
+    better, caveats = direction_of(scores), unlike + read + caveats
     return Pair(
         scores, failures, *names, scores._metric, better, gap_scale, side, values, se, (*caveats,)
     )
@@ -193,8 +212,9 @@ def name_files(scores: Scores, baseline: str | None, candidate: str | None) -> S
 
 
 def choose_methods(
-    scores: Scores, baseline: str | None, candidate: str | None, caveats: list[Caveat]
-) -> tuple[str, str]:
+    scores: Scores, baseline: str | None, candidate: str | None
+) -> tuple[tuple[str, str], Reading]:
+    """Return the baseline and the candidate, and how sure their order is."""
     methods, source = scores.methods, source_name(scores)
     if not methods:
         raise InputError(
@@ -218,15 +238,20 @@ def choose_methods(
             "Choose two with --baseline and --candidate."
         )
     rest = [name for name in methods if name not in given]
-    if not any(given) and "method" in scores.columns:
-        first, second = (name.lower() for name in rest)
-        votes = (first in _BASELINES) + (second in _CANDIDATES)
-        votes -= (second in _BASELINES) + (first in _CANDIDATES)
-        rest = rest[::-1] if votes < 0 else rest
-        if votes == 0:
-            message = f"Took {rest[0]} as the baseline because it comes first. Pass --baseline."
-            caveats.append(Caveat("baseline-assumed", message))
-    return given[0] or rest[0], given[1] or rest[-1]
+    names = given[0] or rest[0], given[1] or rest[-1]
+    if any(given):
+        return names, Reading("baseline", names[0], "told")
+    if "method" in scores.columns and (votes := named_order(*names)):
+        names = names if votes > 0 else names[::-1]
+        return names, Reading("baseline", names[0], "certain")
+    if ordered := [one for one in scores._readings if one.subject == "baseline"]:
+        return names, ordered[0]
+    if "method" not in scores.columns or (hint := hinted_order(*names)) > 0:
+        return names, Reading("baseline", names[0], "certain")
+    if hint:
+        older = guessed_baseline(*names[::-1], "the names suggest so")
+        return names[::-1], replace(older, guards=True)
+    return names, guessed_baseline(*names)
 
 
 def _lookalikes(scores: Scores, names: tuple[str, str]) -> list[Caveat]:
@@ -264,12 +289,12 @@ def failed_rows(scores: Scores, caveats: list[Caveat]) -> Mask:
                 f"Left out {count_of(int(rows.sum()), 'row')} {what} "
                 f"({'; '.join(filter(None, [by_method, places(scores, rows)]))})."
             )
-            caveats.append(Caveat(code, message))
-    caveats += uneven_failures(scores.frame, blank)
+            caveats.append(Caveat(code, message, NOTE))
+    caveats += uneven_failures(scores.frame, blank | skipped)
     return blank | skipped
 
 
-def _check_measured(scores: Scores, side: Ints | None, names: tuple[str, str]) -> None:
+def _check_measured(scores: Scores, side: Ints | None, names: tuple[str, ...]) -> None:
     for at, name in enumerate(names):
         if not (len(scores) if side is None else (side == at).any()):
             short = [one.message for one in scores._caveats if one.code == TOO_SHORT]

@@ -6,21 +6,23 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Ints, Mask, group_rows
-from benchpost.caveats import Caveat
-from benchpost.errors import count_of, listing
+from benchpost.basics.arrays import Ints, Mask, group_rows
+from benchpost.basics.wording import count_of, listing
+from benchpost.caveats import BLOCKS, QUALIFIES, Caveat
 from benchpost.measuring.cells import Cells
+from benchpost.measuring.failures import is_outcome
 from benchpost.measuring.pair import Pair
 from benchpost.reading.readings import as_flags
 from benchpost.reading.words.columns import HEADINGS
-from benchpost.reading.words.headings import is_record
+from benchpost.reading.words.headings import is_record, sets_the_task
 from benchpost.reading.words.metric import Metric
 from benchpost.reading.words.values import to_labels, to_numbers
 
 _MOST_NUMERIC_LEVELS = 64
 
 
-def setting_caveats(pair: Pair, cells: Cells, used: Sequence[str]) -> list[Caveat]:
+def setting_caveats(pair: Pair, cells: Cells, used: Sequence[str] | None = None) -> list[Caveat]:
+    """`used` are a model's own columns. None means that no model will be fitted."""
     in_roles = {name for found in pair.scores.columns.values() for name in found}
     # Items may differ in their own properties; only one item's rows must agree.
     unit, _ = group_rows(
@@ -28,12 +30,23 @@ def setting_caveats(pair: Pair, cells: Cells, used: Sequence[str]) -> list[Cavea
     )
     caveats = []
     for name, column in pair.scores._others.items():
-        if name in used or name in in_roles or not (pair.scores._tool or _is_setting(name, column)):
+        if name in (used or ()) or name in in_roles:
             continue
-        labels = to_labels(column)
+        if not pair.scores._tool and (
+            not _is_setting(name, column) or is_outcome(pair.scores, name)
+        ):
+            continue
+        labels = _levels(column)
         if len(labels.categories) > 1 and not _restates_method(pair, labels):
-            caveats += _differences(pair, name, labels, unit)
+            caveats += _differences(pair, name, labels, unit, used is not None)
     return caveats
+
+
+def _levels(column: pd.Series) -> pd.Categorical:
+    """A file may write one whole number as both 512 and 512.0."""
+    labels = to_labels(column)
+    whole = labels.categories.str.fullmatch(r"\d+(\.0)?")
+    return to_labels(pd.Series(labels).str.removesuffix(".0")) if whole.all() else labels
 
 
 def _is_setting(name: str, column: pd.Series) -> bool:
@@ -43,9 +56,10 @@ def _is_setting(name: str, column: pd.Series) -> bool:
     numbers = to_numbers(distinct.iloc[:100])
     if numbers.invalid.any():
         return True
-    if Metric.infer(name).quantity is not None:
-        return False
     whole = bool(np.all(np.nan_to_num(numbers.values) % 1 == 0))
+    if quantity := Metric.infer(name).quantity:
+        # A rate that never varies is the load that was offered.
+        return quantity == "rate" and whole and len(distinct) == 2 < len(column)
     return len(distinct) <= (_MOST_NUMERIC_LEVELS if whole else min(8, len(column) // 2))
 
 
@@ -65,7 +79,9 @@ def _restates_method(pair: Pair, labels: pd.Categorical) -> bool:
     return True
 
 
-def _differences(pair: Pair, name: str, labels: pd.Categorical, unit: Ints) -> list[Caveat]:
+def _differences(
+    pair: Pair, name: str, labels: pd.Categorical, unit: Ints, modelled: bool
+) -> list[Caveat]:
     side = np.zeros(len(unit), dtype=np.int8) if pair.side is None else pair.side
     known = labels.codes >= 0
     unit, side, codes = unit[known], side[known], labels.codes[known]
@@ -79,27 +95,47 @@ def _differences(pair: Pair, name: str, labels: pd.Categorical, unit: Ints) -> l
         shown = np.unique(codes[(unit == np.argmax(where)) & np.isin(side, sides)])
         return listing(labels.categories[shown], 4)
 
-    # A second --workload replaces the table's own, so the advice names them all.
-    workload = [*pair.scores.columns.get("workload", ()), name]
-    apart = f"tell them apart with {as_flags({'workload': workload})}"
-    apart = f"put {name} in the workloads' names" if HEADINGS in workload else apart
+    apart = _apart(pair, name, modelled)
     caveats = []
     if (mixed := counts.max(axis=0) > 1).any():
-        message = (
+        finding = (
             f"{name} varies within {count_of(int(mixed.sum()), 'cell')} (such as "
-            f"{values(mixed, (0, 1))}), and those rows were averaged. Keep one value with "
-            f"{as_flags({'where': f'{name}=VALUE'})}, or {apart}."
+            f"{values(mixed, (0, 1))}), and those rows were averaged."
         )
-        caveats.append(Caveat("setting-varies", message))
+        keep = f"Keep one value with {as_flags({'where': f'{name}=VALUE'})}"
+        caveats.append(
+            Caveat.advising("setting-varies", finding, f"{keep}{apart and ', or '}{apart}.")
+        )
     if (unlike := (counts.min(axis=0) > 0) & (union > counts.min(axis=0))).any():
-        remedy = apart
-        if not (union < counts.sum(axis=0)).any():
-            remedy = f"run both methods with one {name}"
-        message = (
+        remedy = apart if apart and (union < counts.sum(axis=0)).any() else ""
+        finding = (
             f"{name} differs between the methods on {count_of(int(unlike.sum()), 'cell')} (such "
             f"as {values(unlike, (0,))} for {pair.baseline}, {values(unlike, (1,))} for "
-            f"{pair.candidate}). Its effect is counted as the algorithm's. Unless that is the "
-            f"change under test, {remedy}."
+            f"{pair.candidate}). Its effect is counted as the algorithm's."
         )
-        caveats.append(Caveat("setting-differs", message))
+        remedy = remedy or f"run both methods with one {name}"
+        remedy = f"Unless that is the change under test, {remedy}."
+        # What varies from run to run, or is seldom the same twice, was observed and not set.
+        levels = len(np.unique(codes[unlike[unit]]))
+        fixed = not mixed[unlike].any() and levels <= max(2, unlike.sum() / 2)
+        severity = BLOCKS if fixed and sets_the_task(name, pair.better == "higher") else QUALIFIES
+        caveats.append(Caveat.advising("setting-differs", finding, remedy, severity))
     return caveats
+
+
+def _apart(pair: Pair, name: str, modelled: bool) -> str:
+    """Say how to tell a column's values apart, without counting a workload once for each."""
+    frame = pair.scores.frame
+    # A second --workload replaces the table's own, so the advice names them all.
+    workload = [*pair.scores.columns.get("workload", ()), name]
+    if modelled and frame.columns.isin(["workload", "item"]).any():
+        keywords = {"group": [name]}
+    elif "item" in frame and not pair.metric.is_multiplicative:
+        keywords = {"slice": [name]}
+    elif "workload" in frame and pair.gap_scale != "log-ratio":
+        keywords = {"item": [name]}
+    elif HEADINGS in workload:
+        return f"put {name} in the workloads' names"
+    else:
+        keywords = {"workload": workload}
+    return f"tell them apart with {as_flags(keywords)}"

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchpost.arrays import Ints, group_rows
+from benchpost.basics.arrays import Ints, group_rows
+from benchpost.basics.wording import listing, quote
 from benchpost.caveats import Caveat
-from benchpost.errors import listing, quote
 from benchpost.measuring.pair import choose_methods
-from benchpost.options import unused
+from benchpost.options.checks import unused
 from benchpost.reading.builds.recorded import SIDES
+from benchpost.reading.readings import reading_caveats
 from benchpost.reading.scores import Scores, select
 
 
@@ -38,7 +39,8 @@ def with_sides(
     if most == 2 and methods[2:]:
         return scores, _changing_sides(scores, run, told, caveats), SIDES
     named = replace(scores, columns={"method": ("file name",)} | scores.columns)
-    names = choose_methods(named, told[0], told[1], caveats)
+    names, order = choose_methods(named, told[0], told[1])
+    caveats += reading_caveats([order])
     scores = select(scores, frame["method"].isin(names).to_numpy())
     return scores, (scores.frame["method"] == names[1]).to_numpy().astype(np.int64), names
 
@@ -52,12 +54,13 @@ def _changing_sides(
     runs = runs.sort_values("build", kind="stable")
     age = {name: at for at, name in enumerate(runs["method"].unique())}
     side = np.ones(len(first), np.int64)
-    doubts: list[Caveat] = []
+    doubts = False
     for _, both in runs.groupby("build", observed=True):
         if len(both) == 2:
             both = both.iloc[np.argsort([age[name] for name in both["method"]])]
             given = [name if name in set(both["method"]) else None for name in told]
-            base = choose_methods(replace(scores, frame=both), given[0], given[1], doubts)[0]
+            (base, _), order = choose_methods(replace(scores, frame=both), given[0], given[1])
+            doubts |= bool(order.rivals)
             side[both["run"]] = both["method"] != base
     if doubts:
         message = (

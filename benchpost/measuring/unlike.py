@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Floats
-from benchpost.caveats import UNLIKE, Caveat
-from benchpost.errors import count_of
+from benchpost.basics.arrays import Floats
+from benchpost.basics.wording import count_of
+from benchpost.caveats import Caveat
 from benchpost.reading.scores import Scores
 from benchpost.reading.words.metric import Metric, words_of
 
+UNLIKE = "unlike-workloads"
 # A workload is drowned if its scores are this many times smaller than those that decide.
 _SMALLER = 10
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from benchpost.arrays import Floats, Ints, group_means, group_rows, root_mean_square
+from benchpost.basics.arrays import Floats, Ints, group_means, group_rows, root_mean_square
 from benchpost.caveats import Caveat
 from benchpost.measuring.cells import PREFIX, name_prefixes
 from benchpost.measuring.gaps import Gaps

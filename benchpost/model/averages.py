@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from benchpost.arrays import Floats, Ints, Mask
+from benchpost.basics.arrays import Floats, Ints, Mask
 from benchpost.model.problem import Problem
 
 

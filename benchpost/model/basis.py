@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Floats
-from benchpost.errors import InputError, check_choice, listing, quote
+from benchpost.basics.arrays import Floats
+from benchpost.basics.errors import InputError, check_choice
+from benchpost.basics.wording import listing, quote
 from benchpost.model.conversion import as_scale
 from benchpost.model.effects import Coefficient, Scale
 from benchpost.model.inventory import Parts

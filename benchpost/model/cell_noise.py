@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchpost.arrays import Floats, root_mean_square
+from benchpost.basics.arrays import Floats, root_mean_square
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import listing
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, listing
 from benchpost.measuring.gaps import Gaps
 from benchpost.measuring.noise import moderate, room_for_three, satterthwaite, widening
 from benchpost.model.effects import Scale
@@ -52,8 +53,9 @@ def cell_noise(gaps: Gaps, declared: Scale, caveats: list[Caveat]) -> CellNoise:
     # The likelihood cannot know that these are estimates, so they carry Student's widening.
     dof = float(satterthwaite(measured.variance, measured.dof))
     repeats = measured.repeats
-    variance = moderate(measured.variance * repeats, measured.dof) / repeats
-    total = np.where(flat, variance, measured.variance).sum()
+    own = measured.variance * (gaps.luck.own if measured.source == "replicates" else 1)
+    variance = moderate(own * repeats, measured.dof) / repeats
+    total = np.where(flat, variance, own).sum()
     return CellNoise(variance * widening(dof), measured.source, float(total) / cells**2, dof)
 
 

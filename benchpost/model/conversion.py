@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from benchpost.errors import InputError, check_number
+from benchpost.basics.errors import InputError, check_number
 from benchpost.model.priors import CustomPrior, Prior, Statement, density
 from benchpost.model.tabulated import Tabulated
 

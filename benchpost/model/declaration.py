@@ -1,11 +1,14 @@
 """A checked set of terms."""
 
 from collections import Counter
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
-from benchpost.errors import InputError, check_choice, quote
+from benchpost.basics.errors import InputError, check_choice
+from benchpost.basics.wording import quote
 from benchpost.measuring.cells import Needs
 from benchpost.model.basis import Basis
+from benchpost.model.effects import LUCK
 from benchpost.model.learned import LearnedPrior
 from benchpost.model.smooth import Smooth
 from benchpost.model.terms import (
@@ -34,13 +37,16 @@ SECTIONS: dict[str, type[Term]] = {
         LearnedPrior,
     )
 }
+DEFAULTS = {
+    term.name: term for term in (Workload(), Hardware(), Interaction("workload", "hardware"))
+}
 _RESERVED = (
     "algorithm",
     "workload",
     "hardware",
     "cell",
     "noise",
-    "run",
+    *LUCK,
     "chain",
     "draw",
     "gap",
@@ -50,27 +56,72 @@ _RESERVED = (
 )
 
 
+@dataclass(frozen=True, repr=False)
+class Without(Term):
+    """The default terms that a model leaves out.
+
+    It is one of the model's terms, so that a model rebuilt from those leaves out the same.
+    """
+
+    section, positional = "without", ("names",)
+    names: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        return "terms left out"
+
+
+# After the terms that it stands in for, so that `algorithm` stays first and a learned prior last.
+_ORDER = [*SECTIONS]
+_ORDER.insert(_ORDER.index(Interaction.section) + 1, Without.section)
+
+
 @dataclass(frozen=True, init=False, repr=False)
 class Declaration:
+    """`terms` is all that it holds: `Declaration(*one.terms) == one`."""
+
     terms: tuple[Term, ...]
 
-    def __init__(self, *terms: Term) -> None:
+    def __init__(self, *terms: Term, without: str | Sequence[str] = ()) -> None:
         for term in terms:
             if not isinstance(term, Term):
                 raise InputError(
                     f"A model is made of terms such as Algorithm() and Workload(), not {term!r}."
                 )
-        sections = {term.section for term in terms}
-        if sections <= {"smooth", "basis", "likelihood", "learned"}:
-            terms = (Workload(), Hardware(), Interaction("workload", "hardware"), *terms)
-        if "algorithm" not in sections:
-            terms = (Algorithm(), *terms)
-        order = list(SECTIONS)
-        vars(self)["terms"] = tuple(sorted(terms, key=lambda term: order.index(term.section)))
+        declared = [term for term in terms if not isinstance(term, Without)]
+        names = {term.name for term in declared}
+        left_out = _left_out(terms, without)
+        if both := [name for name in left_out if name in names]:
+            raise InputError(
+                f"The model both declares {quote(both[0])} and leaves it out.\n"
+                "Remove the term, or take its name out of without."
+            )
+        defaults = (Algorithm(), *DEFAULTS.values())
+        whole = [term for term in defaults if term.name not in {*names, *left_out}] + declared
+        whole += [Without(left_out)] * bool(left_out)
+        vars(self)["terms"] = tuple(sorted(whole, key=lambda term: _ORDER.index(term.section)))
         _check_names(self)
 
+    @property
+    def without(self) -> tuple[str, ...]:
+        """The names of the default terms that are left out."""
+        return _left_out(self.terms)
+
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({', '.join(map(repr, self.terms))})"
+        parts = [repr(term) for term in self.terms if not isinstance(term, Without)]
+        parts += [f"without={list(self.without)!r}"] * bool(self.without)
+        return f"{type(self).__name__}({', '.join(parts)})"
+
+
+def _left_out(terms: Sequence[Term], more: object = ()) -> tuple[str, ...]:
+    names = [more] if isinstance(more, str) else () if more is None else more
+    if not isinstance(names, list | tuple | Set):
+        raise InputError(f'without must be a name such as "hardware", or a list, not {more!r}.')
+    for name in names:
+        check_choice("term", name, [*DEFAULTS], "without")
+    earlier = (name for term in terms if isinstance(term, Without) for name in term.names)
+    found = {*names, *earlier}
+    return tuple(name for name in DEFAULTS if name in found)
 
 
 def likelihood_of(declaration: Declaration) -> Likelihood:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from benchpost.arrays import Floats, root_mean_square
+from benchpost.basics.arrays import Floats, root_mean_square
 from benchpost.measuring.cells import Measured
 from benchpost.measuring.gaps import Gaps
 from benchpost.model.least_squares import EXACT
@@ -49,7 +49,7 @@ class Defaults:
         size = root_mean_square(gaps.values)
         # Gaps can be small by luck. A prior narrower than their noise would turn that into
         # certainty.
-        noise_sd = float(np.sqrt(noise.mean() + gaps.run_sd**2))
+        noise_sd = float(np.sqrt(noise.mean() + gaps.luck.sd**2))
         spread = float(np.std(gaps.values, ddof=1)) if len(gaps.values) > 1 else 0.0
         spread = max(spread if spread > EXACT * size else 0.0, noise_sd) or size
         spread = spread or float(np.sqrt(gaps.rounding_variance().mean()))

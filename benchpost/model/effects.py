@@ -10,11 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Floats, Ints, group_rows
+from benchpost.basics.arrays import Floats, Ints, group_rows
+from benchpost.basics.wording import visible
 from benchpost.model.priors import Prior
-from benchpost.text import visible
 
 Scale = Prior | float | None
+# On each machine, on each machine beyond an assumed `run`, and on all machines at once.
+LUCK = RUN, RERUN, REPLICATE = "run", "rerun", "replicate"
 
 
 def scale_name(factor: str) -> str:
@@ -85,7 +87,8 @@ class Factor:
 
     `scale` is known or has a prior, which is the `default` one if none was declared. A factor
     without `codes` only lends its scale to coefficients. `leftover` is then the variance that
-    their columns miss on any rows, in squares of that scale.
+    their columns miss on any rows, in squares of that scale. With `loadings`, each cell gets that
+    multiple of its level's effect.
     """
 
     name: str
@@ -96,6 +99,12 @@ class Factor:
     default: bool = False
     coords: pd.DataFrame | None = None
     leftover: Callable[[pd.DataFrame], Floats] | None = None
+    loadings: Floats | None = None
+
+    @property
+    def luck(self) -> bool:
+        """Whether it shifts whole runs, and so is no part of any true gap."""
+        return self.name in LUCK
 
     @property
     def variable(self) -> str:

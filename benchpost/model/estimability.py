@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchpost.arrays import Floats, Mask
+from benchpost.basics.arrays import Floats, Mask
 
 _TOLERANCE = 1e-10
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from benchpost.arrays import Floats, qr_upper
+from benchpost.basics.arrays import Floats, qr_upper
 from benchpost.model.estimability import RowSpace
 from benchpost.model.likelihoods import HeavyTails
 from benchpost.model.problem import Problem
@@ -56,7 +56,7 @@ class Estimand:
     def anew(self) -> "Estimand":
         """Return the true gap on a cell that is new in every way that this one leaves open."""
         problem = self.problem
-        fresh = [f.name for f in problem.factors if f.codes is not None and f.name != "run"]
+        fresh = [f.name for f in problem.factors if f.codes is not None and not f.luck]
         pairs = zip(problem.coefficients, self.weights, strict=True)
         fresh += [c.name for c, weight in pairs if c.single and not weight]
         return replace(self, name=f"{self.name} anew", fresh=tuple(fresh))

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import tomli_w
 
-from benchpost import tomlfiles
-from benchpost.errors import InputError, unknown
-from benchpost.model.declaration import SECTIONS, Declaration
+from benchpost.basics.errors import InputError, unknown
+from benchpost.files import toml
+from benchpost.model.declaration import DEFAULTS, SECTIONS, Declaration, Without
 from benchpost.model.priors import CustomPrior, Prior, Statement
 from benchpost.model.tabulated import Tabulated
 from benchpost.model.terms import Term
 
-FORMAT = 1
+FORMAT = 2
 
 
 def ready_models() -> dict[str, Path]:
@@ -28,43 +28,56 @@ def ready_models() -> dict[str, Path]:
 def load_terms(source: str | os.PathLike[str]) -> tuple[Term, ...]:
     """Return the terms of a model file, or of the ready-made model of that name."""
     path, ready = Path(source), ready_models()
-    if not path.is_file():
+    if not os.path.isfile(path):
         name = str(source).removesuffix(".toml")
         if name not in ready:
             raise unknown("model or model file", source, list(ready))
         path = ready[name]
-    return parse_terms(tomlfiles.read_text(path), str(source))
+    return parse_terms(toml.read_text(path), str(source))
 
 
 def parse_terms(text: str, source: str) -> tuple[Term, ...]:
-    document = tomlfiles.check_table(tomlfiles.parse(text, source, FORMAT), [*SECTIONS], source)
+    document, version = toml.parse_with_format(text, source, FORMAT)
+    toml.check_table(document, [*SECTIONS, "without"], source)
+    without = document.pop("without", None)
     terms = [
         _parse_term(SECTIONS[section], entry, f"{source}, [{section}]")
         for section, entries in document.items()
-        for entry in tomlfiles.check_tables(entries, f"{source}, {section}")
+        for entry in toml.check_tables(entries, f"{source}, {section}")
     ]
-    if not terms:
-        raise InputError(f"{source} declares nothing. Add sections such as [workload].")
-    with tomlfiles.at(source):
-        return Declaration(*terms).terms
+    if version == 1:
+        if without is not None:
+            raise InputError(f"{source} has without, which needs the line format = 2 above it.")
+        if not terms:
+            raise InputError(f"{source} declares nothing. Add sections such as [workload].")
+        without = _unlisted(terms)
+    with toml.at(source):
+        return Declaration(*terms, without=without).terms
+
+
+def _unlisted(terms: list[Term]) -> list[str]:
+    """Return what format 1 leaves out: all that it does not list, unless it lists only extras."""
+    if {term.section for term in terms} <= {"smooth", "basis", "likelihood", "learned"}:
+        return []
+    return [name for name in DEFAULTS if name not in {term.name for term in terms}]
 
 
 def _parse_term(kind: type[Term], entry: object, place: str) -> Term:
-    table = tomlfiles.check_table(entry, [field.name for field in fields(kind)], place)
+    table = toml.check_table(entry, [field.name for field in fields(kind)], place)
     keywords = {}
     for key, value in table.items():
-        with tomlfiles.at(f"{place} {key}"):
+        with toml.at(f"{place} {key}"):
             is_prior = isinstance(value, dict) and key != "descriptors"
             keywords[key] = parse_prior(value) if is_prior else value
     keywords = dict.fromkeys(kind.positional) | keywords
     factors = keywords.pop("factors", [])
-    with tomlfiles.at(place):
+    with toml.at(place):
         return kind(*(factors if isinstance(factors, list) else [factors]), **keywords)
 
 
 def parse_prior(table: dict[str, Any]) -> Prior:
     if "within" in table:
-        tomlfiles.check_table(table, ["within", "probability"], "a stated prior")
+        toml.check_table(table, ["within", "probability"], "a stated prior")
         return Prior.within(table["within"], table.get("probability", 0.95))
     if table.get("name") == "Custom":
         columns = (table.get(key) for key in ("points", "log_density", "bounds"))
@@ -80,7 +93,9 @@ def format_terms(terms: tuple[Term, ...]) -> str:
     document: dict[str, Any] = {"format": FORMAT}
     for term in terms:
         table = {key: _plain(key, v) for key, v in term.stated.items() if v not in (None, ())}
-        if term.repeatable:
+        if isinstance(term, Without):
+            document[term.section] = term.names
+        elif term.repeatable:
             document.setdefault(term.section, []).append(table)
         else:
             document[term.section] = table

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy import sparse
 
-from benchpost.arrays import Floats, Ints, qr_upper
+from benchpost.basics.arrays import Floats, Ints, qr_upper
 
 Rows: TypeAlias = sparse.csr_array | Floats
 _PIECE = 1 << 21

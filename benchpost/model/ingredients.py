@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
 from benchpost.model.estimability import RowSpace
 
 Recipe = tuple[str, ...]

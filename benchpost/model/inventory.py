@@ -7,12 +7,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Floats, Ints, group_rows
+from benchpost.basics.arrays import Floats, Ints, group_rows
 from benchpost.caveats import Caveat
 from benchpost.measuring.cells import Measured
 from benchpost.model.cell_noise import CellNoise
 from benchpost.model.defaults import Defaults, scale_prior
-from benchpost.model.effects import Coefficient, Factor, Scale, describe_effect
+from benchpost.model.effects import (
+    REPLICATE,
+    RERUN,
+    RUN,
+    Coefficient,
+    Factor,
+    Scale,
+    describe_effect,
+)
+from benchpost.model.luck import shift_prior
 from benchpost.model.priors import Prior
 from benchpost.model.problem import Problem
 from benchpost.model.scale_prior import Ties
@@ -102,12 +111,6 @@ class Parts:
         listed = {latent.term for latent in self.inventory}
         for name in (name for name in ("workload", "hardware") if name not in listed):
             self.add_factor(name, (name,), 0.0)
-            if self.inventory[-1].state == "not-modelled":
-                message = (
-                    f"The table records {name}, but the model has no {name} effect, so it assumes "
-                    f"that the gap is the same on any {name}. Add {name.title()}() to test that."
-                )
-                self.caveats.append(Caveat("effect-not-modelled", message))
 
     def add_noise(self, noise: CellNoise, declared: Scale) -> None:
         if noise.source is None:
@@ -117,14 +120,20 @@ class Parts:
         else:
             state = "assumed" if noise.source in ("the model", "rounding") else "measured"
             self.inventory.append(Latent("noise", self.cells, state, f"from {noise.source}"))
-        if sd := self.gaps.run_sd:
-            keys = ("hardware",) if "hardware" in self.gaps.labels else ()
-            codes, coords = self._levels(keys)
-            self.factors.append(Factor("run", codes, len(coords), sd, keys, coords=coords))
-            state = "assumed" if self.gaps.assumed_shift else "measured"
-            self.inventory.append(
-                Latent("run", self.factors[-1].levels, state, describe_effect(sd))
-            )
+        luck, keys = self.gaps.luck, ("hardware",) * ("hardware" in self.gaps.labels)
+        if luck.assumed:
+            self._add_luck(RUN, keys, luck.assumed)
+        # Between many methods, the machines' own effects already hold what each one adds.
+        if luck.machine and (noise.variance.ndim == 1 or self.gaps.scope != "general"):
+            self._add_luck(RERUN if luck.assumed else RUN, keys, shift_prior(luck.machine))
+        if luck.shared:
+            self._add_luck(REPLICATE, (), shift_prior(luck.shared))
+
+    def _add_luck(self, name: str, keys: tuple[str, ...], scale: Prior | float) -> None:
+        codes, coords = self._levels(keys)
+        self.factors.append(Factor(name, codes, len(coords), scale, keys, coords=coords))
+        state = "measured" if isinstance(scale, Prior) else "assumed"
+        self.inventory.append(Latent(name, len(coords), state, describe_effect(scale)))
 
     def _levels(self, keys: tuple[str, ...]) -> tuple[Ints, pd.DataFrame]:
         labels = {key: self.gaps.labels[key].array for key in keys}

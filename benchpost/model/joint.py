@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from benchpost.arrays import Floats, root_mean_square
+from benchpost.basics.arrays import Floats, root_mean_square
+from benchpost.basics.errors import InputError
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError
 from benchpost.measuring.board import Board
 from benchpost.model.cell_noise import CellNoise, check_unmeasured
 from benchpost.model.declaration import Declaration, likelihood_of, noise_of
@@ -45,6 +45,7 @@ def resolve_joint(declaration: Declaration, board: Board) -> Joint:
     stated = in_gap_units(declaration, board.pair, float(np.nanmean(board.scores)))
     scores, present, known = np.sqrt(2) * board.scores, board.present, noise_of(stated).scale
     noise, source = 2 * board.noise, None if board.dof is None else "rows"
+    noise = noise * board.luck.own if board.source == "replicates" else noise
     check_unmeasured(known, source)
     if isinstance(known, float):
         noise, source = known**2 / np.maximum(board.repeats, 1), "the model"
@@ -62,7 +63,7 @@ def resolve_joint(declaration: Declaration, board: Board) -> Joint:
     parts = Parts(board, defaults, list(board.caveats), None)
     alone = source is None and len(board.labels) == 1
     bind(stated, parts, CellNoise(noise, "the run" if alone else source))
-    if alone and not board.run_sd:
+    if alone and not board.luck.assumed:
         parts.factors.append(Factor("cell", np.zeros(1, int), 1, known or defaults.scale_prior))
     declared = parts.problem(scores, noise, methods=len(scores))
     kept = [c for c in declared.coefficients if not c.single or isinstance(c.prior, str)]
@@ -79,7 +80,7 @@ def resolve_joint(declaration: Declaration, board: Board) -> Joint:
     if declared.normal_priors[0].any():
         raise InputError("A ranking has no baseline to favour.\nCentre the Normal priors on 0.")
     problem = replace(declared, coefficients=tuple(kept))
-    return Joint(board, declared, problem, not (source or board.run_sd), tuple(parts.caveats))
+    return Joint(board, declared, problem, not (source or board.luck.assumed), tuple(parts.caveats))
 
 
 def _spread(centred: Floats, size: float) -> float:

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from benchpost.arrays import Floats, Ints, group_rows
-from benchpost.errors import InputError, check_choice, check_number
+from benchpost.basics.arrays import Floats, Ints, group_rows
+from benchpost.basics.errors import InputError, check_choice, check_number
 from benchpost.model.defaults import Defaults, scale_width
 from benchpost.model.inventory import Parts
 from benchpost.model.scale_prior import ANCHOR, Tie, Ties
 from benchpost.model.terms import Term
-from benchpost.options import unused
+from benchpost.options.checks import unused
 
 TIED = ("workload", "hardware")
 WEIGHTS = tuple(f"{name}_per_{what}" for name in TIED for what in ("cell", "gap"))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from benchpost.arrays import Floats, group_means, indicators, root_mean_square
+from benchpost.basics.arrays import Floats, group_means, indicators, root_mean_square
 from benchpost.model.grouped import root_of, weighted_sums, whitened
 from benchpost.model.problem import Problem
 

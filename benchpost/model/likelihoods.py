@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
 from benchpost.measuring.outcomes import Outcomes
 
 _SHARPNESS = 16

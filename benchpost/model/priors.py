@@ -10,8 +10,8 @@ from types import MappingProxyType
 import numpy as np
 from scipy import special
 
-from benchpost.amounts import Amount
-from benchpost.errors import InputError, check_choice, check_number
+from benchpost.basics.amounts import Amount
+from benchpost.basics.errors import InputError, check_choice, check_number
 from benchpost.model.densities import FAMILIES, Density
 from benchpost.model.tabulated import Tabulated
 

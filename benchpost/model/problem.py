@@ -12,9 +12,10 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from benchpost.arrays import Floats, Ints, group_rows
-from benchpost.errors import InputError
+from benchpost.basics.arrays import Floats, Ints, group_rows, indicators
+from benchpost.basics.errors import InputError
 from benchpost.model.effects import Coefficient, Factor
 from benchpost.model.likelihoods import HeavyTails, PassFail
 from benchpost.model.priors import Prior, median, normal_form
@@ -100,17 +101,23 @@ class Problem:
     def largest(self, factors: list[int]) -> int | None:
         return max(factors, key=lambda k: self.factors[k].levels, default=None)
 
+    @property
+    def plain(self) -> list[int]:
+        """The shared factors without loadings."""
+        return [k for k in self.shared if self.factors[k].loadings is None]
+
     def holding(self, inner: int) -> list[int]:
-        """Return the other shared factors whose levels each hold whole levels of `inner`."""
+        """Return the other plain factors whose levels each hold whole levels of `inner`."""
         codes, levels = self.codes(inner), self.factors[inner].levels
         return [
             k
-            for k in self.shared
+            for k in self.plain
             if k != inner and len(group_rows([codes, self.codes(k)], len(codes))[1]) == levels
         ]
 
     def check_size(self, crossed: list[int]) -> None:
         """Refuse the problem if these factors have too many levels to give each a column."""
+        crossed = [k for k in crossed if not self.factors[k].luck]
         levels, cells = sum(self.factors[k].levels for k in crossed), len(self.gaps)
         columns = levels + len(self.coefficients)
         if levels > MAX_CROSSED_LEVELS or columns * cells > MAX_CELLS_TIMES_COLUMNS:
@@ -150,7 +157,7 @@ class Problem:
     def heavy(self) -> list[int]:
         """The factors whose effects are Student's."""
         heavy = isinstance(self.likelihood, HeavyTails)
-        return [k for k, factor in enumerate(self.factors) if heavy and factor.name != "run"]
+        return [k for k, factor in enumerate(self.factors) if heavy and not factor.luck]
 
     @property
     def no_closed_form(self) -> str | None:
@@ -175,6 +182,11 @@ class Problem:
         codes = self.factors[factor].codes
         assert codes is not None
         return codes
+
+    def design(self, factor: int) -> sparse.csr_array:
+        """Return its Z, of shape (cells, levels)."""
+        found, loadings = indicators(self.codes(factor)), self.factors[factor].loadings
+        return found if loadings is None else sparse.csr_array(found * loadings[:, None])
 
     def subset(self, cells: Ints) -> "Problem":
         """Return the problem on these cells alone, with the same priors."""

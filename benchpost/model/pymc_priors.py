@@ -11,8 +11,8 @@ from pymc.pytensorf import compile as compile_graph
 from pytensor.compile import Mode
 from scipy import special
 
-from benchpost.arrays import Floats
-from benchpost.errors import InputError
+from benchpost.basics.arrays import Floats
+from benchpost.basics.errors import InputError
 from benchpost.model.tabulated import Tabulated
 
 _DRAWS = 4000

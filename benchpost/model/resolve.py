@@ -2,12 +2,14 @@
 
 import copy
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import special
 
+from benchpost.basics.arrays import Ints
+from benchpost.basics.errors import InputError
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError
 from benchpost.measuring.gaps import Gaps, cell_gaps
 from benchpost.measuring.pair import Pair
 from benchpost.model.advice import families, few_outcomes, twins
@@ -18,13 +20,14 @@ from benchpost.model.effects import row_names
 from benchpost.model.inventory import Latent, Parts
 from benchpost.model.learned import tie_scales
 from benchpost.model.least_squares import Residual, fits_exactly, least_squares
+from benchpost.model.left_out import left_out
 from benchpost.model.likelihoods import HeavyTails, PassFail
 from benchpost.model.priors import Statement
 from benchpost.model.problem import Problem
 from benchpost.model.terms import (
     Likelihood,
 )
-from benchpost.model.weighting import counts_alike, mean_noise, weighed_apart
+from benchpost.model.weighting import OwnNoise, counts_alike, mean_noise, weighed_apart
 from benchpost.reading.roles.protocol import with_folds
 
 
@@ -45,6 +48,22 @@ class Resolved:
     @property
     def cell_names(self) -> list[str]:
         return row_names(self.gaps.labels)
+
+    @cached_property
+    def own(self) -> OwnNoise | None:
+        return OwnNoise.of(self.problem, self.noise.variance) if self.alike else None
+
+    @property
+    def with_own_noise(self) -> Problem:
+        return self.own.problem if self.own else self.problem
+
+    def problem_on(self, cells: Ints) -> Problem:
+        """Return the problem on these cells alone, ready to have its scales inferred again."""
+        problem = self.problem.subset(cells)
+        # A part can fit exactly where the whole does not.
+        if not problem.noise.any() and fits_exactly(problem, least_squares(problem)):
+            return replace(problem, noise=rounding_floor(self.gaps)[cells])
+        return problem
 
 
 def folded(declaration: Declaration, pair: Pair) -> Pair:
@@ -76,6 +95,7 @@ def bind(declaration: Declaration, parts: Parts, noise: CellNoise) -> None:
     for term in declaration.terms:
         term.bind(parts)
     parts.add_undeclared()
+    parts.caveats += left_out(declaration, parts)
     parts.add_noise(noise, noise_of(declaration).scale)
     tie_scales(learned_of(declaration), parts, likelihood_of(declaration).family == "normal")
 
@@ -127,11 +147,9 @@ def _likelihood(declared: Likelihood, gaps: Gaps) -> HeavyTails | PassFail | Non
 
 def _misfit(problem: Problem) -> list[Caveat]:
     """Test a model that has no unknown per-cell scale to absorb what it leaves out."""
-    if set(problem.per_cell) & set(problem.unknown):
+    if any(k in problem.unknown and not problem.factors[k].luck for k in problem.per_cell):
         return []
-    variance = problem.noise + sum(
-        problem.all_scales(np.ones(len(problem.unknown)))[problem.per_cell] ** 2
-    )
+    variance = problem.noise + sum(problem.typical_scales[problem.per_cell] ** 2)
     residual = least_squares(problem, 1 / variance)
     squares = float((residual.values**2 / variance).sum())
     if residual.dof == 0 or special.chdtrc(residual.dof, squares) > 1e-3:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
 from benchpost.model.effects import Factor
 from benchpost.model.priors import Prior, density
 
@@ -73,7 +73,10 @@ class Ties:
 
 @dataclass(frozen=True, eq=False)
 class ScalePrior:
-    """The factors' own priors and the `ties`, with every prior `stretch` times as wide."""
+    """The factors' own priors and the `ties`, with every prior `stretch` times as wide.
+
+    What repeats show of a run's luck is evidence, and is never stretched.
+    """
 
     factors: tuple[Factor, ...]
     ties: Ties | None = None
@@ -95,6 +98,10 @@ class ScalePrior:
         scales, tied = enumerate(factor.scale for factor in self.factors), self.tied
         return {k: scale for k, scale in scales if isinstance(scale, Prior) and k not in tied}
 
+    @property
+    def _stretches(self) -> Floats:
+        return np.array([1.0 if factor.luck else self.stretch for factor in self.factors])
+
     def quantiles(self, factor: int, scales: Floats, shares: Floats) -> Floats:
         """Return quantiles of one scale's prior, were the others at `scales`."""
         if factor in self.tied:
@@ -108,7 +115,9 @@ class ScalePrior:
 
     def parts(self, scales: Floats) -> dict[int, Floats]:
         """Return each unknown scale's log density, for `scales` of shape (points, factors)."""
-        found = {k: density(p).logpdf(scales[:, k] / self.stretch) for k, p in self.own.items()}
+        found = {
+            k: density(p).logpdf((scales / self._stretches)[:, k]) for k, p in self.own.items()
+        }
         for k, tie in self.tied.items():
             found[k] = tie.logpdf(scales[:, k], scales[:, self.anchor], self.stretch)
         return found
@@ -121,7 +130,7 @@ class ScalePrior:
         known = [f.scale if isinstance(f.scale, float) else np.nan for f in self.factors]
         scales = np.tile(np.array(known, dtype=float), (count, 1))
         for k, prior in self.own.items():
-            scales[:, k] = density(prior).ppf(rng.random(count)) * self.stretch
+            scales[:, k] = density(prior).ppf(rng.random(count)) * self._stretches[k]
         for k, tie in self.tied.items():
             scales[:, k] = tie.draw(scales[:, self.anchor], rng) * self.stretch
         return scales

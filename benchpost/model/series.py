@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from benchpost.arrays import group_rows
+from benchpost.basics.arrays import group_rows
 from benchpost.model.declaration import Declaration, needs_of
-from benchpost.model.smooth import Smooth
+from benchpost.model.smooth import ANY, Smooth
 from benchpost.model.terms import Group, Term
 from benchpost.reading.scores import Scores, column_of
 from benchpost.reading.words.values import join_labels, to_labels
 
 SERIES = "series"
+_FEW = 12
 
 
 def smooths_of(declaration: Declaration) -> list[Smooth]:
@@ -29,6 +30,9 @@ def with_series(declaration: Declaration, scores: Scores) -> tuple[Declaration, 
     terms = _with_by(declaration.terms, roles)
     groups = [*dict.fromkeys(needs_of(Declaration(*terms)).groups)]
     swept = [one.column for one in smooths_of(declaration) if _varies(scores, groups, one.column)]
+    machines = scores.frame["hardware"].nunique() if "hardware" in scores.frame else 0
+    several = bool(swept) and "workload" in scores.frame and scores.frame["workload"].nunique() > 1
+    terms = _with_by(terms, {ANY: "hardware" if 1 < machines <= _FEW and not several else None})
     if not swept:
         return Declaration(*terms), scores
     others = scores._others

@@ -7,8 +7,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Floats, Ints, group_means
-from benchpost.errors import InputError, quote
+from benchpost.basics.arrays import Floats, Ints, group_means
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import quote
 from benchpost.model.conversion import as_scale
 from benchpost.model.effects import Coefficient, Scale, describe_effect
 from benchpost.model.inventory import Parts
@@ -16,6 +17,7 @@ from benchpost.model.splines import Spline
 from benchpost.model.terms import Likelihood, ScaledTerm
 
 MAX_CURVES = 100
+ANY = "*"
 _FEWEST_VALUES = 3
 _MOST_KNOTS, _MOST_KNOTS_EACH, _MOST_KNOTS_IN_ALL = 16, 10, 400
 _ROLES = ("workload", "hardware")
@@ -36,7 +38,8 @@ class Smooth(ScaledTerm):
         positive and the largest is at least 8 times the smallest.
     by
         A column of labels, such as `"kernel"` or `"hardware"`. Each level gets its own offset and
-        curve, pooled towards the common ones.
+        curve, pooled towards the common ones. `"*"` stands for the workloads if they were run at
+        several values, and otherwise for the machines, if there are 2 to 12.
     scale
         How far a curve strays from a straight line, and a level's slope from the common one, as a
         typical gap: a prior, or a number if it is known.
@@ -70,7 +73,7 @@ class Smooth(ScaledTerm):
 
     @property
     def groups(self) -> list[str]:
-        return [self.by] if self.by and self.by not in _ROLES else []
+        return [self.by] if self.by and self.by not in (*_ROLES, ANY) else []
 
     @property
     def slopes(self) -> list[str]:

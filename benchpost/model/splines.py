@@ -6,7 +6,7 @@ the knots get a few independent weights, and the curve between and beyond them i
 
 import numpy as np
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
 
 # Knots closer than this share of the range would make the kriging equations singular.
 _CLOSEST = 0.005

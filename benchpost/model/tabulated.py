@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import integrate
 
-from benchpost.arrays import Floats
-from benchpost.errors import InputError
+from benchpost.basics.arrays import Floats
+from benchpost.basics.errors import InputError
 
 # The table is dense in the bulk, and reaches e^14 widths into the tails.
 _OFFSETS = np.sinh(np.linspace(-14, 14, 1201))

@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Floats
-from benchpost.errors import InputError, check_choice, check_count, check_number
+from benchpost.basics.arrays import Floats
+from benchpost.basics.errors import InputError, check_choice, check_count, check_number
 from benchpost.model.conversion import as_prior, as_scale
 from benchpost.model.effects import Coefficient, Scale, describe_effect
 from benchpost.model.inventory import Parts

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
+from benchpost.basics.wording import count_of, listing
 from benchpost.caveats import Caveat
 from benchpost.engines.analytic.conditioning import singular_values
-from benchpost.errors import count_of, listing
 from benchpost.measuring.cells import confounding_caveat
 from benchpost.model.estimability import RowSpace
 from benchpost.model.estimands import Estimand
@@ -62,7 +62,8 @@ def diagnose(resolved: Resolved, scales: Floats | None = None) -> Design:
     aliased = Estimand.algorithm(problem).aliases
     singular = singular_values(problem, problem.typical_scales if scales is None else scales)
     singular[space.rank :] = 0
-    effects = [f for f in problem.factors if f.codes is not None and f.name not in ("noise", "run")]
+    effects = [f for f in problem.factors if f.codes is not None and not f.luck]
+    effects = [f for f in effects if f.name != "noise"]
     saturated = any(factor.levels == len(problem.gaps) for factor in effects)
     return Design(
         scope=scope,

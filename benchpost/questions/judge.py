@@ -5,10 +5,10 @@ import math
 import numpy as np
 from scipy import special
 
-from benchpost.arrays import Floats, Ints
+from benchpost.basics.arrays import Floats, Ints
+from benchpost.basics.estimate import POWER, Estimate, FullEstimate
+from benchpost.basics.wording import count_of
 from benchpost.caveats import Caveat
-from benchpost.errors import count_of
-from benchpost.estimate import POWER, Estimate, FullEstimate
 from benchpost.measuring.judge import Judged, among
 from benchpost.measuring.noise import standard_error
 from benchpost.questions.result import Record

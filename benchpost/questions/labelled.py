@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
+from benchpost.basics.wording import visible
 from benchpost.engines.posterior import Posterior
 from benchpost.model.effects import scale_name
 from benchpost.model.problem import Problem
-from benchpost.text import visible
 
 # ArviZ's names for nutpie's statistics.
 _STATS = {"logp": "lp", "depth": "tree_depth", "mean_tree_accept": "acceptance_rate"}

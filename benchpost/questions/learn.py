@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import optimize, special
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
+from benchpost.basics.errors import InputError
 from benchpost.engines.analytic import integrate
-from benchpost.errors import InputError
 from benchpost.measuring.gaps import Gaps
 from benchpost.model.declaration import Declaration
 from benchpost.model.defaults import Defaults

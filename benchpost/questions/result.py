@@ -34,7 +34,10 @@ class StatedReading(Record):
 
 
 class Findings(Record):
-    """The answer to one `kind` of question. Only `show` leaves `better` open."""
+    """The answer to one `kind` of question. Only `show` leaves `better` open.
+
+    `allowed` holds the codes of the caveats that the user has checked.
+    """
 
     kind: ClassVar[str]
     better: str | None
@@ -43,6 +46,7 @@ class Findings(Record):
     columns: dict[str, list[str]]
     readings: list[StatedReading]
     caveats: list[Caveat]
+    allowed: list[str] = field(default_factory=list, kw_only=True)
 
 
 class PairFindings(Findings):
@@ -56,11 +60,12 @@ def describe_scores(
     metric = MetricName(scores._metric.name, scores._metric.unit, scores._metric.quantity)
     columns = {role: list(names) for role, names in scores.columns.items()}
     readings = [
-        StatedReading(one.subject, one.value, one.strength, [*map(as_flags, one.rivals)], doubt)
+        StatedReading(one.subject, one.value, one.strength, [*map(as_flags, rivals)], doubt)
         for one in scores._readings
+        for rivals in [one.rivals and (one.advice or one.rivals)]
         for doubt in [one.message if one.rivals else None]
     ]
-    return Findings(better, scale, metric, columns, readings, caveats)
+    return Findings(better, scale, metric, columns, readings, caveats, allowed=[*scores._allowed])
 
 
 def describe_pair(pair: Pair, caveats: list[Caveat]) -> PairFindings:

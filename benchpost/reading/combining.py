@@ -1,6 +1,5 @@
 """Join several sources into one table, and say which method and machine each one holds."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,21 +9,27 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import listing, quote
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, listing, quote
+from benchpost.reading.file_names import files_as_methods, unnumbered, with_order
 from benchpost.reading.formats import Input
 from benchpost.reading.formats.evaluation import Evaluation
 from benchpost.reading.formats.sources import group_labels, method_labels
 from benchpost.reading.scores import SOURCE_STRIDE, Scores, source_name
+from benchpost.reading.told import Told
 from benchpost.reading.words.columns import LABEL_ROLES, find_column
 from benchpost.reading.words.values import join_labels, to_labels
 
 
-def combine(inputs: list[Input], parts: list[Scores], caveats: list[Caveat]) -> Scores:
+def combine(inputs: list[Input], parts: list[Scores], told: Told, caveats: list[Caveat]) -> Scores:
     parts = [
         _labelled(part, hardware=one.hardware) for one, part in zip(inputs, parts, strict=True)
     ]
-    parts = _apart_by_build(inputs, _with_methods(inputs, parts, caveats), caveats)
+    groups = _groups(inputs, parts)
+    parts = files_as_methods(inputs, parts, groups, told)
+    parts = _apart_by_build(inputs, _with_methods(inputs, parts, groups, caveats), caveats)
+    parts = [with_order(inputs, parts, groups), *parts[1:]]
     if parts[1:]:
         native = all(one.table.tool for one in inputs)
         timed = native and not isinstance(inputs[0].table, Evaluation)
@@ -44,6 +49,7 @@ def combine(inputs: list[Input], parts: list[Scores], caveats: list[Caveat]) -> 
         _others=stack([part._others for part in parts]),
         _sources=tuple(part._sources[0] for part in parts),
         _caveats=tuple(dict.fromkeys(caveats)),
+        _stated=_stack_stated(parts),
         _readings=tuple(
             {(r.subject, r.value, r.claim): r for p in parts for r in p._readings}.values()
         ),
@@ -61,7 +67,9 @@ def _labelled(part: Scores, **labels: str | None) -> Scores:
     return replace(part, frame=part.frame.assign(**given), columns=columns) if given else part
 
 
-def _with_methods(inputs: list[Input], parts: list[Scores], caveats: list[Caveat]) -> list[Scores]:
+def _with_methods(
+    inputs: list[Input], parts: list[Scores], groups: list[str], caveats: list[Caveat]
+) -> list[Scores]:
     pairs = list(zip(inputs, parts, strict=True))
     for one, part in pairs:
         if one.method and len(part.methods) > 1:
@@ -69,7 +77,6 @@ def _with_methods(inputs: list[Input], parts: list[Scores], caveats: list[Caveat
                 f"{source_name(part)} holds several methods, so it cannot be labelled "
                 f"{quote(one.method)}.\nChoose one with --where, or label it @HARDWARE alone."
             )
-    groups = _groups(inputs, parts)
     labelled, several = any(one.method for one in inputs), len(set(groups)) > 1
     variants = not labelled and all(one.table.variant and not p.methods for one, p in pairs)
     if variants and (not several or _disjoint(parts)):
@@ -85,7 +92,7 @@ def _with_methods(inputs: list[Input], parts: list[Scores], caveats: list[Caveat
     distinct = list(dict.fromkeys(groups))
     labels = group_labels(distinct)
     if by_file:
-        labels = method_labels(labels, inputs[0].ordered, caveats)
+        labels = method_labels(labels, caveats)
     names = dict(zip(distinct, labels, strict=True))
     parts = [
         _labelled(p, method=one.method or (names[group] if by_file or not p.methods else None))
@@ -137,7 +144,7 @@ def _groups(inputs: list[Input], parts: list[Scores]) -> list[str]:
         or groups != [i.table.source for i in inputs]
     ):
         return groups
-    runs = len({_unnumbered(PurePath(group).name) for group in groups}) == 1
+    runs = len({unnumbered(PurePath(group).name) for group in groups}) == 1
     within = ([p for p, own in zip(parts, folders, strict=True) if own == one] for one in sizes)
     return folders if runs or all(map(_disjoint, within)) else groups
 
@@ -161,11 +168,6 @@ def _promoted(part: Scores, column: str) -> Scores:
         columns={role: names for role, names in part.columns.items() if role != column},
         _others=others.drop(columns=column, errors="ignore"),
     )
-
-
-def _unnumbered(name: str) -> str:
-    """Drop a run's number, as in `run2.json` or `2.json`, but not the version in `py38.json`."""
-    return re.sub(r"(?i)(^|[/\\]|(?:run|rep|trial|seed)[-_]?)\d+(?=[./\\]\D|$)", r"\1", name)
 
 
 def _reconciled(parts: list[Scores], caveats: list[Caveat]) -> list[Scores]:
@@ -208,9 +210,7 @@ def _as_repeats(inputs: list[Input], parts: list[Scores], caveats: list[Caveat])
             # The error comes from the choice of examples, which another run repeats.
             frame = frame.assign(se=frame["se"] * np.sqrt([total[cell] for cell in cells]))
         if not one.method and (one.table.tool or not one.ordered):
-            pooled += [
-                (e, source) for e in sorted(earlier) if _unnumbered(e) != _unnumbered(source)
-            ]
+            pooled += [(e, source) for e in sorted(earlier) if unnumbered(e) != unnumbered(source)]
         numbered.append(replace(part, frame=frame))
     if pooled and not any(caveat.code == "files-grouped" for caveat in caveats):
         message = (
@@ -240,6 +240,15 @@ def check_alike(first: Scores, other: Scores) -> None:
             "with --metric. If they are the same metric, give both columns one name, and put "
             "differing units in a `unit` column."
         )
+
+
+def _stack_stated(parts: list[Scores]) -> pd.DataFrame | None:
+    stated = [
+        part._stated.set_axis([at * SOURCE_STRIDE] * len(part._stated))
+        for at, part in enumerate(parts)
+        if part._stated is not None and len(part._stated)
+    ]
+    return pd.concat(stated) if stated else None
 
 
 def stack(frames: list[pd.DataFrame]) -> pd.DataFrame:

@@ -8,8 +8,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Mask
-from benchpost.errors import InputError, listing, quote, unknown
+from benchpost.basics.arrays import Mask
+from benchpost.basics.errors import InputError, unknown
+from benchpost.basics.wording import listing, quote
 from benchpost.reading.formats import Input, Table
 from benchpost.reading.words.columns import find_column
 from benchpost.reading.words.values import to_labels, to_numbers

@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from benchpost import tomlfiles
 from benchpost.caveats import Caveat
-from benchpost.options import check, unused
+from benchpost.files import toml
+from benchpost.options.checks import check, unused
 from benchpost.reading.scores import Scores
 
 Settings = dict[str, Any]
@@ -18,7 +18,7 @@ Found = list[tuple[Scores, Settings]]
 def own_settings(metrics: Mapping[str, Settings], keys: Collection[str]) -> dict[str, Settings]:
     own = {}
     for name, table in metrics.items():
-        with tomlfiles.at(f"metrics.{name}"):
+        with toml.at(f"metrics.{name}"):
             own[name] = check(table, keys, "key")
     return own
 

@@ -6,16 +6,23 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypedDict
 
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import listing, quote
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, listing, quote
-from benchpost.options import flag, unused
+from benchpost.options.checks import flag, unused
 from benchpost.reading.combining import combine
 from benchpost.reading.conditions import matching, parse_conditions
 from benchpost.reading.formats import Data, Input, Request, example_path, read_inputs
 from benchpost.reading.formats.sources import Source
 from benchpost.reading.formats.table import Held
+from benchpost.reading.named_values import as_custom, with_named_rows
 from benchpost.reading.readings import Keywords, Reading, as_flags
-from benchpost.reading.roles.artefacts import without_clipped, without_copies, without_crashed
+from benchpost.reading.roles.artefacts import (
+    without_clipped,
+    without_copies,
+    without_crashed,
+    without_zero_ratios,
+)
 from benchpost.reading.roles.assign import assign_roles
 from benchpost.reading.roles.cleaning import in_one_unit
 from benchpost.reading.roles.counts import with_exactness
@@ -23,6 +30,7 @@ from benchpost.reading.roles.pairing import with_pairing
 from benchpost.reading.roles.protocol import with_folds, with_totals
 from benchpost.reading.roles.score_column import without_idle_rivals
 from benchpost.reading.scores import Scores, places, source_name, with_reading
+from benchpost.reading.shared_flags import Idle, applicable, check_heeded
 from benchpost.reading.told import Told
 from benchpost.reading.words.columns import (
     LABEL_ROLES,
@@ -61,6 +69,7 @@ class ReadOptions(TypedDict, total=False):
     qrels: str | os.PathLike[str] | None
     normalise: Source | None
     normalize: Source | None
+    allow: Names | None
 
 
 _UNUSED = {
@@ -89,9 +98,15 @@ def read(data: Data | Scores | None, told: Told, held: Held | None = None) -> Sc
     if data is None:
         table = replace(inputs[0].table, source=f"the {given['example']} example")
         inputs = [replace(inputs[0], table=table)]
-    inputs = matching(name_machines(inputs, given), conditions)
+    inputs, idle = name_machines(inputs, given), Idle()
+    if told.shared:
+        inputs = [replace(one, table=as_custom(one.table, told)) for one in inputs]
+        given, idle = applicable(inputs, given)
+        told, conditions = replace(told, keywords=given), parse_conditions(given["where"])
+    inputs = matching(inputs, conditions)
     several = len({one.group for one in inputs}) > 1 or any(one.method for one in inputs)
-    return _interpret(inputs, replace(told, several=several), caveats, {})
+    scores = _interpret(inputs, replace(told, several=several), caveats, {})
+    return replace(scores, _idle=idle | absent_summaries(told, source_name(scores)))
 
 
 def single_valued(keywords: Keywords) -> dict[str, Any]:
@@ -106,28 +121,39 @@ def single_valued(keywords: Keywords) -> dict[str, Any]:
 def _interpret(inputs: list[Input], told: Told, caveats: list[Caveat], more: Keywords) -> Scores:
     told = replace(told, keywords={**told.keywords, **more})
     inputs = matching(inputs, parse_conditions(more.get("where", ())))
-    scores = combine(inputs, [assign_roles(one.table, told) for one in inputs], [*caveats])
+    scores = combine(inputs, [assign_roles(one.table, told) for one in inputs], told, [*caveats])
+    scores = with_named_rows(scores, told) if told.shared else scores
     check_labels(scores)
-    better = told.get("better") or inputs[0].table.better.get(scores._metric.name)
-    scores = without_idle_rivals(in_one_unit(scores, told.get("unit"), better))
+    stated = inputs[0].table.better.get(scores._metric.name)
+    scores = without_idle_rivals(in_one_unit(scores, told.get("unit"), told.get("better"), stated))
     if not scores._tool:
         scores = with_pairing(scores, told)
     scores = with_folds(with_totals(scores, told.get("total")), told.get("folds"))
-    scores = without_crashed(
-        without_clipped(without_copies(with_exactness(scores, inputs[0].table.exact)))
-    )
+    scores = without_copies(with_exactness(scores, inputs[0].table.exact))
+    scores = without_zero_ratios(without_crashed(without_clipped(scores)))
     # The raw tables are kept only while they may be needed.
-    doubted = any(one.rivals and one.subject != "direction" for one in scores._readings)
+    doubted = any(
+        one.rivals and one.subject not in ("direction", "baseline") for one in scores._readings
+    )
     return replace(
         scores,
         _caveats=(*scores._caveats, *unheeded(told, source_name(scores))),
+        _allowed=(*told.get("allow", ()),),
+        _commits=tuple(one.table.commit for one in inputs),
         _reread=partial(_interpret, inputs, told, caveats) if doubted else None,
     )
 
 
+def absent_summaries(told: Told, source: str) -> Idle:
+    return {
+        f"summary {label}": f"{source}: no row is labelled {quote(label)}.\nCorrect --summary."
+        for label in told.unmatched("summary")
+    }
+
+
 def unheeded(told: Told, source: str) -> list[Caveat]:
-    if absent := told.unmatched("summary"):
-        raise InputError(f"{source}: no row is labelled {quote(absent[0])}.\nCorrect --summary.")
+    if not told.shared:
+        check_heeded(absent_summaries(told, source), None)
     idle = [name for name in _UNUSED if name in told.keywords and name not in told.heeded]
     return [
         *(unused(flag(name), _UNUSED[name]) for name in idle),
@@ -139,9 +165,10 @@ def unheeded(told: Told, source: str) -> list[Caveat]:
 
 
 def _already_read(scores: Scores, given: dict[str, Any]) -> Scores:
-    if late := sorted(given.keys() - {"better"}):
+    if late := sorted(given.keys() - {"better", "allow"}):
         raise InputError(f"These scores are already read. Pass {listing(late)} to `read` instead.")
-    return with_direction(scores, given["better"]) if given else scores
+    scores = replace(scores, _allowed=(*scores._allowed, *given.get("allow", ())))
+    return with_direction(scores, given["better"]) if "better" in given else scores
 
 
 def with_direction(scores: Scores, better: str) -> Scores:

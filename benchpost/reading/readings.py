@@ -2,11 +2,11 @@
 
 import shlex
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from benchpost.caveats import Caveat
-from benchpost.options import flag
+from benchpost.caveats import BLOCKS, NOTE, Caveat
+from benchpost.options.checks import flag
 
 Keywords = Mapping[str, Any]
 Strength = Literal["told", "certain", "guessed"]
@@ -18,7 +18,8 @@ class Reading:
 
     A guess has a `claim`, which says what was taken and why, and a caveat's `code`. `confirm` and
     each of the plausible `rivals` are keywords that settle it. A rival contradicts the guess
-    only with one of the `heeded` verdicts.
+    only with one of the `heeded` verdicts, and if it only `guards`, then only a pass. `advice`
+    takes the rivals' place for a question that fits a model.
     """
 
     subject: str
@@ -29,13 +30,35 @@ class Reading:
     confirm: Keywords = field(default_factory=dict)
     rivals: tuple[Keywords, ...] = ()
     heeded: tuple[str, ...] = ("pass", "regression", "inconclusive", "not-identified")
+    guards: bool = False
+    advice: tuple[Keywords, ...] = ()
+
+    @property
+    def remedy(self) -> str:
+        others = " or ".join(map(as_flags, (self.advice or self.rivals)[:3]))
+        return f"If that is wrong, pass {others}; if not, {as_flags(self.confirm)}."
 
     @property
     def message(self) -> str:
-        if not self.rivals:
-            return self.claim
-        others = " or ".join(map(as_flags, self.rivals[:3]))
-        return f"{self.claim} If that is wrong, pass {others}; if not, {as_flags(self.confirm)}."
+        return f"{self.claim} {self.remedy}" if self.rivals else self.claim
+
+    @property
+    def caveat(self) -> Caveat:
+        code = self.code or f"{self.subject}-assumed"
+        if self.rivals:
+            return Caveat.advising(code, self.claim, self.remedy, BLOCKS)
+        return Caveat(code, self.claim, NOTE)
+
+    @property
+    def calmed(self) -> "Reading":
+        """The guess as a footnote, with its flags, where no rival would change the answer."""
+        return replace(self, claim=self.message, rivals=())
+
+
+def guessed_baseline(first: str, second: str, why: str = "it comes first") -> Reading:
+    claim = f"Took {first} as the baseline, because {why}."
+    confirm, rival = {"baseline": first}, {"baseline": second}
+    return Reading("baseline", first, "guessed", claim, confirm=confirm, rivals=(rival,))
 
 
 def as_flags(keywords: Keywords) -> str:
@@ -48,8 +71,4 @@ def as_flags(keywords: Keywords) -> str:
 
 
 def reading_caveats(readings: Iterable[Reading]) -> list[Caveat]:
-    """Return the guesses as caveats, those with rivals first."""
-    ordered = sorted(readings, key=lambda one: not one.rivals)
-    return [
-        Caveat(one.code or f"{one.subject}-assumed", one.message) for one in ordered if one.claim
-    ]
+    return [one.caveat for one in readings if one.claim]

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Floats
-from benchpost.errors import InputError, listing, quote
+from benchpost.basics.arrays import Floats
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import listing, quote
 from benchpost.reading.formats.registry import read_file
 from benchpost.reading.formats.table import Held, Request, Table
 from benchpost.reading.formats.tables import read_object

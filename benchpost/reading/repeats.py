@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchpost.arrays import Floats, Ints, group_means
+from benchpost.basics.arrays import Floats, Ints, group_means
 
 # Only the degrees of freedom depend on this, and a process's own luck outweighs them.
 _SUMMARISED = 10.0

@@ -1,14 +1,14 @@
 """Scores: benchmark results with their roles understood."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Ints, Mask, group_rows
+from benchpost.basics.arrays import Ints, Mask, group_rows
+from benchpost.basics.wording import listing
 from benchpost.caveats import Caveat
-from benchpost.errors import listing
 from benchpost.reading.readings import Keywords, Reading, reading_caveats
 from benchpost.reading.words.columns import Columns, find_column
 from benchpost.reading.words.metric import Metric
@@ -22,7 +22,11 @@ class Scores:
     """`frame` has the standard columns, `columns` their sources, and `_others` the rest.
 
     While a reading is in doubt, `_reread` gives the same rows under further keywords. The other
-    columns of a `_tool`'s own file are its settings.
+    columns of a `_tool`'s own file are its settings. `_allowed` holds the codes of caveats that
+    the user has checked, and `_stated` the summaries that were left out, as in a `Table`.
+    `_commits` holds what each source says of its commit, and `_idle` the flags that are left to
+    a history, each with the error that it is if the history has no use for it either. `_builds`
+    names a history's builds, oldest first.
     """
 
     frame: pd.DataFrame
@@ -35,6 +39,11 @@ class Scores:
     _tool: bool = False
     _readings: tuple[Reading, ...] = ()
     _reread: Callable[[Keywords], "Scores"] | None = None
+    _allowed: tuple[str, ...] = ()
+    _stated: pd.DataFrame | None = None
+    _commits: tuple[str | None, ...] = ()
+    _builds: tuple[str, ...] = ()
+    _idle: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def methods(self) -> tuple[str, ...]:
@@ -52,8 +61,12 @@ class Scores:
 
 def with_reading(scores: Scores, reading: Reading) -> Scores:
     """Record a reading, in place of any other on its subject."""
-    others = (one for one in scores._readings if one.subject != reading.subject)
+    others = without_reading(scores, reading.subject)._readings
     return replace(scores, _readings=(*others, reading))
+
+
+def without_reading(scores: Scores, subject: str) -> Scores:
+    return replace(scores, _readings=tuple(r for r in scores._readings if r.subject != subject))
 
 
 def direction_of(scores: Scores) -> str:

@@ -1,6 +1,6 @@
 """What the user said about a table."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,8 +14,9 @@ class Told(Mapping[str, Any]):
     `methods` are those to compare, and tell which way a wide table runs. `reserved` columns have
     a use of their own, such as a model's groups, and `other_metrics` are read apart.
     `ingredients` say what the methods are made of. With `several` inputs, those may
-    themselves be the methods. A `long` table is never taken for a wide one, and
-    `slices` are never a wide table's scores.
+    themselves be the methods, but seldom if `many` are to be ranked. A `long` table is never taken
+    for a wide one, and `slices` are never a wide table's scores. `shared` keywords serve a
+    history too, so they need not all apply here. `workloads` are known to be no summaries.
     """
 
     keywords: Mapping[str, Any]
@@ -25,7 +26,10 @@ class Told(Mapping[str, Any]):
     ingredients: Sequence[str] = ()
     several: bool = False
     long: bool = False
+    many: bool = False
     slices: Sequence[str] = ()
+    shared: bool = False
+    workloads: Collection[str] = ()
     heeded: set[str | tuple[str, str]] = field(default_factory=set)
 
     @property

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from benchpost.errors import count_of, listing
-from benchpost.estimate import Estimate
+from benchpost.basics.estimate import Estimate
+from benchpost.basics.wording import count_of, listing
 from benchpost.questions.ablate.limits import setting
-from benchpost.questions.ablate.result import Ablation, Effect, Gain, JointGain
+from benchpost.questions.ablate.result import Ablated, Effect, Gain, JointGain
 from benchpost.render.comparison import checks
 from benchpost.render.design import inventory
 from benchpost.render.document import Document, Facts, Grid, Heading, Paragraph, Title
@@ -15,21 +15,20 @@ from benchpost.render.notes import footnotes, marks
 from benchpost.render.phrases import WITHHELD, Voice, column_mapping, direction, layout
 
 _CLEAR = ("better", "worse")
-_WORDS = {"inconclusive": "unclear", "not-identified": "not identified"}
-_MOST_ROWS = 12
+_MOST_ROWS, _MOST_MACHINES, _MOST_LISTED = 12, 10, 300
 
 
-def ablation_document(data: Ablation) -> Document:
+def ablation_document(data: Ablated) -> Document:
     size = f"{direction(data)} · {layout(data.levels, data.cells)}"
     document: Document = [Title(" × ".join(data.ingredients), size), *_answer(data), _effects(data)]
-    for heading, grid in _details(data):
+    for heading, grid in [*_narrower(data), *_places(data), *_details(data)]:
         document += [Heading(heading), grid]
     return [*document, Facts([*_disclosures(data), *column_mapping(data)]), *footnotes(data)]
 
 
-def ablation_paper(data: Ablation) -> Document:
+def ablation_paper(data: Ablated) -> Document:
     name, size = " ".join(data.ingredients), layout(data.levels, data.cells)
-    tables = [("The effect of each ingredient", _effects(data)), *_details(data)]
+    tables = [("The effect of each ingredient", _effects(data)), *_narrower(data), *_details(data)]
     disclosed = " ".join(f"{label}: {text}." for label, text in _disclosures(data)[:4])
     method = (
         f"Each effect is a contrast of the methods' scores on each cell, as a {data.scale}, to "
@@ -52,7 +51,7 @@ def effect_name(one: Effect | JointGain) -> str:
     return f"{one.ingredient}: {one.reference} → {one.level}"
 
 
-def holds_for(data: Ablation) -> str:
+def holds_for(data: Ablated) -> str:
     if data.claim == "headline":
         return "as measured"
     varied = [
@@ -64,18 +63,18 @@ def holds_for(data: Ablation) -> str:
     return ", ".join(across + ["on this machine"] * (data.claim == "local")) or "here"
 
 
-def _answer(data: Ablation) -> list[Paragraph]:
+def _answer(data: Ablated) -> list[Paragraph]:
     if data.withheld_by:
         text = "The computation failed its own checks, so do not rely on the figures below."
-        return [Paragraph(text + marks(data, *data.withheld_by), WITHHELD, "bad")]
-    found = [*_mattering(data), *_depending(data)]
+        return [Paragraph(text, WITHHELD, "bad")]
+    found = [*_on_a_lower_rung(data), *_mattering(data), *_depending(data)]
     if data.design.runs:
         clear = any(one.verdict in _CLEAR for one in data.effects)
         found.insert(len(found) if clear else 0, _aliased(data))
     return found
 
 
-def _aliased(data: Ablation) -> Paragraph:
+def _aliased(data: Ablated) -> Paragraph:
     voice, sentences = Voice.of(data), []
     for one in data.together:
         text = f"{listing(dict.fromkeys(one.ingredients))} only ever change together."
@@ -88,9 +87,9 @@ def _aliased(data: Ablation) -> Paragraph:
     return Paragraph(text + marks(data, "aliased-"), "Not identified.", "unsure")
 
 
-def _mattering(data: Ablation) -> list[Paragraph]:
+def _mattering(data: Ablated) -> list[Paragraph]:
     measured, voice = [one for one in data.effects if one.mean is not None], Voice.of(data)
-    pointers = marks(data, "interactions-", "effects-assumed", "ingredient-", "one-", "direction-")
+    pointers = marks(data, "interactions-", "one-")
     clear = [one for one in measured if one.verdict in _CLEAR]
     unclear = [*dict.fromkeys(one.ingredient for one in measured if one.verdict != "equivalent")]
     if not clear:
@@ -101,7 +100,8 @@ def _mattering(data: Ablation) -> list[Paragraph]:
             return [Paragraph(text + pointers, "Equivalent.", "good")]
         else:
             text = f"The data cannot say whether {_matter(unclear)} {holds_for(data)}."
-        return [Paragraph(text + pointers, "Inconclusive.", "unsure")] * bool(measured)
+        lead = "Inconclusive in general." if _on_a_lower_rung(data) else "Inconclusive."
+        return [Paragraph(text + pointers, lead, "unsure")] * bool(measured)
     clear.sort(key=lambda one: -abs(one.mean or 0))
     top, names = clear[0], list(dict.fromkeys(one.ingredient for one in clear))
     assert top.estimate
@@ -116,11 +116,79 @@ def _mattering(data: Ablation) -> list[Paragraph]:
     return [Paragraph(text + pointers, lead, "good")]
 
 
+def _rungs(data: Ablated) -> dict[str, str]:
+    """Return the claims below the widest, from the top, with the words for each."""
+    machines = data.levels.get("hardware", 0)
+    local = {"local": f"On these {machines} machines"} if data.claim == "algorithm" else {}
+    found = local if machines > 1 and data.levels.get("workload", 0) > 1 else {}
+    return found | ({"headline": "On these cells"} if data.claim != "headline" else {})
+
+
+def _on_a_lower_rung(data: Ablated) -> list[Paragraph]:
+    """Give the widest claim that holds for ingredients which are not settled in general."""
+    voice, settled = Voice.of(data), {e.ingredient for e in data.effects if e.verdict in _CLEAR}
+    for rung, where in _rungs(data).items():
+        clear = [one for one in data.effects if getattr(one, f"{rung}_verdict") in _CLEAR]
+        if clear := [one for one in clear if one.ingredient not in settled]:
+            top = max(clear, key=lambda one: abs(getattr(one, rung).mean))
+            gap, names = getattr(top, rung), [*dict.fromkeys(one.ingredient for one in clear)]
+            text = (
+                f"{top.ingredient}={top.level} is {voice.gap(gap)} than {top.ingredient}="
+                f"{top.reference} ({level(data.interval)} interval: {voice.span(gap)}). As "
+                f"measured, it is {_won(top)}."
+            )
+            return [Paragraph(text, f"{where}: {_matter(names)}.", "good")]
+    return []
+
+
+def _won(one: Gain) -> str:
+    assert one.observed_wins
+    counts = {side: getattr(one.observed_wins, side) for side in _CLEAR}
+    side = max(counts, key=counts.__getitem__)
+    return f"{side} on {counts[side]:,} of {count_of(one.cells, 'cell')}"
+
+
+def _narrower(data: Ablated) -> list[tuple[str, Grid]]:
+    voice, tables = Voice.of(data), []
+    for rung, where in _rungs(data).items():
+        rows = [
+            [effect_name(one), *voice.cells(gap), getattr(one, f"{rung}_verdict").replace("-", " ")]
+            + [_won(one)] * (rung == "headline")
+            for one in data.effects
+            if (gap := getattr(one, rung))
+        ]
+        header = [*_header(data, "change"), *["as measured"] * (rung == "headline")]
+        tables += [(where, Grid(header, rows, "<><<<"[: len(header)]))] * bool(rows)
+    return tables if data.cells > 1 and not data.withheld_by else []
+
+
+def _places(data: Ablated) -> list[tuple[str, Grid]]:
+    """List the levels that were asked for, and a few machines if the effects are few too."""
+    voice, machines = Voice.of(data), data.levels.get("hardware", 0)
+    few = 1 < machines <= _MOST_MACHINES and machines * len(data.effects) <= _MOST_ROWS
+    tables = []
+    for key in dict.fromkeys([*["hardware"] * few, *data.listed]):
+        noun = key.replace("hardware", "machine")
+        rows = [
+            [effect_name(one), row.name, *voice.cells(row.estimate), row.verdict]
+            for one in data.effects
+            for row in one.by.get(key, ())
+        ]
+        more = f" (the first {_MOST_LISTED}; the JSON report has all)" * bool(rows[_MOST_LISTED:])
+        grid = Grid(["change", *_header(data, noun)], rows[:_MOST_LISTED], "<<><<")
+        tables += [(f"By {noun}{more}", grid)] * bool(rows)
+    return [] if data.withheld_by else tables
+
+
+def _header(data: Ablated, first: str) -> list[str]:
+    return [first, Voice.of(data).measure, f"{level(data.interval)} interval", "verdict"]
+
+
 def _matter(names: list[str]) -> str:
     return f"{listing(names)} matter{'s' * (not names[1:])}"
 
 
-def _depending(data: Ablation) -> list[Paragraph]:
+def _depending(data: Ablated) -> list[Paragraph]:
     """Say where one ingredient's effect depends on another, if an interaction is clear."""
     voice, clear = Voice.of(data), [one for one in data.interactions if one.verdict in _CLEAR]
     if not clear:
@@ -147,7 +215,7 @@ def _about(one: Effect, pair: Sequence[str]) -> bool:
     return one.ingredient in pair and set(pair) <= {one.ingredient, *one.given}
 
 
-def _grid(data: Ablation, heading: str, rows: Sequence[tuple[str, Gain]]) -> Grid:
+def _grid(data: Ablated, heading: str, rows: Sequence[tuple[str, Gain]]) -> Grid:
     voice = Voice.of(data)
 
     def cells(one: Gain) -> list[str]:
@@ -155,19 +223,18 @@ def _grid(data: Ablation, heading: str, rows: Sequence[tuple[str, Gain]]) -> Gri
             return ["?", "", "not identified"]
         figures = voice.cells(Estimate(one.mean, one.sd, one.lower, one.upper))
         weak = ", weakly" * (one.status == "weak" and one.verdict != "inconclusive")
-        return [*figures, _WORDS.get(one.verdict, one.verdict) + weak]
+        return [*figures, one.verdict.replace("-", " ") + weak]
 
-    header = [heading, voice.measure, f"{level(data.interval)} interval", "verdict"]
-    return Grid(header, [[name, *cells(one)] for name, one in rows], "<><<")
+    return Grid(_header(data, heading), [[name, *cells(one)] for name, one in rows], "<><<")
 
 
-def _effects(data: Ablation) -> Grid:
+def _effects(data: Ablated) -> Grid:
     joint = [one for one in data.together if one.mean is not None]
     every: list[Effect | JointGain] = [*data.effects, *joint]
     return _grid(data, "change", [(effect_name(one), one) for one in every])
 
 
-def _details(data: Ablation) -> list[tuple[str, Grid]]:
+def _details(data: Ablated) -> list[tuple[str, Grid]]:
     """Of many interactions, only the clear ones are shown, with the effects that they are about."""
     measured = [one for one in data.interactions if one.mean is not None]
     few = len(measured) + len(data.conditional) <= _MOST_ROWS
@@ -188,7 +255,7 @@ def _details(data: Ablation) -> list[tuple[str, Grid]]:
     return [one for one in tables if one[1].rows]
 
 
-def _disclosures(data: Ablation) -> list[tuple[str, str]]:
+def _disclosures(data: Ablated) -> list[tuple[str, str]]:
     design, fitted = data.design, [one for one in data.effects if one.contraction is not None]
     parts = [f"{name} ({len(levels)})" for name, levels in data.ingredients.items()]
     varying = inventory([one for one in data.inventory if one.term != "algorithm"])
@@ -204,8 +271,10 @@ def _disclosures(data: Ablation) -> list[tuple[str, str]]:
     shares = sorted(min(round(100 * (one.contraction or 0)), 99) for one in fitted)
     contraction = " to ".join(dict.fromkeys(f"{share}%" for share in shares[:1] + shares[-1:]))
     interval = (
-        f"{level(data.interval)} credible intervals {holds_for(data)}, each taken by itself and "
-        "averaged over the other ingredients' levels that were run"
+        f"{level(data.interval)} credible intervals {holds_for(data)}, averaged over the other "
+        "ingredients' levels that were run"
+        + "; the verdicts allow for the number of effects"
+        * bool(data.effects[1:])
     )
     return [
         ("1 Inventory", " · ".join(parts) + f"; each effect has {varying}" * bool(varying)),

@@ -1,7 +1,7 @@
 """A comparison's first screen: the strongest claim, where it wins, and what cannot be said."""
 
-from benchpost.errors import count_of, listing
-from benchpost.estimate import Estimate
+from benchpost.basics.estimate import Estimate
+from benchpost.basics.wording import count_of, listing
 from benchpost.questions.compare.result import Comparison
 from benchpost.questions.plan.remedies import MORE_MACHINES
 from benchpost.render.design import REMEDIES
@@ -13,11 +13,6 @@ from benchpost.render.phrases import TONES, WITHHELD, Voice, at_point
 from benchpost.render.places import clearest, words_for
 
 _SETTLED = ("better", "worse", "equivalent")
-_DOUBTS = ("low-contraction", "prior-sensitive", "prior-conflict")
-# These can reverse or void the verdict, so its sentence points to them.
-_ASSUMPTIONS = """model-misfit noise-follows-gap setting-differs drift similar-methods
-    few-outcomes replicates-paired workload-families uneven-machines
-    labels-not- human-unused""".split()
 
 
 def machines(data: Comparison) -> str:
@@ -29,9 +24,8 @@ def machines(data: Comparison) -> str:
 def answer(data: Comparison) -> tuple[Paragraph, list[Paragraph]]:
     """Return the lead, and what the data leave open."""
     if data.withheld_by:
-        faults = " ".join(c.message for c in data.caveats if c.code in data.withheld_by)
         text = "The computation failed its own checks, so do not rely on the figures below."
-        return Paragraph(f"{text} {faults}", WITHHELD, "bad"), []
+        return Paragraph(text, WITHHELD, "bad"), []
     places = [_some_machines, _some_workloads]
     wins, losses = clearest(rows := data.by.get("hardware", []))
     # A few machines out of many say less than workloads that point both ways.
@@ -42,14 +36,7 @@ def answer(data: Comparison) -> tuple[Paragraph, list[Paragraph]]:
     if rung is _crossing and data.status == "not-identified":
         limits = limits[-1:]  # the mean over a curve that changes sign is beside the point
     found = found or limits.pop(0)
-    text = found.text
-    if assumed := marks(data, "direction-assumed"):
-        text += f" This assumes that higher is better.{assumed}"
-    text += marks(
-        data, *_ASSUMPTIONS, *["noise-unmeasured"] * (rung in (_some_workloads, _these_cells))
-    )
-    if rung is _general and (twins := marks(data, "similar-machines")):
-        text += f" These machines are nearly twins, so other kinds may differ.{twins}"
+    text = found.text + marks(data, "noise-unmeasured") * (rung in (_some_workloads, _these_cells))
     return Paragraph(text, found.lead, found.tone), [*limits]
 
 
@@ -72,7 +59,7 @@ def _general(data: Comparison) -> Paragraph | None:
     if data.verdict not in _SETTLED or data.extrapolated:
         return None
     weak = data.status == "weak"
-    text = _sentence(data, data.verdict, data.algorithm, _population(data)) + _doubts(data)
+    text = _sentence(data, data.verdict, data.algorithm, _population(data))
     lead = data.verdict.capitalize() + ", but weakly identified" * weak + "."
     return Paragraph(text, lead, "unsure" if weak else TONES[data.verdict])
 
@@ -82,7 +69,6 @@ def _local(data: Comparison) -> Paragraph | None:
     if not data.local or verdict not in _SETTLED or data.local_extrapolated:
         return None
     text = _sentence(data, verdict, data.local, _here(data))
-    text += _doubts(data) * data.design.local_estimable
     return Paragraph(text, f"On {machines(data)}: {verdict}.", TONES[verdict])
 
 
@@ -149,7 +135,7 @@ def _limits(data: Comparison, led: bool) -> list[Paragraph]:
             data, "inconclusive", data.claim, _here(data) if alone else _population(data)
         )
         text = text if led else f"{_observed(data)} {text}{_largest_source(data)}"
-        text += _doubts(data) + _remedy(data)
+        text += _remedy(data)
         lead = f"On {machines(data)}: inconclusive." if alone else "Inconclusive."
         lead = f"Inconclusive {'beyond these cells' if alone else 'in general'}." if led else lead
         found.append(Paragraph(text, lead, "unsure"))
@@ -209,12 +195,6 @@ def _sentence(data: Comparison, verdict: str, estimate: Estimate, where: str) ->
     if verdict == "inconclusive":
         return f"The data cannot say whether {candidate} or {baseline} is better {where}{span}."
     return f"{candidate} is {voice.gap(estimate)} than {baseline} {where}{span}."
-
-
-def _doubts(data: Comparison) -> str:
-    """Point to the doubts about the widest claim that the design allows."""
-    doubts = marks(data, *_DOUBTS)
-    return marks(data, "influential-") + f" The prior has a say in this.{doubts}" * bool(doubts)
 
 
 def _largest_source(data: Comparison) -> str:

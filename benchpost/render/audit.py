@@ -1,7 +1,7 @@
 """The report on an audit."""
 
-from benchpost.errors import count_of
-from benchpost.estimate import Estimate
+from benchpost.basics.estimate import Estimate
+from benchpost.basics.wording import count_of
 from benchpost.questions.audit.result import Audit, Hypothesis, LevelGroup
 from benchpost.questions.gate.samples import VALIDLY
 from benchpost.render.document import Document, Facts, Grid, Heading, Paragraph, Title
@@ -49,7 +49,7 @@ def _answer(data: Audit) -> Paragraph:
         faults.append(f"Detecting {voice.size(required.effect)} takes {needs}.")
     if not mde:
         text = "What a comparison can resolve is unknown."
-        text += marks(data, "one-method", "zero-spread")
+        text += marks(data, "one-method")
     else:
         text = (
             f"With {count_of(data.n, data.unit)}, the smallest change that this benchmark "
@@ -65,19 +65,19 @@ def _answer(data: Audit) -> Paragraph:
 def _judge(data: Audit) -> Document:
     if not (judge := data.human):
         return []
-    size, doubts = Voice.of(data).size(judge.tolerance, 2), marks(data, "labels-not-")
+    size = Voice.of(data).size(judge.tolerance, 2)
     if judge.verdict == "alone":
         text = (
             f"On this comparison it follows people, and its bias is under {size}. Another change "
             "could fool it, so label a sample again from time to time."
         )
-        return [Paragraph(text + doubts, "The judge is good enough to gate on.", "good")]
+        return [Paragraph(text, "The judge is good enough to gate on.", "good")]
     text = f"The labels do not show that it follows people to within {size}. "
     if judge.verdict == "with-labels":
         text += f"Gate with --human, where it is worth {worth(judge)}."
-        return [Paragraph(text + doubts, "Do not gate on the judge alone.", "unsure")]
+        return [Paragraph(text, "Do not gate on the judge alone.", "unsure")]
     text += "It also adds little to them, so gate with --human and label more items."
-    return [Paragraph(text + doubts, "The judge is not good enough to gate on.", "bad")]
+    return [Paragraph(text, "The judge is not good enough to gate on.", "bad")]
 
 
 def _pair(data: Audit) -> Lines:

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from benchpost.errors import count_of
+from benchpost.basics.wording import count_of
+from benchpost.caveats import NOTE
 from benchpost.questions.gate.result import Gate, MetricGate, WorkloadDecision
 from benchpost.render import gate
 from benchpost.render.document import Document, Folded, Grid, Heading, Notes, Paragraph, Title
 from benchpost.render.markdown import to_markdown
+from benchpost.render.notes import LEADS
 from benchpost.render.phrases import Voice, direction
 from benchpost.render.remedy import remedy
 from benchpost.render.verdicts import WORDING
@@ -18,24 +20,21 @@ _MOST_BYTES = 60_000
 _MOST_FOLDED = 512
 _MOST_WORKLOADS = 5
 _MOST_CAVEATS = 3
-# By the start of their codes, the caveats that could overturn a verdict, gravest first.
-_BEARING = (
-    *"confounded- all-worst method-all-worst hidden- scored-as-worst unmatched-items".split(),
-    *"item-regressed labels-not- human-unused".split(),
-    *"unpaired-cells failed-runs setting-differs baseline-assumed files-reversed drift".split(),
-    *"margin-large history-too-short runner-too-noisy workloads-gone no-losses".split(),
-    *"run-noise-assumed runs-identical budget-spent output-ignored slices-".split(),
-)
 _G = TypeVar("_G", bound=MetricGate)
 
 
 def gate_comment(data: Gate) -> Document:
     data = replace(_with_short_names(data), metrics=[*map(_with_short_names, data.metrics)])
-    bearing = [c for start in _BEARING for c in data.caveats if c.code.startswith(start)]
-    shown = bearing[:_MOST_CAVEATS]
+    leading = [one for one in data.caveats if one.severity != NOTE]
     # Nothing else in a comment names the items that broke.
-    shown += [c for c in bearing if c.code == "item-regressed" and c not in shown][:1]
-    top = [*_answer(data), *(Paragraph(_short(c.message, 600), "Caveat.") for c in shown)]
+    shown = [c for at, c in enumerate(leading) if at < _MOST_CAVEATS or c.code == "item-regressed"]
+    shown = shown[: _MOST_CAVEATS + 1]
+    before, after = (
+        [Paragraph(_short(c.message, 600), lead) for c in shown if c.severity == severity]
+        for severity, lead in LEADS.items()
+    )
+    title, *answer = _answer(data)
+    top = [title, *before, *answer, *after]
     notes = [_short(c.message, 2000) for c in data.caveats if c not in shown]
     most = _MOST_FOLDED
     while most:

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from benchpost.basics.wording import count_of, listing
 from benchpost.engines.cross_check import CrossCheck
-from benchpost.errors import count_of, listing
 from benchpost.questions.compare.result import Comparison, FitDiagnostics
 from benchpost.render.answer import answer, machines, ways_to_narrow
 from benchpost.render.design import inventory, prior, rank, reference, scale_prior

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from benchpost.errors import listing
+from benchpost.basics.wording import listing
 from benchpost.model.inventory import Latent
 from benchpost.questions.describe import DesignCheck, NamedPrior
 from benchpost.questions.design import Design

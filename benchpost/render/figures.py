@@ -2,7 +2,7 @@
 
 import math
 
-from benchpost.estimate import FullEstimate
+from benchpost.basics.estimate import FullEstimate
 
 
 def significant(value: float, digits: int = 3, trim: bool = False) -> str:

@@ -4,23 +4,22 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from benchpost.errors import count_of, listing
-from benchpost.estimate import Estimate
+from benchpost.basics.estimate import Estimate
+from benchpost.basics.wording import count_of, listing, visible
+from benchpost.questions.gate.decision import PASSING
 from benchpost.questions.gate.result import Decision, Gate, MetricGate, Tally, WorkloadDecision
 from benchpost.questions.gate.samples import VALIDLY
+from benchpost.reading.readings import as_flags
 from benchpost.render.document import Document, Facts, Grid, Heading, Paragraph, Title
 from benchpost.render.figures import level
 from benchpost.render.judge import judge_facts
-from benchpost.render.notes import footnotes, marks
+from benchpost.render.notes import footnotes, has, marks
 from benchpost.render.phrases import Voice, column_mapping, direction, pair_title
 from benchpost.render.remedy import remedy
 from benchpost.render.verdicts import WORDING
-from benchpost.text import visible
 
 _MOST_ROWS = 10
-_POINTERS = "no-losses hidden- method-all-worst margin- baseline-assumed drift setting-differs"
-_POINTERS += " history- runner- workloads-gone labels-not- human-unused item-regressed"
-_POINTERS += " slices-"
+_POINTERS = ("no-losses", "margin-", "history-", "slices-")
 
 
 def gate_document(data: Gate) -> Document:
@@ -30,9 +29,15 @@ def gate_document(data: Gate) -> Document:
         answer = Paragraph(_answer(data, data), lead, wording.tone)
         return [pair_title(data, size(data)), answer, *details(data), *footnotes(data)]
     verdicts = listing((f"{m.metric.name} ({m.verdict})" for m in data.metrics), 20)
+    why = f"The worst of {verdicts} decides."
+    if data.withheld_by:
+        why = (
+            f"The doubt above could reverse what the figures say: {verdicts}. Once you have "
+            f"checked it, pass {as_flags({'allow': data.withheld_by})}."
+        )
     document: Document = [
         Title(f"{data.candidate} vs {data.baseline}", f"{len(data.metrics)} metrics"),
-        Paragraph(f"The worst of {verdicts} decides.", lead, wording.tone),
+        Paragraph(why, lead, wording.tone),
     ]
     for one in data.metrics:
         own = WORDING[one.verdict]
@@ -49,29 +54,39 @@ def log_line(data: Gate) -> str:
 def blocking(data: Gate) -> str:
     if not data.passed:
         return "This blocks the merge"
+    if data.accepted:
+        return "This does not block the merge, because its changes are accepted"
     waived = ", because inconclusive results are let through" * (data.verdict == "inconclusive")
     return f"This does not block the merge{waived}"
 
 
 def size(data: MetricGate) -> str:
     workloads = count_of(len(data.workloads), "workload") if data.workloads[1:] else ""
+    if not (data.gap or data.workloads):
+        return "no baseline"
     if data.unit == "run":
         return ", ".join(filter(None, [workloads, f"{count_of(data.n, 'run')} each"]))
-    kind = "labelled" if data.human else "paired"
-    return " in ".join(filter(None, [count_of(data.n, f"{kind} {data.unit}"), workloads]))
+    kind = "labelled " if data.human else "paired " * bool(data.movers or not data.history)
+    return " in ".join(filter(None, [count_of(data.n, kind + data.unit), workloads]))
 
 
 def _answer(data: MetricGate, whole: Gate) -> str:
     """`whole` is the report that numbers the footnotes."""
     if data.verdict == "not-identified":
-        return reason(data) + marks(whole, "confounded-")
-    if marks(data, "all-worst"):
-        return reason(data) + marks(whole, "all-worst")
-    return f"{reason(data)} {remedy(data)}".rstrip() + marks(whole, *_POINTERS.split())
+        return reason(data) + marks(whole, "confounded-", "history-")
+    if has(data, "all-worst"):
+        return reason(data)
+    return f"{reason(data)} {remedy(data)}".rstrip() + marks(whole, *_POINTERS)
 
 
 def reason(data: MetricGate) -> str:
-    if not data.slices or data.verdict == "not-identified" or marks(data, "all-worst"):
+    if isinstance(data, Gate) and data.by_figures in PASSING:
+        return (
+            "The figures alone would pass, but the doubt above could reverse that. Overall, "
+            f"{data.candidate} is {_change(data, data)}. Once you have checked the doubt, pass "
+            f"{as_flags({'allow': data.withheld_by})}."
+        )
+    if not data.slices or data.verdict == "not-identified" or has(data, "all-worst"):
         return _of_whole(data)
     assert data.whole, "slices come with the verdict on the whole"
     wording, slices = WORDING[data.verdict], data.slices
@@ -94,24 +109,51 @@ def reason(data: MetricGate) -> str:
 
 
 def _of_whole(data: MetricGate) -> str:
+    if has(data, "history-elsewhere"):
+        return "The history has no build from this machine, so there is nothing to compare with."
     if data.verdict == "not-identified":
         return "The methods never share hardware, so the machines may explain any gap."
-    if marks(data, "all-worst"):
+    if has(data, "all-worst"):
         return "Neither method scored on anything, so the harness may be broken."
     if crashed := [one.name for one in data.workloads if one.gap is None]:
         return f"{data.candidate} failed or did not run on {listing(crashed, 3)}."
-    if marks(data, "history-empty"):
-        return "This is the first build, so there is nothing to compare it with."
-    suite = data.history.suite if data.history and data.history.runner else ""
-    if data.per == "workload" and suite.endswith("regression"):
+    if has(data, "history-empty"):
+        return "The history has no earlier build, so there is nothing to compare it with."
+    if _is_the_suites(data):
+        said = (
+            f"The suite as a whole is past the margin: {data.candidate} is {_change(data, data)}."
+        )
+        if data.verdict == "inconclusive":
+            return f"{said}{_held(data)}"
         return (
-            f"The suite as a whole is past the margin: {data.candidate} is {_change(data, data)}. "
-            "Earlier builds did not move so far, so it is the code or a new kind of runner."
+            f"{said} Earlier builds did not move so far, so it is the code or a new kind of runner."
         )
     if data.per == "workload" and data.workloads[1:]:
-        return _of_workloads(data) + _hidden(data)
+        return _of_workloads(data) + _hidden(data) + _held(data)
     meaning = WORDING[data.verdict].meaning.format(margin=margin(data, data), unit=data.unit)
-    return f"{data.candidate} is {_change(data, data)}. {meaning}{_hidden(data)}"
+    meaning = f" {meaning}" * (data.verdict != "inconclusive" or not has(data, "change-unaccepted"))
+    return f"{data.candidate} is {_change(data, data)}.{meaning}{_hidden(data)}{_held(data)}"
+
+
+def _is_the_suites(data: MetricGate) -> bool:
+    """Tell a verdict that most workloads share in from one that a few have brought about."""
+    if not (data.history and data.history.runner) or data.per != "workload":
+        return False
+    worse, alike = 1 if data.better == "lower" else -1, [one.verdict for one in data.workloads]
+    past = sum(worse * w.gap.mean > (w.margin or 0) for w in data.workloads if w.gap)
+    shared = data.history.suite == data.verdict and data.verdict not in PASSING
+    return shared and (2 * past > len(alike) or data.verdict not in alike)
+
+
+def _held(data: MetricGate) -> str:
+    if data.verdict == "inconclusive" and has(data, "change-unaccepted"):
+        return " An earlier build showed that too."
+    if not data.history or data.verdict != "inconclusive":
+        return ""
+    if data.unit != "run":
+        return f" Measure more {data.unit}s."
+    again = listing(data.unsettled, 3) if data.workloads[1:] else "it"
+    return f" Noise could explain that, but it is too much to wave through. Run {again} again."
 
 
 def _hidden(data: MetricGate) -> str:
@@ -139,7 +181,17 @@ def _of_workloads(data: MetricGate) -> str:
     return (
         f"{len(alike):,} of {len(workloads):,} workloads {'is' if len(alike) == 1 else 'are'} "
         f"{wording.state}. On {alike[0].name}, {data.candidate} is {_change(data, alike[0])}."
-    )
+    ) + _lopsided(data, alike[0].gap)
+
+
+def _lopsided(data: MetricGate, gap: Estimate | None) -> str:
+    if not (data.history and gap) or gap.lower is None or gap.upper is None:
+        return ""
+    off = gap.mean - (gap.lower + gap.upper) / 2
+    if 4 * abs(off) <= gap.upper - gap.lower:
+        return ""
+    luck = "worse" if (off > 0) == (data.better == "lower") else "better"
+    return f" The interval allows for a runner that did {luck} than usual on the other workloads."
 
 
 def _change(data: MetricGate, one: Decision) -> str:
@@ -172,6 +224,8 @@ def margin(data: MetricGate, one: Decision) -> str:
 
 def details(data: MetricGate, most: int = _MOST_ROWS) -> Document:
     voice = Voice.of(data)
+    if not (data.gap or data.workloads):
+        return []
 
     def row(name: str, one: Decision, decides: bool) -> list[str]:
         if one.gap is None:
@@ -195,13 +249,15 @@ def details(data: MetricGate, most: int = _MOST_ROWS) -> Document:
     at = len(rows) if separately else 1
     rows[at:at] = [row(one.name, one, True) for one in data.slices[:most]]
     header = ["", voice.measure, interval_name(data), "margin", "MDE", "verdict"]
+    header[-1] = "by figures alone" if getattr(data, "withheld_by", None) else header[-1]
     facts = _slice_facts(data, most) + _facts(data, workloads[most:]) + column_mapping(data)
     return [Grid(header, rows, "<><>><"), *([Facts(facts)] if facts else [])]
 
 
 def whole(data: MetricGate) -> MetricGate:
     """Return the gate with the verdict that it has apart from its slices."""
-    return replace(data, verdict=data.whole or data.verdict)
+    by_figures = data.by_figures if isinstance(data, Gate) else None
+    return replace(data, verdict=data.whole or by_figures or data.verdict)
 
 
 def _slice_facts(data: MetricGate, most: int) -> list[tuple[str, str]]:
@@ -226,9 +282,8 @@ def _facts(data: MetricGate, hidden: list[WorkloadDecision]) -> list[tuple[str, 
         text = f"noise learned from {count_of(learned.builds, 'build')}"
         if learned.runner:
             text += (
-                f" · the runner moves the suite by {Voice.of(data).size(learned.runner, 2)}, and "
-                "each workload's gap leaves out what that explains"
-            )
+                f" · the runner moves the suite by {Voice.of(data).size(learned.runner, 2)}"
+            ) + " · the intervals allow for that, and all hold together"
         facts.append(("History", text))
     codes = {caveat.code for caveat in data.caveats}
     # These ask for more runs, in words that they share with other reports.

@@ -3,12 +3,12 @@
 import math
 from typing import TypeVar
 
-from benchpost.errors import count_of
-from benchpost.estimate import FullEstimate
+from benchpost.basics.estimate import FullEstimate
+from benchpost.basics.wording import count_of
 from benchpost.questions.history.result import Change, Drift, Trends, WorkloadNoise
 from benchpost.render.document import Document, Facts, Grid, Heading, Paragraph, Title
 from benchpost.render.figures import level, significant
-from benchpost.render.notes import footnotes, marks
+from benchpost.render.notes import footnotes, has
 from benchpost.render.phrases import Voice, column_mapping, direction
 
 SUITE = "the whole suite"
@@ -82,10 +82,10 @@ def _lead(data: Trends) -> Paragraph:
         worse = (one for one in moves if (one.gap.mean > 0) == (data.better == "lower"))
         return max(worse, key=lambda one: abs(one.gap.mean), default=None)
 
-    pointers = marks(data, "runner-", "history-")
     if not (data.changes or data.drift):
         text = f"No step or drift of {data.stated_margin} or more stands out from the noise."
-        return Paragraph(text + pointers, "Steady.", "unsure" if pointers else "good")
+        blunt = has(data, "runner-too-noisy", "history-too-short")
+        return Paragraph(text, "Steady.", "unsure" if blunt else "good")
     found = [
         count_of(len(some), noun)
         for some, noun in ((data.changes, "step"), (data.drift, "drift"))
@@ -105,7 +105,7 @@ def _lead(data: Trends) -> Paragraph:
             f"slowly became {_gap(data, drift.gap)}."
         )
     text = " ".join(sentences) or "Nothing changed for the worse."
-    return Paragraph(text + pointers, " and ".join(found) + ".", "bad" if sentences else "good")
+    return Paragraph(text, " and ".join(found) + ".", "bad" if sentences else "good")
 
 
 def _noise(data: Trends) -> list[tuple[str, str]]:

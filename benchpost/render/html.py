@@ -4,6 +4,7 @@ import base64
 import html
 from collections.abc import Mapping, Sequence
 
+from benchpost.basics.wording import visible
 from benchpost.render.document import (
     Block,
     Document,
@@ -15,7 +16,6 @@ from benchpost.render.document import (
     Paragraph,
     Title,
 )
-from benchpost.text import visible
 
 _STYLE = """<style>
 .benchpost { max-width: 56em; line-height: 1.45; overflow-wrap: anywhere }

@@ -1,6 +1,6 @@
 """What reports say about a judge."""
 
-from benchpost.errors import count_of
+from benchpost.basics.wording import count_of
 from benchpost.questions.judge import Judge
 from benchpost.questions.result import Findings
 from benchpost.render.phrases import Voice

@@ -5,6 +5,7 @@ import textwrap
 import unicodedata
 from collections.abc import Sequence
 
+from benchpost.basics.wording import visible
 from benchpost.render.document import (
     Block,
     Document,
@@ -16,7 +17,6 @@ from benchpost.render.document import (
     Paragraph,
     Title,
 )
-from benchpost.text import visible
 
 _COMMANDS = {
     **{mark: f"\\{mark}" for mark in "#$%&_{}"},

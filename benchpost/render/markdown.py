@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Sequence
 
+from benchpost.basics.wording import visible
 from benchpost.render.document import (
     Block,
     Document,
@@ -15,7 +16,6 @@ from benchpost.render.document import (
     Paragraph,
     Title,
 )
-from benchpost.text import visible
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~$&#]|^[-+=](?!\d)")
 _NUMBERED = re.compile(r"^(\d+)([.)](?: |$))")

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from benchpost.errors import count_of, listing
+from benchpost.basics.wording import count_of, listing
 from benchpost.questions.compare.metrics import Claim, Comparisons
 from benchpost.questions.compare.result import Comparison
 from benchpost.reading.words.metric import metric_label

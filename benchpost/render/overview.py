@@ -1,6 +1,6 @@
 """The report on a table: what was understood of it."""
 
-from benchpost.errors import count_of, listing
+from benchpost.basics.wording import count_of, listing
 from benchpost.questions.show import Overview
 from benchpost.reading.words.metric import metric_label
 from benchpost.render.document import Document, Facts, Grid, Heading, Title
@@ -18,6 +18,9 @@ def overview_document(data: Overview) -> Document:
         (role.title(), f"{found.count:,}: {listing(found.names, 5, found.count)}")
         for role, found in data.levels.items()
     ]
+    if builds := data.builds:
+        span = f" (oldest) to {builds.newest} (newest)" * (builds.count > 1)
+        facts.append(("Builds", f"{builds.count:,}: {builds.oldest}{span}"))
     mapping = (f"{role} = {' + '.join(names)}" for role, names in data.columns.items())
     facts.append(("Columns", " · ".join(mapping)))
     facts += [("Unused", listing(data.unused, 12))] * bool(data.unused)

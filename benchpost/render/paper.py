@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from benchpost.errors import count_of, listing
+from benchpost.basics.wording import count_of, listing
 from benchpost.model.inventory import Latent
 from benchpost.questions.compare.result import Comparison
 from benchpost.render.answer import answer

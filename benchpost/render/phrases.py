@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from benchpost.errors import count_of, listing
-from benchpost.estimate import Estimate
+from benchpost.basics.estimate import Estimate
+from benchpost.basics.wording import count_of, listing
 from benchpost.questions.result import Findings, PairFindings
 from benchpost.reading.words.metric import NORMALISED, metric_label, unit_in_name
 from benchpost.render.document import Title

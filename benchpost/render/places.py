@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from benchpost.errors import count_of
+from benchpost.basics.wording import count_of
 from benchpost.questions.compare.result import Comparison, Crossover, LevelGap, Prediction
 from benchpost.render.document import Document, Facts, Grid, Paragraph
 from benchpost.render.figures import level, value
@@ -70,8 +70,7 @@ def _figures(data: Comparison, one: LevelGap | Prediction) -> list[str]:
     voice = Voice.of(data)
     if one.verdict == "not-identified":
         return ["?", "not identified", ""]
-    verdict = {"inconclusive": "unclear"}.get(one.verdict, one.verdict)
-    return [voice.gap(one.estimate), voice.span(one.estimate), verdict]
+    return [voice.gap(one.estimate), voice.span(one.estimate), one.verdict]
 
 
 def _header(data: Comparison) -> list[str]:
@@ -90,8 +89,8 @@ def _levels(data: Comparison, name: str) -> Grid:
 def _counts(data: Comparison, counts: Counter[str]) -> str:
     words = words_for(data) | {"equivalent": "equivalent"}
     parts = [f"{word} on {counts[side]:,}" for side, word in words.items() if counts[side]]
-    unclear = counts.total() - sum(counts[side] for side in words)
-    return " · ".join(parts + [f"unclear on {unclear:,}"] * bool(unclear))
+    rest = counts.total() - sum(counts[side] for side in words)
+    return " · ".join(parts + [f"inconclusive on {rest:,}"] * bool(rest))
 
 
 def _tally(data: Comparison, name: str, rows: list[LevelGap]) -> list[tuple[str, str]]:
@@ -126,12 +125,12 @@ def _course(data: Comparison, column: str, one: Crossover) -> str:
     if one.status == "none":
         return f"{above} at every {column} from {value(one.first, 12)} to {value(one.last, 12)}"
     if below and above:
-        return f"{above}, but unclear from {column} = {span}"
+        return f"{above}, but inconclusive from {column} = {span}"
     if above:
-        return f"{above} from {column} = {value(one.upper)} up, and unclear below that"
+        return f"{above} from {column} = {value(one.upper)} up, and inconclusive below that"
     if below:
-        return f"{below} up to {column} = {value(one.lower)}, and unclear above that"
-    return f"unclear at both ends, {column} = {value(one.first, 12)} and {value(one.last, 12)}"
+        return f"{below} up to {column} = {value(one.lower)}, and inconclusive above that"
+    return f"inconclusive at both ends, {column} = {value(one.first, 12)} and {value(one.last, 12)}"
 
 
 def _predictions(data: Comparison) -> Grid:

@@ -2,14 +2,14 @@
 
 from collections import Counter
 
-from benchpost.errors import count_of, listing
+from benchpost.basics.wording import count_of, listing
 from benchpost.questions.gate.samples import VALIDLY
 from benchpost.questions.plan.result import Plan
 from benchpost.questions.plan.search import Step
 from benchpost.render.design import inventory, rank
 from benchpost.render.document import Document, Facts, Grid, Heading, Paragraph
 from benchpost.render.figures import level, percent, significant
-from benchpost.render.notes import footnotes, marks
+from benchpost.render.notes import footnotes, has, marks
 from benchpost.render.phrases import Voice, cells_title
 
 KINDS = {
@@ -141,12 +141,12 @@ def _answer(data: Plan) -> Paragraph:
         first = steps[: data.steps_to_identify]
         text = f"To identify the algorithm, measure {listing((_name(data, s) for s in first), 4)}."
         return Paragraph(text + marks(data, "plan-again"), "Not identified yet.", "unsure")
-    if data.reached is False and (assumed := marks(data, "run-noise-assumed")):
+    if data.reached is False and has(data, "run-noise-assumed"):
         text = (
             "The assumed noise between runs is too large for the target. Measure it, "
             "and plan again."
         )
-        return Paragraph(text + assumed, "Run more processes.", "unsure")
+        return Paragraph(text, "Run more processes.", "unsure")
     if not steps:
         if data.reached:
             return Paragraph("The data at hand meet the target.", "Nothing more is needed.", "good")
@@ -165,4 +165,4 @@ def _answer(data: Plan) -> Paragraph:
     text += "." + " Reruns alone could never reach the target." * (data.reruns.enough is False)
     lead = {True: "Within reach.", False: "Out of reach.", None: f"Next: {_name(data, steps[0])}."}
     tone = {True: "good", False: "bad", None: "unsure"}
-    return Paragraph(text + marks(data, "costs-", "one-"), lead[data.reached], tone[data.reached])
+    return Paragraph(text + marks(data, "one-"), lead[data.reached], tone[data.reached])

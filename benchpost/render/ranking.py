@@ -1,6 +1,6 @@
 """The report on a ranking."""
 
-from benchpost.errors import count_of, listing
+from benchpost.basics.wording import count_of, listing
 from benchpost.questions.rank.result import Leaderboard
 from benchpost.render.comparison import checks
 from benchpost.render.design import scale_prior
@@ -33,7 +33,7 @@ def ranking_document(data: Leaderboard) -> Document:
     if len(data.groups) <= _MOST_GROUPS:
         facts.append(("Groups", "methods that share a letter cannot be told apart"))
     if alone := [names[0] for names in data.components if not names[1:]]:
-        facts.append(("Not ranked", listing(alone, 10) + marks(data, "disconnected")))
+        facts.append(("Not ranked", listing(alone, 10)))
     facts += scale_prior(data.scale_prior)
     facts += [("Checks", checks(data.diagnostics, data.cross_check)), *column_mapping(data)]
     return [*document, Facts(facts), *footnotes(data)]
@@ -42,11 +42,11 @@ def ranking_document(data: Leaderboard) -> Document:
 def _answer(data: Leaderboard) -> Paragraph:
     if data.withheld_by:
         text = "The computation failed its own checks, so do not rely on the figures below."
-        return Paragraph(text + marks(data, *data.withheld_by), WITHHELD, "bad")
+        return Paragraph(text, WITHHELD, "bad")
     first = [one for one in data.methods if one.component == 0]
     leader, rivals = first[0].name, [one.name for one in first[1:] if one.rank_lower == 1]
     among = " of the largest part" * bool(data.components[1:])
-    pointers = marks(data, "disconnected", "one-", "direction-", "setting-")
+    pointers = marks(data, "one-")
     where = {"local": " on this machine", "headline": " on what was measured"}.get(data.claim, "")
     if data.reference and data.claim != "headline":
         where += f" {at_point(data.reference)}"
@@ -56,6 +56,12 @@ def _answer(data: Leaderboard) -> Paragraph:
             "The gaps below hold for these cells alone."
         )
         return Paragraph(text + marks(data, "one-", "confounded-"), "Not identified.", "unsure")
+    if not rivals and first[0].cells < data.cells:
+        text = (
+            f"It beats every other method{among}{where}, but has a score on only "
+            f"{first[0].cells:,} of {count_of(data.cells, 'cell')}."
+        )
+        return Paragraph(text + pointers, f"{leader} is best where it has a score.", "unsure")
     if not rivals:
         text = f"It beats every other method{among}{where}."
         return Paragraph(text + pointers, f"{leader} is best.", "good")

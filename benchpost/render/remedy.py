@@ -2,7 +2,7 @@
 
 import math
 
-from benchpost.errors import count_of
+from benchpost.basics.wording import count_of
 from benchpost.questions.gate.result import MetricGate, Needed
 from benchpost.render.judge import more_labels
 from benchpost.render.phrases import Voice

@@ -13,16 +13,18 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from benchpost.errors import InputError, check_choice
-from benchpost.options import checked
+from benchpost.basics.errors import InputError, check_choice
+from benchpost.files.kinds import report_kind
+from benchpost.files.storage import replacing
+from benchpost.options.checks import checked
+from benchpost.questions.consequences import heed
 from benchpost.questions.result import Findings
 from benchpost.render.document import Document
 from benchpost.render.html import to_html, to_page
 from benchpost.render.latex import to_latex
 from benchpost.render.markdown import to_markdown
-from benchpost.render.notes import with_doubts, without_flags
+from benchpost.render.notes import with_doubts, with_keywords, without_flags
 from benchpost.render.text import to_text
-from benchpost.storage import replacing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -47,11 +49,11 @@ class Report:
         on_page: Callable[[_R], Iterable[tuple[str, str | None]]] | None = None,
         for_comment: Callable[[_R], Document] | None = None,
     ) -> None:
-        self._result: Any = _plain(result, typed=True)
+        self._result: Any = _plain(heed(result), typed=True)
         if saved:
             self._data = saved
         self._lay_out, self._plots, self._for_paper = lay_out, plots or {}, for_paper or lay_out
-        self._for_comment = for_comment or lay_out
+        self._for_comment = for_comment
         self._on_page = on_page or (lambda _: [(kind, None) for kind in self._plots])
 
     @cached_property
@@ -68,7 +70,8 @@ class Report:
 
     def to_markdown(self) -> str:
         """Return GitHub-flavoured Markdown."""
-        return to_markdown(with_doubts(self._for_comment(self._result), self._result))
+        comment = self._for_comment
+        return to_markdown(comment(self._result) if comment else document_of(self))
 
     def to_latex(self) -> str:
         """Return LaTeX to `\\input`. For a comparison, a table and a methods paragraph."""
@@ -107,8 +110,9 @@ class Report:
     @checked
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the report in the format of the name's ending: .txt, .json, .md, .tex or .html."""
-        text = getattr(self, writer_for(path))()
-        with replacing(Path(path)) as draft:
+        kind = report_kind(path := Path(path))
+        text = getattr(self, _WRITERS[path.suffix.lower()])()
+        with replacing(path, kind) as draft:
             draft.write_text(text + "\n", encoding="utf-8")
 
     def __getitem__(self, key: str) -> Any:
@@ -122,7 +126,7 @@ class Report:
         return to_text(document_of(self))
 
     def _repr_html_(self) -> str:
-        return to_html(document_of(self))
+        return to_html(with_keywords(document_of(self)))
 
 
 _WRITERS = {
@@ -132,12 +136,6 @@ _WRITERS = {
     ".tex": "to_latex",
     ".html": "to_html",
 }
-
-
-def writer_for(path: str | os.PathLike[str]) -> str:
-    suffix = Path(path).suffix.lower()
-    check_choice("ending for a report", suffix, list(_WRITERS), str(path))
-    return _WRITERS[suffix]
 
 
 def result_of(report: Report, kind: type[_R]) -> _R:

@@ -7,6 +7,7 @@ from rich import table as rich_table
 from rich.console import Console, Group, RenderableType
 from rich.text import Text
 
+from benchpost.basics.wording import visible
 from benchpost.render.document import (
     Block,
     Document,
@@ -18,7 +19,6 @@ from benchpost.render.document import (
     Paragraph,
     Title,
 )
-from benchpost.text import visible
 
 WIDTH = 100
 _COLOURS = {"good": "green", "bad": "red", "unsure": "yellow", "": ""}

@@ -14,12 +14,13 @@ from typing import Protocol, TypeVar
 import numpy as np
 import pandas as pd
 
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import count_of, visible
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, count_of
-from benchpost.running.commands import Command, Runner
+from benchpost.files.kinds import RUNS
+from benchpost.files.storage import replacing
+from benchpost.running.commands import Command, Runner, scratch_folder
 from benchpost.running.outputs import TIME, Outputs, Row
-from benchpost.storage import replacing
-from benchpost.text import visible
 
 
 class Judged(Protocol):
@@ -57,8 +58,8 @@ class Blocks:
 
     def measure(self, judge: Callable[[pd.DataFrame], _J], warmup: int, seed: int) -> _J:
         """Return what the `judge` made of the last table. If anything else ends it, keep that."""
-        with tempfile.TemporaryDirectory(prefix="benchpost-") as folder:
-            runner = Runner(Path(folder))
+        with scratch_folder(self.commands) as folder:
+            runner = Runner(self.commands, Path(folder))
             with runner.guarding():
                 try:
                     self._warm_up(runner, warmup)
@@ -143,7 +144,7 @@ class Blocks:
             for row in rows
         )
         if self.save:
-            with replacing(self.save) as draft:
+            with replacing(self.save, RUNS) as draft:
                 table.to_csv(draft, index=False)
         return table
 

@@ -1,21 +1,29 @@
-"""Run a command in a process group of its own, which ends with it or with us."""
+"""Run and time a command, and leave nothing of it running."""
 
 import os
 import shlex
 import signal
-import subprocess
+import tempfile
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchpost.errors import InputError, quote
+import psutil
+
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import quote
+from benchpost.running.environment import users_environment
+from benchpost.running.processes import Family
+from benchpost.running.shell import Shell
 
 OUTPUT = "{output}"
 """In a command, this stands for a new path to which it is to write its results."""
 
+# A helper may outlive its program for a moment, but a server would do so for ever.
+_SECONDS_TO_LINGER = 1
 _TAIL_BYTES = 2000
 _TAIL_LINES = 10
 _SHELL_CODES = {126: "could not be executed", 127: "was not found"}
@@ -62,15 +70,32 @@ def parse_commands(given: Mapping[str, str | list[str]] | Sequence[str]) -> list
     return commands
 
 
-class Runner:
-    """Runs commands one at a time, with their output in `folder`."""
+def scratch_folder(commands: Sequence[Command]) -> "tempfile.TemporaryDirectory[str]":
+    """Return a new folder. If it is to replace `OUTPUT`, its name is safe in any quotes or none."""
+    usual = tempfile.gettempdir()
+    for parent in (usual, "/tmp", "/var/tmp"):
+        is_safe = shlex.quote(parent) == parent or all(OUTPUT not in one.line for one in commands)
+        if is_safe and os.access(parent, os.W_OK | os.X_OK):
+            return tempfile.TemporaryDirectory(prefix="benchpost-", dir=parent)
+    raise InputError(
+        f"A shell would misread the temporary folder {quote(usual)} in place of {OUTPUT}.\n"
+        "Set TMPDIR to a folder with only letters and digits in its name."
+    )
 
-    def __init__(self, folder: Path) -> None:
+
+class Runner:
+    """Runs `commands` one at a time, with their output in `folder`."""
+
+    def __init__(self, commands: Sequence[Command], folder: Path) -> None:
         if os.name != "posix":
-            raise InputError("measure needs process groups.\nRun it on Linux, macOS or WSL.")
+            raise InputError("measure needs a POSIX shell.\nRun it on Linux, macOS or WSL.")
+        self._shell = Shell.find(users_environment())
+        for command in commands:
+            self._shell.check(command.line)
         self._folder = folder
+        self._printed, self._errors = folder / "stdout", folder / "stderr"
         self._count = 0
-        self._group: int | None = None
+        self._family: Family | None = None
         self._caught: int | None = None
 
     @contextmanager
@@ -83,7 +108,7 @@ class Runner:
 
         before = {
             number: signal.signal(number, note)
-            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
             if signal.getsignal(number) not in (signal.SIG_IGN, None)
             and threading.current_thread() is threading.main_thread()
         }
@@ -104,61 +129,76 @@ class Runner:
         """Run a command for at most `limit` seconds."""
         self.heed_signal()
         self._count += 1
-        printed, errors = self._folder / "stdout", self._folder / "stderr"
         written = self._folder / f"output-{self._count}"
-        line = command.line.replace(OUTPUT, shlex.quote(str(written)))
-        # Waiting with a timeout polls, which would blur the time.
-        watchdog = threading.Timer(max(limit, 0.1), self._kill)
-        # Files never fill up as pipes do, so nobody has to drain them while the clock runs.
-        with printed.open("wb") as out, errors.open("wb") as err:
-            watchdog.start()
-            try:
-                start = time.perf_counter()
-                code = self._wait(line, out.fileno(), err.fileno())
-                seconds = time.perf_counter() - start
-            finally:
-                watchdog.cancel()
-                self._kill()  # whatever it left behind would disturb the next run
-                self._group = None
-        self.heed_signal()
-        if code:
-            raise _failure(command, code, seconds, limit, _tail(printed) + _tail(errors))
-        return Run(command, seconds, printed, written)
+        overdue = threading.Event()
 
-    def _wait(self, line: str, out: int, err: int) -> int:
-        try:
-            child = subprocess.Popen(
-                line, shell=True, stdin=subprocess.DEVNULL, stdout=out, stderr=err,
-                start_new_session=True,
-            )  # fmt: skip
-        except OSError as error:
-            raise InputError(
-                f"Cannot start {quote(line)}: {error.strerror}.\nCheck that it runs in a shell."
-            ) from None
-        self._group = child.pid
-        if self._caught:
+        def stop() -> None:
+            overdue.set()
             self._kill()
-        return child.wait()
+
+        # Waiting with a timeout polls, which would blur the time.
+        watchdog = threading.Timer(max(limit, 0.1), stop)
+        try:
+            code, seconds, left = self._time(command.line.replace(OUTPUT, str(written)), watchdog)
+        finally:
+            watchdog.cancel()
+            self._kill()  # whatever it left behind would disturb the next run
+            self._family = None
+        self.heed_signal()
+        if fault := _fault(code, seconds, left, overdue.is_set()):
+            tail = [f"  {line}" for line in _tail(self._printed) + _tail(self._errors)]
+            said = "Its output ends:" if tail else "It printed nothing."
+            raise InputError("\n".join([f"{command} {fault[0]}. {said}", *tail, fault[1]]))
+        return Run(command, seconds, self._printed, written)
+
+    def _time(self, line: str, watchdog: threading.Timer) -> tuple[int, float, bool]:
+        """Return the exit code, the time until all its processes ended, and whether any stay."""
+        outputs = {os.path.realpath(path) for path in (self._printed, self._errors)}
+        strangers = set(psutil.pids())
+        # Files never fill up as pipes do, so nobody has to drain them while the clock runs.
+        with self._printed.open("wb") as out, self._errors.open("wb") as err:
+            watchdog.start()
+            start = time.perf_counter()
+            shell = self._shell.start(line, out, err)
+            self._family = Family(shell.pid, outputs, strangers)
+            if self._caught or watchdog.finished.is_set():
+                self._kill()
+            code = shell.wait()
+            end = time.perf_counter()
+        last = end if code else self._family.ended(end, _SECONDS_TO_LINGER)
+        return code, (last or end) - start, last is None
 
     def _kill(self) -> None:
-        if group := self._group:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(group, signal.SIGKILL)
+        if family := self._family:
+            family.kill()
 
 
-def _failure(
-    command: Command, code: int, seconds: float, limit: float, tail: list[str]
-) -> InputError:
+def _fault(code: int, seconds: float, left: bool, overdue: bool) -> tuple[str, str] | None:
+    """Return what went wrong with a run, and the way out."""
     way = "Check that it runs in a shell, from this folder."
-    if code < 0 and seconds >= limit - 0.05:
-        what = f"was still running past the budget, and was stopped after {seconds:,.1f} s"
-        way = "If it does not hang, raise --budget."
-    elif code < 0:
-        what = f"was ended by signal {-code} ({signal.strsignal(-code)})"
-    else:
-        what = f"{_SHELL_CODES.get(code, 'failed')} (exit code {code})"
-    said = "Its output ends:" if tail else "It printed nothing."
-    return InputError("\n".join([f"{command} {what}. {said}", *(f"  {t}" for t in tail), way]))
+    if overdue:
+        return (
+            f"was still running past the budget, and was stopped after {seconds:,.1f} s",
+            "If it does not hang, raise --budget.",
+        )
+    if left:
+        return (
+            f"left work in the background, which was stopped {_SECONDS_TO_LINGER} s later",
+            "Make it wait for that work, as with `wait $!`. If that is a server, start it before "
+            "measuring.",
+        )
+    if code in (-signal.SIGPIPE, 128 + signal.SIGPIPE):
+        return (
+            "was cut short by a closed pipe (SIGPIPE), so its work may be unfinished",
+            "If a part is meant to be cut short, allow that: { yes || true; } | head",
+        )
+    if code < 0:
+        return f"was ended by signal {-code} ({signal.strsignal(-code)})", way
+    if code:
+        if code not in _SHELL_CODES:
+            way += " If a part of it may fail, write that as { part || true; }."
+        return f"{_SHELL_CODES.get(code, 'failed')} (exit code {code})", way
+    return None
 
 
 def _tail(path: Path) -> list[str]:

@@ -2,12 +2,13 @@
 
 import shutil
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import listing, quote
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, listing, quote
 from benchpost.reading.formats import Request
 from benchpost.reading.formats.registry import read_file
 from benchpost.reading.scores import Scores
@@ -122,7 +123,7 @@ class Outputs:
         for caveat in scores._caveats:
             if all(caveat.code != known.code for known in self.caveats):
                 message = caveat.message.replace(scores._sources[0][0], place)
-                self.caveats.append(Caveat(caveat.code, message))
+                self.caveats.append(replace(caveat, message=message))
         # Its own processes and machine are dropped: the run is one process, on this machine.
         kept = scores.frame.filter(["workload", "item", "score", "se"])
         units = {"unit": metric.unit} if metric.unit else {}

@@ -2,41 +2,37 @@
 
 import json
 from dataclasses import asdict, astuple, replace
-from functools import reduce
-from importlib.metadata import version
-from operator import getitem
 from typing import Any
 
 import numpy as np
-import xarray as xr
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
-from benchpost._version import __version__
+from benchpost.basics.errors import InputError
 from benchpost.caveats import Caveat
 from benchpost.engines.analytic import integrate
 from benchpost.engines.analytic.integration import solver_for
 from benchpost.engines.fitting import Analysis
 from benchpost.engines.posterior import Posterior, Rest
 from benchpost.engines.sampler import Sampler
-from benchpost.errors import InputError
 from benchpost.measuring.cells import lay_out
 from benchpost.measuring.pair import Pair, pair_methods
 from benchpost.model.basis import Basis
 from benchpost.model.declaration import Declaration, needs_of
-from benchpost.model.effects import Coefficient, Factor, constant
+from benchpost.model.effects import LUCK, Coefficient, Factor, constant
 from benchpost.model.files import format_prior, format_terms, parse_prior
 from benchpost.model.inventory import Latent
+from benchpost.model.left_out import NOT_MODELLED
 from benchpost.model.priors import Prior
 from benchpost.model.problem import Problem
 from benchpost.model.resolve import Resolved, gaps_for, resolve
 from benchpost.model.scale_prior import Ties
 from benchpost.model.terms import Term
 from benchpost.questions.compare.result import Comparison
-from benchpost.store.netcdf import FORMAT, GROUP, Groups
+from benchpost.store.netcdf import GROUP, Groups
+from benchpost.store.reports import graded, heading
 from benchpost.store.scores import pack_scores, unpack_scores
 
 SCORES = "benchpost_scores"
-_LIBRARIES = ("numpy", "scipy", "pandas", "xarray", "pymc", "pytensor", "nutpie", "arviz")
 
 
 def pack(analysis: Analysis, report: dict[str, Any]) -> Groups:
@@ -74,43 +70,24 @@ def pack(analysis: Analysis, report: dict[str, Any]) -> Groups:
             "closed_form": analysis.integral is not None,
             "caveats": [asdict(caveat) for caveat in resolved.caveats],
         },
-        "versions": {"benchpost": __version__} | {name: version(name) for name in _LIBRARIES},
     }
     terms, pair = _without_code(resolved)
-    attrs = {
-        "format": FORMAT,
-        "seed": analysis.sampler.seed,
-        "model": format_terms(terms),
-    }
-    attrs |= {name: json.dumps(document) for name, document in documents.items()}
-    return {GROUP: xr.Dataset(arrays, attrs=attrs), SCORES: pack_scores(pair)}
+    found = heading(Comparison.kind, **documents)[GROUP].assign(arrays)
+    found = found.assign_attrs(seed=analysis.sampler.seed, model=format_terms(terms))
+    return {GROUP: found, SCORES: pack_scores(pair)}
 
 
 def _plain(part: Coefficient | Factor) -> dict[str, Any]:
     return {
         key: format_prior(value) if isinstance(value, Prior) else value
         for key, value in vars(part).items()
-        if key not in ("column", "encode", "codes", "coords", "leftover")
+        if key not in ("column", "encode", "codes", "coords", "leftover", "loadings")
     }
 
 
 def _parsed(fields: dict[str, Any]) -> dict[str, Any]:
     kinds: dict[type, Any] = {dict: parse_prior, list: tuple}
     return {key: kinds.get(type(value), lambda same: same)(value) for key, value in fields.items()}
-
-
-def parse_report(text: str) -> Comparison:
-    # The first release recorded no readings.
-    report, adapter = {"readings": [], **json.loads(text)}, TypeAdapter(Comparison)
-    try:
-        return adapter.validate_python(report)
-    except ValidationError as error:
-        # A null where a number must be stands for one that was not finite.
-        for fault in error.errors():
-            if fault["type"] == "float_type" and fault["input"] is None:
-                *path, key = fault["loc"]
-                reduce(getitem, path, report)[key] = np.inf
-    return adapter.validate_python(report)
 
 
 def unpack(groups: Groups, declaration: Declaration, report: Comparison) -> Analysis:
@@ -120,7 +97,11 @@ def unpack(groups: Groups, declaration: Declaration, report: Comparison) -> Anal
     scores = unpack_scores(groups[SCORES])
     scores = replace(scores, _metric=replace(scores._metric, better=report.better))
     pair = pair_methods(scores, report.baseline, report.candidate, report.scale)
-    resolved = resolve(declaration, gaps_for(declaration, pair, run["run_noise"]))
+    found = gaps_for(declaration, pair, run["run_noise"])
+    if not any(f["name"] in LUCK and isinstance(f["scale"], dict) for f in priors["factors"]):
+        # No effect of this fit takes a share of the cells' noise.
+        found = replace(found, luck=replace(found.luck, own=1.0))
+    resolved = resolve(declaration, found)
     gaps = arrays["gaps"]
     if gaps.shape != resolved.gaps.values.shape or not np.allclose(
         gaps, resolved.gaps.values, 1e-9, 1e-9 * priors["spread"]
@@ -131,7 +112,14 @@ def unpack(groups: Groups, declaration: Declaration, report: Comparison) -> Anal
         )
     problem = _problem(arrays, priors, resolved)
     inventory = tuple(Latent(*astuple(one)[:-1]) for one in report.inventory)  # less contraction
-    caveats = tuple(Caveat(**one) for one in run["caveats"])
+    doubts = [one.doubt for one in report.readings]
+    caveats = tuple(Caveat(**graded(one, doubts)) for one in run["caveats"])
+    if stored.attrs["format"] == 1:
+        # Its wording knows nothing of `without`, and it was silent about the cell effect.
+        caveats = (
+            *(one for one in caveats if one.code != NOT_MODELLED),
+            *(one for one in resolved.caveats if one.code == NOT_MODELLED),
+        )
     resolved = replace(resolved, problem=problem, inventory=inventory, caveats=caveats)
     stats = {"diverging": np.array(report.diagnostics.divergences or 0)}
     variables = {name: arrays[f"variable_{at}"] for at, name in enumerate(run["variables"])}
@@ -152,7 +140,7 @@ def _problem(arrays: dict[str, Any], priors: dict[str, Any], fresh: Resolved) ->
         Coefficient(column=column, encode=encoders.get(fields["name"], constant), **_parsed(fields))
         for column, fields in zip(arrays["columns"].T, priors["coefficients"], strict=True)
     ]
-    factors, leftovers = [], {one.name: one.leftover for one in fresh.problem.factors}
+    factors, leftovers = list[Factor](), {one.name: one.leftover for one in fresh.problem.factors}
     for codes, fields in zip(arrays["codes"], priors["factors"], strict=True):
         coords = fresh.gaps.labels[fields["keys"]].iloc[np.unique(codes, return_index=True)[1]]
         made = {"coords": coords, "leftover": leftovers.get(fields["name"])}

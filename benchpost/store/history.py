@@ -1,5 +1,6 @@
 """Add a build to a history file, whole or not at all."""
 
+import codecs
 import csv
 import io
 import os
@@ -7,23 +8,27 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from filelock import FileLock, Timeout
 
-from benchpost.arrays import group_rows
-from benchpost.errors import InputError, quote
+from benchpost.basics.arrays import group_rows
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import quote
+from benchpost.files.kinds import HISTORY
+from benchpost.files.storage import note_input, note_kept, rewrite
 from benchpost.measuring.history import on_gap_scale, run_means
 from benchpost.measuring.pair import Pair
+from benchpost.measuring.setups import setups
 from benchpost.reading.builds import recorded as layout
 from benchpost.reading.builds.stamps import is_stamp_name, utc_date
 from benchpost.reading.formats import Request
 from benchpost.reading.formats.registry import read_file
-from benchpost.reading.scores import Scores, source_name
+from benchpost.reading.scores import Scores, select, source_name
 from benchpost.reading.words.columns import is_label_name
 from benchpost.reading.words.metric import unit_dimension
-from benchpost.storage import note_input, note_kept, replacing
+from benchpost.store.locking import locked
 
 _PATIENCE = 120
 _SERIES = ["method", "workload", "hardware"]
@@ -34,12 +39,14 @@ def record(
     metrics: Sequence[Pair | Scores],
     name: str | None = None,
     gap_scale: str | None = None,
+    accept: bool = False,
 ) -> str:
     """Append one build, and return its name.
 
     Each of `metrics` is a pair, or one side's scores, whose runs are averaged on `gap_scale`.
+    With `accept`, a further row for each metric says that the build's changes were meant.
     """
-    note_kept(path)
+    note_kept(path, HISTORY)
     rows = pd.concat([_rows(one, gap_scale, path) for one in metrics]).drop_duplicates()
     if name is not None and not (name := name.strip()):
         raise InputError("--build-name is empty. If it came from a variable, check that it is set.")
@@ -48,16 +55,46 @@ def record(
         name = name or _default_name(past)
         _check_fits(rows, past, name, path)
         commit, date = os.environ.get("GITHUB_SHA", ""), utc_date(time.time())
-        rows = rows.assign(format=layout.MARK, build=name, commit=commit, date=date)
+        rows = rows.assign(format=layout.SCORE_MARK)
+        if accept:
+            accepts = rows[["metric"]].drop_duplicates()
+            accepts = accepts.assign(format=layout.ACCEPTED_MARK, method=layout.ACCEPTED)
+            rows = pd.concat([rows, accepts.reindex(columns=rows.columns, fill_value="")])
+        rows = rows.assign(build=name, commit=commit, date=date)
         rows = rows.assign(**{column: rows[column].map(layout.guarded) for column in layout.TEXTS})
-        text = io.StringIO()
-        writer = csv.writer(text, lineterminator="\r\n" if content.endswith(b"\r\n") else "\n")
-        writer.writerows([header] * (not content))
-        writer.writerows(rows.reindex(columns=header, fill_value="").to_numpy())
-        with replacing(path, extends=True) as draft:
-            draft.write_bytes(content + text.getvalue().encode())
+        more = [name for name in rows if name not in header and rows[name].ne("").any()]
+        content, header = _widened(content, more), header + more
+        lines = [*[header] * (not content), *rows.reindex(columns=header, fill_value="").to_numpy()]
+        rewrite(path, HISTORY, content + _as_csv(lines, content).encode())
         note_input(path)
     return name
+
+
+def _widened(content: bytes, names: list[str]) -> bytes:
+    """Add columns that are blank in the builds so far."""
+    if not (content and names):
+        return content
+    encoding = "utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-8"
+    header, *rows = filter(None, csv.reader(io.StringIO(content.decode(encoding), newline="")))
+    width = len(header + names)
+    padded = (row + [""] * (width - len(row)) for row in rows)
+    return _as_csv([header + names, *padded], content).encode(encoding)
+
+
+def _as_csv(rows: Sequence[Any], like: bytes) -> str:
+    """Return the rows as text, with the line ending that the file has."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\r\n" if like.endswith(b"\r\n") else "\n").writerows(rows)
+    return text.getvalue()
+
+
+def _setup(scores: Scores, candidate: str | None, series: pd.DataFrame) -> dict[str, Any]:
+    """Return the environment and version that the candidate has on each series' workload."""
+    own = select(scores, (scores.frame["method"] == candidate).to_numpy()) if candidate else scores
+    labels = pd.DataFrame(setups(own), range(len(own)))
+    labels = labels.reindex(columns=[*_SERIES[1:], *layout.SETUP]).astype(object).fillna("")
+    found = series.merge(labels.drop_duplicates(_SERIES[1:], keep="last"), "left").fillna("")
+    return {name: found[role].to_numpy() for role, name in layout.SETUP.items()}
 
 
 def _rows(found: Pair | Scores, gap_scale: str | None, path: Path) -> pd.DataFrame:
@@ -85,9 +122,13 @@ def _rows(found: Pair | Scores, gap_scale: str | None, path: Path) -> pd.DataFra
         means = first * np.exp(run_means(frame, series, np.log(values / first[series]), len(first)))
     else:
         means = first + run_means(frame, series, values - first[series], len(first))
+    items = frame["item"].where(seen).groupby(series).nunique() if "item" in frame else None
+    candidate = found.candidate if isinstance(found, Pair) else None
     return (
         labels.iloc[member]
         .assign(
+            **_setup(scores, candidate, labels.iloc[member]),
+            **{layout.ITEM_COUNT: "" if items is None else [str(n or "") for n in items]},
             metric=scores._metric.name,
             score=["" if np.isnan(mean) else f"{mean:.15g}" for mean in means],
             unit=scores._metric.unit or "",
@@ -113,12 +154,10 @@ def _check_source(scores: Scores, path: Path) -> None:
 
 @contextmanager
 def _locked(path: Path) -> Iterator[None]:
-    """Make other writers wait. The lock has a file of its own, since the history's is replaced."""
-    target = Path(os.path.realpath(path))
     try:
-        with FileLock(target.with_name(f".{target.name}.lock"), timeout=_PATIENCE):
+        with locked(path, _PATIENCE):
             yield
-    except Timeout:
+    except TimeoutError:
         raise InputError(
             f"Cannot record into {path}: another job has held it for {_PATIENCE} s. Nothing was "
             "changed there.\nLet that job end, and try again."
@@ -161,8 +200,8 @@ def _default_name(past: pd.DataFrame) -> str:
 
 def _check_fits(rows: pd.DataFrame, past: pd.DataFrame, name: str, path: Path) -> None:
     """Refuse what would count twice or spoil the file. One build may run several gates."""
-    keys = ["metric", "workload", "hardware"]
-    past = past.reindex(columns=layout.COLUMNS)
+    keys = ["metric", "workload", "hardware", "environment"]
+    past = past.reindex(columns=[*layout.COLUMNS, "environment"])
     same = past.loc[past["build"] == name, keys].astype(object).fillna("")
     blank = {role: {label: ""} for role, label in layout.UNNAMED.items()}
     if len(twice := rows[keys].replace(blank).merge(same.replace(blank))):

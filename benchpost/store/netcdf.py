@@ -7,12 +7,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import xarray as xr
 
-from benchpost.errors import InputError
-from benchpost.storage import note_input, replacing
+from benchpost.basics.errors import InputError
+from benchpost.files.kinds import FIT
+from benchpost.files.storage import note_input, replacing
 
-FORMAT = 1
+FORMAT = 2
 GROUP = "benchpost"
 _MAX_BYTES = 8 << 30
 
@@ -36,6 +38,28 @@ def groups_of(idata: Any) -> Groups:
     return dict(idata.items())
 
 
+def side_by_side(fits: Mapping[str, Groups], dim: str) -> Groups:
+    """Give separate fits' groups one more dimension. What only some have is NaN in the rest."""
+    found: Groups = {}
+    for group in set.intersection(*map(set, fits.values())) if fits else ():
+        parts = [one[group] for one in fits.values()]
+        name = dim + "_" * any(dim in part.variables for part in parts)
+        joined = xr.concat(parts, pd.Index([*fits], object, name=name), "all", join="outer")
+        joined = joined.transpose("chain", "draw", ..., missing_dims="ignore")
+        found[group] = joined.assign_attrs(
+            note=f"Each {dim} was fitted apart: draws are not joint."
+        )
+    return dict(sorted(found.items()))
+
+
+def set_groups(idata: Any, groups: Groups) -> None:
+    """Add `groups` in place, each instead of any that has its name."""
+    for name, dataset in groups.items():
+        if not isinstance(idata, xr.DataTree) and name in idata:
+            delattr(idata, name)  # ArviZ 0.23 refuses to replace a group
+        idata[name] = dataset
+
+
 def write(path: Path, groups: Mapping[str, xr.Dataset]) -> None:
     # The checksum makes a damaged file fail to load, where it would give other numbers.
     encoding = {
@@ -46,7 +70,7 @@ def write(path: Path, groups: Mapping[str, xr.Dataset]) -> None:
         }
         for group, dataset in groups.items()
     }
-    with replacing(path) as draft:
+    with replacing(path, FIT) as draft:
         # HDF5 crashes the process if a write to its file fails, so it never sees the disk.
         image = io.BytesIO()
         xr.DataTree.from_dict(groups).to_netcdf(image, engine="h5netcdf", encoding=encoding)

@@ -17,14 +17,16 @@ def test_a_crossed_group_adds_its_variance_to_the_algorithms():
     w, c = np.indices((5, 4)).reshape(2, -1)
     table = pd.DataFrame({"workload": w, "compiler": c, "gap": np.sin(w + 3 * c), "se": 0.1})
     wide = bp.Algorithm(bp.Prior("Normal", sigma=1e4))
-    model = bp.Model(wide, bp.Workload(scale=0.3), bp.Group("compiler", 0.5))
+    model = bp.Model(
+        wide, bp.Workload(scale=0.3), bp.Group("compiler", 0.5), without=["hardware", "cell"]
+    )
     assert bp.Model.from_toml(model.to_toml()) == model
     expected = np.sqrt(0.3**2 / 5 + 0.5**2 / 4 + 0.1**2 / 20)
     assert analytic(table, model=model)["algorithm"]["sd"] == pytest.approx(expected)
 
 
 def test_a_group_of_one_level_leaves_the_algorithm_unidentified():
-    model = bp.Model(*bp.Model().terms, bp.Group("compiler"))
+    model = bp.Model(bp.Group("compiler"))
     report = analytic(grid(5, 3).assign(compiler="gcc"), model=model)
     assert report["design"]["aliased_with"] == ["compiler"]
 
@@ -33,13 +35,17 @@ def test_a_group_of_one_level_leaves_the_algorithm_unidentified():
 def test_many_families_are_cross_checked():
     table = grid(60, 3, 2)
     table["family"] = table["workload"].str[1:].astype(int) // 3
-    model = bp.Model(*bp.Model().terms, bp.Group("family"))
+    model = bp.Model(bp.Group("family"))
     assert model.fit(table, progress=False).report()["cross_check"]["passed"] is True
 
 
 def test_an_added_observation_updates_the_posterior_as_bayes_rule_says():
     table = pd.DataFrame({"workload": [1, 2], "gap": [0.1, 0.3], "se": 0.2})
-    model = bp.Model(bp.Algorithm(bp.Prior("Normal", sigma=1)), bp.Workload(scale=0))
+    model = bp.Model(
+        bp.Algorithm(bp.Prior("Normal", sigma=1)),
+        bp.Workload(scale=0),
+        without=["hardware", "cell"],
+    )
     with model.to_pymc(table) as extended:
         pm.Normal("other", extended["algorithm"], 0.1, observed=0.5)
         extended.add_coord("power", [1, 2])
@@ -62,7 +68,9 @@ def test_a_pymc_model_of_other_data_is_refused():
 @pytensor.config.change_flags(mode="FAST_COMPILE", cxx="")
 def test_additions_that_read_scales_or_effects_keep_their_meaning():
     frame = constructed(6, 3)
-    model = bp.Model(bp.Algorithm(bp.Prior("Normal", sigma=1)), bp.Workload(), bp.Hardware())
+    model = bp.Model(
+        bp.Algorithm(bp.Prior("Normal", sigma=1)), bp.Workload(), bp.Hardware(), without="cell"
+    )
     for reads in ("workload_scale", "workload_effect"):
         with model.to_pymc(frame) as extended:
             bias = pm.HalfNormal("bias", 0.1)

@@ -121,7 +121,6 @@ def test_a_guessed_direction_is_in_the_lead_and_its_advice_can_be_pasted(cli):
         ("--better tim_ms=lower", 'Did you mean "time_ms"'),
         ("--better time_ms=up", "metrics.time_ms: better must be"),
         ("--better time_ms=lower --better time_ms=higher", "Keep one"),
-        ("--save fit.nc", "A saved fit holds one metric"),
     ],
 )
 def test_what_cannot_serve_every_metric_is_refused_before_any_fit(cli, monkeypatch, flags, message):
@@ -147,7 +146,7 @@ def test_what_needs_one_fit_says_so(fits):
     with pytest.raises(bp.InputError, match="for one metric"):
         bp.plan(fits)
     with pytest.raises(AttributeError, match="Each metric has its own"):
-        fits.save("fit.nc")
+        fits.by("workload")
 
 
 def test_one_withheld_metric_withholds_the_verdict(cli, monkeypatch):

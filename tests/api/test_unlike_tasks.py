@@ -197,8 +197,8 @@ def _zero():
 @pytest.mark.parametrize(
     ("call", "words"),
     [
-        (lambda: bp.read(_zero(), normalise="baseline"), "--where 'task!=env3'"),
-        (lambda: bp.rank(three(), normalise="baseline"), "--normalise range"),
+        (lambda: bp.read(_zero(), normalise="baseline"), 'where="task!=env3"'),
+        (lambda: bp.rank(three(), normalise="baseline"), 'normalise="range"'),
         (lambda: bp.read(returns(), normalise="rnage"), 'no file "rnage"'),
         (lambda: bp.read(returns(), normalise=True), "normalise must be"),
         (lambda: bp.read(returns(), normalise="range", normalize="range"), "only one"),

@@ -62,7 +62,7 @@ def test_an_output_that_is_an_input_is_refused(arguments, folder):
     before = contents(folder)
     result = run(*arguments)
     assert (result.code, result.out) == (2, "")
-    assert "would overwrite" in result.err
+    assert f"Cannot write {arguments[-1]}" in result.err
     assert contents(folder) == before
 
 
@@ -70,13 +70,13 @@ def test_files_read_beside_the_data_are_kept(folder):
     samples = next((ROOT / "tests").rglob("samples_*.jsonl"))
     shutil.copytree(samples.parent, "harness")
     results = next((folder / "harness").glob("results_*.json"))
-    assert "would overwrite" in run("show", f"harness/{samples.name}", "--output", results).err
+    assert "Cannot write" in run("show", f"harness/{samples.name}", "--output", results).err
     (folder / "bm25.run").write_text("q1 Q0 a 1 2 bm25\n")
     (folder / "qrels.txt").write_text("q1 0 a 1\n")
     refused = run(
         "show", "bm25.run", "--metric", "AP", "--qrels", "qrels.txt", "--output", "qrels.txt"
     )
-    assert "would overwrite" in refused.err
+    assert "Cannot write" in refused.err
 
 
 def test_redirected_streams_count_as_files(folder):
@@ -114,4 +114,13 @@ def test_python_keeps_the_data_too_but_a_loaded_fit_may_replace_itself(folder):
     bp.load("fit.nc").save("fit.nc")
     assert bp.load("fit.nc").report().to_dict() == fit.report().to_dict()
     os.symlink("fit.nc", "plan.json")
-    assert "would overwrite" in run("plan", "fit.nc", "--output", "plan.json").err
+    assert "Cannot write" in run("plan", "fit.nc", "--output", "plan.json").err
+
+
+def test_an_input_is_kept_even_from_an_output_of_its_kind(folder):
+    bp.Model().save("model.toml")
+    before = contents(folder)
+    fit = ROOT / "tests" / "fitfiles" / "fab1dcb" / "learned.nc"
+    result = run("learn", fit, "--model", "model.toml", "--output", "model.toml")
+    assert "would overwrite" in result.err
+    assert contents(folder) == before

@@ -33,11 +33,12 @@ def command(*arguments, most_bytes=resource.RLIM_INFINITY, stdout=subprocess.PIP
 
 @pytest.mark.parametrize(("flag", "name"), [("--save", "keep.nc"), ("--output", "keep.json")])
 def test_a_file_that_does_not_fit_leaves_the_old_one(flag, name, write, tmp_path):
-    old = write("old", name)
+    old = write("\n", name)
     result = command(*FIT, flag, old, most_bytes=2000)
     assert result.returncode == 2
     assert f"Cannot write {old}".encode() in result.stderr
-    assert (list(tmp_path.iterdir()), old.read_text()) == ([old], "old")
+    assert b"Make room" in result.stderr
+    assert (list(tmp_path.iterdir()), old.read_text()) == ([old], "\n")
 
 
 @pytest.mark.slow
@@ -60,10 +61,10 @@ def test_a_signal_during_a_write_leaves_the_old_file(number, write, tmp_path):
     old = write("old", "keep.txt")
     script = f"""
 import pathlib, signal
-from benchpost.storage import replacing
+from benchpost.files.storage import Kind, replacing
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
 signal.signal(signal.SIGINT, signal.default_int_handler)
-with replacing(pathlib.Path({str(old)!r})) as draft:
+with replacing(pathlib.Path({str(old)!r}), Kind("any file", bool)) as draft:
     draft.write_text("half")
     signal.raise_signal({int(number)})
 """
@@ -74,7 +75,7 @@ with replacing(pathlib.Path({str(old)!r})) as draft:
 
 @pytest.mark.parametrize("mode", [0o600, 0o664])
 def test_a_replaced_file_keeps_its_mode(mode, write):
-    old = write("old", "keep.md")
+    old = write("", "keep.md")
     old.chmod(mode)
     assert run(*FIT, "--output", old).code == 0
     assert old.stat().st_mode & 0o777 == mode

@@ -1,13 +1,16 @@
-"""Write docs/api.md from the public names' docstrings."""
+"""Write docs/api.md from the public names' docstrings, and the list of caveats from their table."""
 
 import inspect
+import re
 from functools import cached_property
 
 import benchpost as bp
+from benchpost.caveats import CAVEAT_KINDS, TABLE
 from benchpost.model.terms import Term
 from tests.support import ROOT
 
 PAGE = ROOT / "docs" / "api.md"
+CAVEATS, _LIST = ROOT / "docs" / "caveats.md", "## Every code\n"
 
 
 def members(kind):
@@ -25,13 +28,25 @@ def summary(value):
     return " ".join(inspect.cleandoc(value.__doc__).split("\n\n")[0].split())
 
 
+def call(name, value):
+    """Return the name with its parameters and their defaults, if it is called with any."""
+    if isinstance(value, property | cached_property) or not callable(value):
+        return name
+    given = (one for one in inspect.signature(value).parameters.values() if one.name != "self")
+    bare = inspect.Signature([one.replace(annotation=one.empty) for one in given])
+    return f"{name}{bare}"
+
+
 def entry(name):
     value = getattr(bp, name)
-    lines = [f"- `{name}`: {summary(value)}"]
-    inherited = members(bp.Report) if name == "Ranking" else ()
-    for member in members(value) if isinstance(value, type) else ():
-        if member not in inherited and (found := getattr(value, member)).__doc__:
-            lines.append(f"  - `.{member}`: {summary(found)}")
+    made_by_users = kind(name) != "Results and errors"
+    lines = [f"- `{call(name, value) if made_by_users else name}`: {summary(value)}"]
+    # A term's members are how the package binds it to a table.
+    own = members(value) if isinstance(value, type) and not issubclass(value, Term) else {}
+    for member, found in own.items():
+        inherited = value is not bp.Report and members(bp.Report).get(member) is found
+        if not inherited and (found := getattr(value, member)).__doc__:
+            lines.append(f"  - `.{call(member, found)}`: {summary(found)}")
     return "\n".join(lines)
 
 
@@ -56,5 +71,17 @@ def page():
     return "\n\n".join(parts) + "\n"
 
 
+def caveats_page():
+    lines = [CAVEATS.read_text(encoding="utf-8").partition(_LIST)[0] + _LIST]
+    lines.append("A `*` stands for a factor's name, such as `hardware`.")
+    for kind in CAVEAT_KINDS:
+        lines += ["", f"### `{kind}`", "", "| Code | Severity | Remedy |", "|---|---|---|"]
+        for code, entry in TABLE.items():
+            remedy = re.sub(r"--[\w-]+(?: \"\")?", r"`\g<0>`", entry.remedy)
+            lines += [f"| `{code}` | {entry.severity} | {remedy} |"] * (entry.kind == kind)
+    return "\n".join(lines) + "\n"
+
+
 if __name__ == "__main__":
+    CAVEATS.write_text(caveats_page(), encoding="utf-8")
     PAGE.write_text(page(), encoding="utf-8")

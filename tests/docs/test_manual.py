@@ -45,3 +45,9 @@ def test_the_readmes_make_commands_are_run_by_ci():
 
 def test_the_api_reference_is_what_the_docstrings_say():
     assert reference.PAGE.read_text(encoding="utf-8") == reference.page(), "run make docs"
+
+
+def test_the_list_of_caveats_is_their_table():
+    assert reference.CAVEATS.read_text(encoding="utf-8") == reference.caveats_page(), (
+        "run make docs"
+    )

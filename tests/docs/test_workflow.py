@@ -77,7 +77,9 @@ class Project:
         return subprocess.check_output(words, cwd=folder, env=self.env, text=True).strip()
 
     def commit(self, ms):
-        rows = "".join(f"echo parse,{ms * factor}\n" for factor in (1, 1.002, 0.998)) if ms else ""
+        """`ms` is a time, or None for a crash, or text that is printed as the last run's time."""
+        times = [1, 1, ms] if isinstance(ms, str) else [ms * f for f in (1, 1.002, 0.998) if ms]
+        rows = "".join(f"echo parse,{time}\n" for time in times)
         script(self.work / "measure", f"echo workload,ms\n{rows or 'exit 1'}")
         self.git(self.work, "add", ".")
         self.git(self.work, "commit", "--allow-empty", "--message", "Change")
@@ -142,6 +144,20 @@ def test_pushes_are_recorded_whatever_their_verdict(tmp_path):
         project.git(project.remote, "ls-tree", "--name-only", "benchmark-history") == "history.csv"
     )
     assert project.bodies() == ["other"]
+
+
+def test_a_refusal_is_explained_and_saves_no_history(tmp_path):
+    project = Project(tmp_path)
+    assert project.run("push", "oops")[0] == {"Gate": 2}
+    assert project.git(project.remote, "branch", "--list", "benchmark-history") == ""
+    project.commit(100)
+    assert project.run("push", 100)[0] == {}
+    failures, _, summary = project.run("pull_request", "oops")
+    assert failures == {"Gate": 2}
+    assert '"oops" is not a number' in summary
+    assert project.bodies()[1].endswith(summary)
+    assert project.run("push", "oops")[0] == {"Gate": 2}
+    assert project.recorded() == ["2-1", "2-1"]
 
 
 def test_a_pull_request_has_one_comment_and_is_not_recorded(tmp_path):

@@ -49,9 +49,9 @@ def assert_withheld(report):
     assert report["cross_check"]["passed"] is False
     assert report["verdict"] == "withheld"
     assert codes(report)[0] == "cross-check-failed"
-    _title, top, *_ = str(report).split("\n\n")
+    _title, top, why, *_ = str(report).split("\n\n")
     assert prose(top).startswith("Verdict withheld.")
-    assert "cross-check failed" in prose(top)
+    assert "cross-check failed" in prose(why)
 
 
 def test_engines_given_the_same_problem_agree():

@@ -40,8 +40,8 @@ def curves(kernels, sizes=6):
     )
 
 
-def problem_of(frame, *terms):
-    model = bp.Model(*terms)
+def problem_of(frame, *terms, without=()):
+    model = bp.Model(*terms, without=without)
     pair = pair_methods(bp.read(frame, better="higher"), None, None, "difference")
     return resolve(model, gaps_for(model, pair)).problem
 
@@ -86,7 +86,7 @@ def case(request):
 @pytest.fixture(scope="module")
 def known():
     terms = bp.Workload(scale=0.03), bp.Hardware(scale=0.1), bp.Group("kernel", 0.2)
-    return bp.Model(*terms, bp.Smooth("size", by="kernel", scale=0.15))
+    return bp.Model(*terms, bp.Smooth("size", by="kernel", scale=0.15), without="cell")
 
 
 @pytest.mark.parametrize("stretch", [1.0, 0.5, 2.0])
@@ -133,7 +133,7 @@ def test_a_saved_fit_keeps_no_matrix_of_weights_yet_gives_the_same_draws(tmp_pat
 
 
 def test_seven_scales_are_integrated_to_the_target():
-    fit = bp.compare(curves(5), smooth="size", by="kernel", engine="analytic", **GAPS)
+    fit = bp.compare(curves(5), smooth="size", curve_by="kernel", engine="analytic", **GAPS)
     assert len(fit.report()["scales"]) == 7
     assert fit.report()["diagnostics"]["integration_error"] < 0.0075
 
@@ -141,7 +141,7 @@ def test_seven_scales_are_integrated_to_the_target():
 def test_a_curves_scale_with_a_long_left_tail_matches_quadrature():
     prior = bp.Prior("HalfNormal", sigma=0.5)
     terms = bp.Workload(scale=0.3), bp.Hardware(scale=0.1), bp.Smooth("size", scale=prior)
-    problem = problem_of(curves(2), *terms)
+    problem = problem_of(curves(2), *terms, without="cell")
     whole, (k,) = written_out(problem, [0.3, 0.1, 1.0])[0], problem.unknown
     bends = {name: whole.terms.pop(name) for name in [*whole.terms] if "curve" in name}
     whole.terms["curve"] = dense.Term(np.hstack([one.columns for one in bends.values()]), 1.0)
@@ -189,7 +189,7 @@ def test_weights_drawn_after_sampling_have_the_dense_distribution(case):
     [((40, 12), [], "260 on a table"), ((30, 6), [bp.Likelihood("student-t")], "100 with this")],
 )
 def test_mcmc_refuses_curves_that_would_take_too_long(shape, terms, limit):
-    with pytest.raises(bp.InputError, match=f"(?s)takes up to {limit}.*--engine analytic"):
+    with pytest.raises(bp.InputError, match=f"(?s)takes up to {limit}.*engine=.analytic"):
         bp.Model(SMOOTH, *terms).fit(curves(*shape), progress=False, **GAPS)
 
 
@@ -213,7 +213,7 @@ def test_both_pymc_forms_keep_the_weights_as_variables(form):
 @pytest.mark.slow
 def test_a_smooth_samples_under_heavy_tails():
     terms = bp.Workload(), bp.Hardware(), SMOOTH, bp.Likelihood("student-t")
-    report = bp.Model(*terms).fit(curves(3), progress=False, **GAPS).report()
+    report = bp.Model(*terms, without="cell").fit(curves(3), progress=False, **GAPS).report()
     assert report["verdict"] != "withheld"
 
 
@@ -224,7 +224,10 @@ def test_three_methods_with_a_smooth_pass_the_cross_check():
         frame.assign(method=name, score=share * frame["gap"] + rng.normal(0, frame["se"]))
         for name, share in (("a", 0), ("b", 1), ("c", -0.5))
     ]
-    table, model = pd.concat(scores).drop(columns="gap"), bp.Model(bp.Workload(), SMOOTH)
+    table, model = (
+        pd.concat(scores).drop(columns="gap"),
+        bp.Model(bp.Workload(), SMOOTH, without=["hardware", "cell"]),
+    )
     report = bp.rank(table, model=model, engine="mcmc", progress=False, **GAPS)
     assert report["cross_check"]["passed"] is True
     assert [one["name"] for one in report["methods"]] == ["b", "a", "c"]

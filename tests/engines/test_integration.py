@@ -81,7 +81,9 @@ def test_default_scales_each_have_a_half_student_prior():
     def log_prior(workload, hardware):
         return sum(-2 * np.log1p((scale / width) ** 2 / 3) for scale in (workload, hardware))
 
-    report = analytic(frame, model=bp.Model(UNIT_NORMAL, bp.Workload(), bp.Hardware()), **GAPS)
+    report = analytic(
+        frame, model=bp.Model(UNIT_NORMAL, bp.Workload(), bp.Hardware(), without="cell"), **GAPS
+    )
     grid = midpoints(0, 8, 70)
     dense = dense_of(frame, workload=1, hardware=1)
     expected = integrate(dense, log_prior, workload=grid, hardware=grid)
@@ -93,7 +95,11 @@ def test_default_scales_each_have_a_half_student_prior():
 @pytest.mark.parametrize(("prior", "density", "span"), PRIORS, ids=[p.name for p, *_ in PRIORS])
 def test_sensitivity_is_the_posterior_under_stretched_priors(prior, density, span, name, stretch):
     frame = table(5, 1)
-    model = bp.Model(bp.Algorithm(bp.Prior("Normal", mu=0.1, sigma=0.3)), bp.Workload(scale=prior))
+    model = bp.Model(
+        bp.Algorithm(bp.Prior("Normal", mu=0.1, sigma=0.3)),
+        bp.Workload(scale=prior),
+        without=["hardware", "cell"],
+    )
     report = analytic(frame.drop(columns="hardware"), model=model, **GAPS)
     expected = integrate(
         dense_of(frame, 0.1, 0.3 * stretch, workload=1),

@@ -28,6 +28,7 @@ def test_students_posterior_is_the_one_that_quadrature_gives():
         bp.Workload(scale=bp.Prior("HalfNormal", sigma=0.5)),
         bp.Hardware(scale=0),
         bp.Likelihood("student-t", nu=3),
+        without="cell",
     )
     found = fit(
         pd.DataFrame({"workload": w, "hardware": h, "gap": gaps, "se": 0.1}), model
@@ -141,7 +142,7 @@ def test_kernelbench_with_heavy_tails_meets_the_samplers_standards(shared):
 
 @pytest.mark.parametrize("model", ["robust", "pass-fail"])
 def test_the_analytic_engine_says_that_it_cannot_serve(model):
-    with pytest.raises(bp.InputError, match="Use --engine mcmc"):
+    with pytest.raises(bp.InputError, match=r"Use engine=.mcmc"):
         analytic(two([0, 1, 1], [1, 1, 0], "item"), model=model)
 
 

@@ -15,7 +15,11 @@ STUDENT = bp.Prior("StudentT", nu=3, mu=0, sigma=0.05)
 
 
 def model(prior):
-    return bp.Model(bp.Algorithm(prior), bp.Workload(scale=bp.Prior("HalfNormal", sigma=0.3)))
+    return bp.Model(
+        bp.Algorithm(prior),
+        bp.Workload(scale=bp.Prior("HalfNormal", sigma=0.3)),
+        without=["hardware", "cell"],
+    )
 
 
 # Both priors are at odds with the gaps, so the nearest Normal would give another answer.
@@ -45,5 +49,5 @@ def test_the_posterior_matches_quadrature_and_says_why_it_is_unchecked(prior, de
 
 
 def test_the_analytic_engine_refuses_and_points_to_mcmc():
-    with pytest.raises(bp.InputError, match=r"(?s)prior on algorithm is not Normal.*--engine mcmc"):
+    with pytest.raises(bp.InputError, match=r"(?s)prior on algorithm is not Normal.*engine=.mcmc"):
         analytic(FRAME, model=model(STUDENT), **GAPS)

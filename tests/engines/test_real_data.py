@@ -95,6 +95,7 @@ def test_eight_schools_matches_posteriordb(shared):
     model = bp.Model(
         bp.Algorithm(bp.Prior("Normal", mu=0, sigma=5)),
         bp.Workload(scale=bp.Prior("HalfCauchy", beta=5)),
+        without=["hardware", "cell"],
     )
     path, outside_error = shared("data/eight_schools.csv"), 0.03
     exact, report = analytic(path, model=model, **SCHOOLS), sampled(path, model=model, **SCHOOLS)

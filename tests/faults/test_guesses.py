@@ -16,10 +16,10 @@ def reading(report, subject):
 
 
 def settled(line):
-    """Return the exit codes of a refused gate under each remedy that it names."""
+    """Return the exit codes of a refused gate under its own reading, and then the other."""
     refused = command(line)
     assert refused.code == 2
-    return [command(f"{line} {flags}").code for flags in remedies(refused.err.split("\n")[1])]
+    return [command(f"{line} {flags}").code for flags in remedies(refused.err.split("\n")[1])][::-1]
 
 
 @pytest.mark.parametrize("flags", ["--workload N", ""])
@@ -120,7 +120,7 @@ def test_a_guess_that_changes_nothing_does_not_stop_a_gate():
 
 def test_scores_that_were_read_beforehand_are_held_to_their_guesses_too():
     scores = bp.read(two(STEADY, STEADY, score="ms", workload="a", psnr=STEADY + DOUBLED))
-    with pytest.raises(bp.InputError, match="--score psnr"):
+    with pytest.raises(bp.InputError, match='score="psnr"'):
         bp.gate(scores, margin="20%")
 
 
@@ -347,7 +347,7 @@ def test_a_pass_on_latency_does_not_hide_a_fall_in_tasks_resolved():
     resolved = [True] * 32 + [False] * 8 + [True] * 16 + [False] * 24
     times = np.random.default_rng(0).uniform(99, 101, 80)
     two(times[:40], times[40:], "item", "ms", resolved=resolved).to_csv("t.csv", index=False)
-    with pytest.raises(bp.InputError, match="--score resolved"):
+    with pytest.raises(bp.InputError, match='score="resolved"'):
         bp.gate("t.csv", margin="5%")
 
 

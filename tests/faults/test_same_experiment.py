@@ -77,7 +77,7 @@ def test_a_gate_stops_at_a_workload_that_is_too_short(short):
     table = two(
         [*short, 50, 51, 49, 50], [9, 8, 9, 7, 50, 49, 51, 50], score="ms", workload=names * 2
     )
-    with pytest.raises(bp.InputError, match=r"(?s)too short to measure.*--unmatched drop"):
+    with pytest.raises(bp.InputError, match=r"(?s)too short to measure.*unmatched=.drop"):
         bp.gate(table, margin="5%")
     assert bp.gate(table, margin="5%", unmatched="drop")["verdict"] == "pass"
 

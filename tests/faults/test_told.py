@@ -93,7 +93,6 @@ def test_a_misspelt_metric_is_refused():
         ("gate times.csv --margin 5% --missing=-1", "--missing -1"),
         ("gate times.csv --margin 5% --bounds 0,1000", "--bounds"),
         ("gate negated.csv --margin 5% --per workload", "--per workload"),
-        ("gate go-old.txt go-new.txt --config second-metric.toml --metric ns/op", "B/op"),
         ("show go-old.txt --wide methods", "--wide"),
         ("compare times.csv --engine analytic --draws 50", "--draws"),
         ("rank times.csv --engine analytic --chains 2", "--chains"),

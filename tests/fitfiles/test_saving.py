@@ -14,7 +14,9 @@ import benchpost as bp
 from tests.support import awkward, grid, run, two
 
 FIXTURE = Path(__file__).with_name("format-1.nc")
-TABULATED = bp.Model(bp.Workload(scale=stats.gamma(2, scale=0.1)), bp.Hardware(), bp.Group("a/b"))
+TABULATED = bp.Model(
+    bp.Workload(scale=stats.gamma(2, scale=0.1)), bp.Hardware(), bp.Group("a/b"), without="cell"
+)
 FITS = {
     "mcmc": lambda: bp.compare(grid(4, 3, 2), progress=False, equivalence="5%"),
     "names": lambda: bp.compare(awkward(), engine="analytic", run_noise="3%"),
@@ -79,7 +81,7 @@ def test_a_changed_draw_is_noticed(write):
 def test_a_newer_format_asks_for_an_upgrade(write):
     path = write(FIXTURE.read_bytes(), "fit.nc")
     with h5py.File(path, "r+") as file:
-        file["benchpost"].attrs["format"] = 2
+        file["benchpost"].attrs["format"] = 3
     with pytest.raises(bp.InputError, match="Upgrade benchpost"):
         bp.load(path)
 

@@ -68,9 +68,11 @@ def test_sides(names, expected):
     assert_allclose(levels(read(frame))[..., 0], expected)
 
 
-def test_only_machines_that_share_a_build_split_a_series():
-    runners = table("build host ms", (1, "x", 1), (2, "y", 2), (3, "x", 3))
-    assert read(runners).values.shape == (1, 3, 1)
+def test_named_machines_split_a_series_and_throwaway_names_do_not():
+    named = table("build host ms", (1, "x", 1), (2, "y", 2), (3, "x", 3))
+    assert_allclose(levels(read(named)), [[[1, NAN], [NAN, 2], [3, NAN]]])
+    runners = table("build host ms", *((n, f"fv-az{n % 9}", 1) for n in range(10)))
+    assert (read(runners).values.shape, codes(read(runners))) == ((1, 10, 1), ["hardware-changes"])
     both = table("build host ms", (1, "x", 1), (1, "y", 2), (2, "x", 3), (2, "y", 4))
     assert_allclose(levels(read(both)), [[[1, 2], [3, 4]]])
 

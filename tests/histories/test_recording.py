@@ -1,4 +1,4 @@
-"""`gate --record`. All scores are constructed, as is format-1.csv, which is never rewritten."""
+"""`gate --record`. All scores are constructed, and format-*.csv are never rewritten."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -15,13 +15,8 @@ from benchpost.store.history import record
 from tests.support import run
 
 FORMAT_1 = Path(__file__).with_name("format-1.csv")
+FORMAT_2 = Path(__file__).with_name("format-2.csv")
 TIMES = "method,workload,ms\nold,a,1\nold,a,4\nnew,a,400\nnew,a,900\n"
-
-
-@pytest.fixture(autouse=True)
-def outside_ci(monkeypatch):
-    for name in ("GITHUB_RUN_ID", "GITHUB_RUN_ATTEMPT", "GITHUB_SHA"):
-        monkeypatch.delenv(name, raising=False)
 
 
 def one_side(*names):
@@ -36,6 +31,54 @@ def test_format_1_is_still_read_and_added_to(write):
     path = write(FORMAT_1.read_bytes().rstrip())
     assert record(path, [one_side("a")]) == "3"
     assert path.read_bytes().startswith(FORMAT_1.read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("metric", "accepted", "scores"),
+    [("time", ("=2", "3"), [2, 4, 8]), ("points", ("3",), [7, 7, 5])],
+)
+def test_format_2_names_each_metrics_accepted_builds(metric, accepted, scores, write):
+    options = {"metric": [metric], "scale": "difference"}
+    history = read_history(FORMAT_2, options)
+    assert (history.accepted, history.values.ravel().tolist()) == (accepted, scores)
+    lines = FORMAT_2.read_text().splitlines(keepends=True)
+    plain = read_history(write("".join(one for one in lines if "accepted" not in one)), options)
+    assert (plain.accepted, plain.builds) == ((), history.builds)
+    assert [one.code for one in history.caveats] == [one.code for one in plain.caveats]
+
+
+def test_accepting_adds_a_row_for_each_metric_and_changes_no_other(write, monkeypatch):
+    monkeypatch.setenv("GITHUB_SHA", "abc")
+    path = write(FORMAT_1.read_bytes())
+    size = bp.read(pd.DataFrame({"workload": ["a"], "bytes": 9.0}))
+    record(path, [one_side("a", "b"), size], "x", None, accept=True)
+    record(path, [one_side("c")], "x")
+    record(path, [one_side("a")], "y")
+    assert path.read_bytes().startswith(FORMAT_1.read_bytes())
+    rows = pd.read_csv(path, keep_default_na=False)
+    assert rows["date"].str.endswith("Z").all()
+    assert rows[rows["format"] != "benchpost-1"].drop(columns="date").to_numpy().tolist() == [
+        ["benchpost-2", "x", "abc", "accepted", "", "", metric, "", "", ""]
+        for metric in ("ms", "bytes")
+    ]
+    assert read_history(path, {"metric": ["ms"]}).accepted == ("x",)
+    assert read_history(path, {"metric": ["ms"], "where": ["workload=c"]}).accepted == ("x",)
+    assert read_history(path, {"metric": ["time"]}).accepted == ()
+
+
+@pytest.mark.parametrize("column", ["accepted", " accepted"])
+def test_a_column_of_the_users_accepts_nothing(column, write):
+    rows = pd.read_csv(FORMAT_1).assign(**{column: True})
+    for source in (rows, write(rows.to_csv(index=False))):
+        assert read_history(source, {"metric": ["time"]}).accepted == ()
+
+
+def test_builds_are_accepted_across_files_and_without_workloads(tmp_path):
+    scores = bp.read(pd.DataFrame({"ms": [2.0]}))
+    for name in "abc":
+        record(tmp_path / f"{name}.csv", [scores], name, accept=name == "b")
+    history = read_history(tmp_path, {})
+    assert (history.accepted, history.values.shape) == (("b",), (1, 3, 1))
 
 
 def test_a_project_starts_with_nothing(write, tmp_path):
@@ -96,7 +139,9 @@ def test_a_full_disk_changes_nothing(write, monkeypatch):
     ("content", "words"),
     [
         ("build,ms\n1,2\n", "not a history that --record wrote"),
-        (FORMAT_1.read_text().replace("benchpost-1", "benchpost-2"), "Upgrade"),
+        (FORMAT_1.read_text().replace("benchpost-1", "benchpost-3"), "Upgrade"),
+        (FORMAT_2.read_text().replace("benchpost-2", "benchpost-1"), "line 6: this is not a row"),
+        (FORMAT_2.read_text().replace("benchpost-2,3,", "benchpost-2,,"), "line 9: this is not"),
         (FORMAT_1.read_text().replace(",time,", ",ms,"), "same unit"),
     ],
 )
@@ -108,6 +153,6 @@ def test_other_files_are_left_alone(write, content, words):
 
 def test_neither_the_data_nor_an_output_can_be_the_history(write, tmp_path):
     data, path = write(TIMES), tmp_path / "h.md"
-    assert "being gated" in run("gate", data, "--margin", "5%", "--record", data).err
+    assert "not a history" in run("gate", data, "--margin", "5%", "--record", data).err
     assert "one file" in run("gate", data, "--margin", "5%", "--record", path, "--output", path).err
     assert (data.read_text(), path.exists()) == (TIMES, False)

@@ -14,7 +14,12 @@ from tests.engines.cases import GAPS, dense_of, table
 from tests.engines.monte_carlo import assert_meets_the_standards
 from tests.support import analytic, prose
 
-KNOWN = (bp.Algorithm(bp.Prior("Normal", sigma=1)), bp.Workload(scale=0.3), bp.Hardware(scale=0.2))
+KNOWN = bp.Model(
+    bp.Algorithm(bp.Prior("Normal", sigma=1)),
+    bp.Workload(scale=0.3),
+    bp.Hardware(scale=0.2),
+    without="cell",
+).terms
 
 
 def bends(cells):
@@ -106,7 +111,9 @@ def test_a_subclass_of_a_term_counts_as_that_term():
     class Kernel(bp.Workload):
         pass
 
-    own, plain = (bp.Model(kind(scale=0.3), bp.Hardware()) for kind in (Kernel, bp.Workload))
+    own, plain = (
+        bp.Model(kind(scale=0.3), bp.Hardware(), without="cell") for kind in (Kernel, bp.Workload)
+    )
     assert own.to_toml() == plain.to_toml()
     found = (analytic(table(6, 3), model=one, **GAPS).to_dict() for one in (own, plain))
     assert next(found) == next(found)

@@ -62,6 +62,14 @@ def test_impossible_parameters_are_refused(name, params):
         (lambda: bp.Model(bp.Workload(descriptors="n"), bp.Hardware(descriptors="n")), '"n" twice'),
         (lambda: bp.Model(bp.Workload(descriptors=["algorithm"])), "cannot be called"),
         (lambda: bp.Model("workload"), "made of terms"),
+        (lambda: bp.Model(without="hardwear"), 'Did you mean "hardware"'),
+        (lambda: bp.Model(without=["algorithm"]), '"workload", "hardware" and "cell"'),
+        (lambda: bp.Model(without=bp.Hardware()), "without must be a name"),
+        (lambda: bp.Model(bp.Hardware(), without="hardware"), 'both declares "hardware"'),
+        (
+            lambda: bp.Model(bp.Interaction("hardware", "workload"), without="cell"),
+            'both declares "cell"',
+        ),
     ],
 )
 def test_a_term_that_makes_no_sense_is_refused(declare, message):
@@ -116,6 +124,7 @@ def test_a_model_survives_pickling_and_its_own_repr():
     model = bp.Model(
         bp.Workload(scale=Prior("HalfStudentT", nu=3), descriptors={"size": 12}),
         bp.Interaction("workload", "hardware", scale=0.1),
+        without="hardware",
     )
     assert pickle.loads(pickle.dumps(model)) == model
     assert eval(repr(model), {name: getattr(bp, name) for name in bp.__all__}) == model

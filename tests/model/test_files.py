@@ -69,6 +69,10 @@ def test_a_file_declares_what_the_same_python_does(write):
         ("[workload", ["not valid TOML", "end of document"]),
         ("format = 99\n[workload]", ["format 99", "Upgrade"]),
         ("", ["declares nothing"]),
+        ('without = ["cell"]\n[workload]', ["format = 2"]),
+        ('format = 2\nwithout = ["hardwear"]', ['Did you mean "hardware"']),
+        ('format = 2\nwithout = "hardware"\n[hardware]', ["both declares"]),
+        ("format = 2\nwithout = 3", ["without must be"]),
     ],
 )
 def test_a_faulty_file_is_named_with_the_fault_and_the_choices(write, text, parts):
@@ -89,6 +93,45 @@ def test_every_ready_model_loads_by_name_from_any_folder(path, tmp_path, monkeyp
     assert bp.Model.load(path.stem) == bp.Model.from_toml(path.read_text(encoding="utf-8"))
 
 
+CELL = '[[interaction]]\nfactors = ["hardware", "workload"]\n'
+
+
+@pytest.mark.parametrize("start", ["", "format = 1\n"])
+@pytest.mark.parametrize(
+    ("text", "without"),
+    [
+        ("[algorithm]", ("workload", "hardware", "cell")),
+        ("[noise]\nfolds = 5", ("workload", "hardware", "cell")),
+        ('[[group]]\ncolumn = "family"', ("workload", "hardware", "cell")),
+        ('[workload]\n[[smooth]]\ncolumn = "size"', ("hardware", "cell")),
+        ("[workload]\n" + CELL, ("hardware",)),
+        ("[workload]\n[hardware]\n" + CELL, ()),
+        ('[[smooth]]\ncolumn = "size"\n[likelihood]\n[learned]', ()),
+        ('[[basis]]\nname = "own"\ncolumns = ["size"]', ()),
+    ],
+)
+def test_format_1_leaves_out_what_it_does_not_list_and_format_2_does_not(start, text, without):
+    model = bp.Model.from_toml(start + text)
+    assert model.without == without
+    assert model.to_toml().startswith("format = 2\n")
+    assert bp.Model.from_toml(model.to_toml()) == model
+    assert bp.Model.from_toml("format = 2\n" + text).without == ()
+
+
+@pytest.mark.parametrize(
+    ("name", "term"),
+    [
+        ("cross-validation", bp.Noise(folds=10)),
+        ("independent", bp.LearnedPrior(unlike=1)),
+        ("nested", bp.Group("family")),
+        ("pass-fail", bp.Likelihood("binomial")),
+        ("robust", bp.Likelihood("student-t", nu=4)),
+    ],
+)
+def test_a_ready_model_is_the_default_and_one_term(name, term):
+    assert set(bp.Model.load(name).terms) == {*bp.Model().terms, term}
+
+
 def test_the_hierarchical_model_is_the_default():
     assert bp.Model.load("hierarchical") == bp.Model()
 
@@ -99,4 +142,5 @@ def test_the_linear_gaussian_model_has_three_unit_normal_latents():
         bp.Algorithm(unit),
         bp.Workload(scale=0, descriptors=["shape"], descriptor_prior=unit),
         bp.Hardware(scale=0, descriptors=["affinity"], descriptor_prior=unit),
+        without="cell",
     )

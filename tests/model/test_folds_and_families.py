@@ -60,7 +60,11 @@ def test_pastes_agrees_with_lme4(shared):
         assert report["scales"][term]["lower"] < variance**0.5 < report["scales"][term]["upper"]
     wide = bp.Algorithm(bp.Prior("Normal", sigma=1e4))
     at_reml = bp.Model(
-        wide, bp.Workload(scale=8.434**0.5), bp.Group("batch", 1.657**0.5), bp.Noise(0.678**0.5)
+        wide,
+        bp.Workload(scale=8.434**0.5),
+        bp.Group("batch", 1.657**0.5),
+        bp.Noise(0.678**0.5),
+        without=["hardware", "cell"],
     )
     found = analytic(shared("data/lme4_pastes.csv"), model=at_reml, **options)["algorithm"]
     assert (found["mean"], found["sd"]) == pytest.approx((60.053, 0.677), abs=1e-3)
@@ -102,7 +106,11 @@ def test_a_shift_at_known_scales_is_the_refits():
     table = pd.DataFrame(
         {"workload": range(6), "gap": [5, 5.1, 4.9, 5.2, 5, 5.6], "se": [0.1, 0.2] * 3}
     )
-    model = bp.Model(bp.Algorithm(bp.Prior("Normal", sigma=9)), bp.Workload(scale=0.2))
+    model = bp.Model(
+        bp.Algorithm(bp.Prior("Normal", sigma=9)),
+        bp.Workload(scale=0.2),
+        without=["hardware", "cell"],
+    )
     whole, part = analytic(table, model=model), analytic(table[:5], model=model)
     assert whole["influence"][0] == {
         "workload": "5",

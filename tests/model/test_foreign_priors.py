@@ -34,7 +34,7 @@ def test_a_prior_keeps_its_quantiles_and_sd(given, expected):
     assert_allclose(expected.cdf(density(prior).ppf(SHARES)), SHARES, atol=1e-3)
     assert prior_sd(prior) == pytest.approx(expected.std(), rel=5e-3)
     assert_allclose(density(prior).support(), expected.support(), atol=1e-5)
-    model = bp.Model(bp.Algorithm(prior))
+    model = bp.Model(bp.Algorithm(prior), without=["workload", "hardware", "cell"])
     assert bp.Model.from_toml(model.to_toml()) == model
 
 
@@ -94,7 +94,9 @@ def test_a_tabulated_scale_prior_gives_the_named_ones_posterior_from_both_engine
 
 
 def test_a_statement_is_read_on_the_gaps_scale():
-    model = bp.Model(bp.Algorithm(bp.Prior.within("10%")), bp.Workload())
+    model = bp.Model(
+        bp.Algorithm(bp.Prior.within("10%")), bp.Workload(), without=["hardware", "cell"]
+    )
     assert bp.Model.from_toml(model.to_toml()) == model
     a, b = [40, 50, 60], [41, 52, 60]
     times = analytic(two(a, b, "workload", "seconds"), model=model)
@@ -109,7 +111,9 @@ def test_a_statement_on_a_scale_bounds_it_from_above():
 
 
 def test_a_prior_in_the_wrong_units_is_noticed():
-    model = bp.Model(bp.Workload(scale=bp.Prior("HalfNormal", sigma=0.002)), bp.Hardware())
+    model = bp.Model(
+        bp.Workload(scale=bp.Prior("HalfNormal", sigma=0.002)), bp.Hardware(), without="cell"
+    )
     assert "prior-conflict" in codes(analytic(grid(12, 3, 4, scales=(0.2, 0.1, 0)), model=model))
     assert "prior-conflict" not in codes(analytic(grid(12, 3, 4)))
 
@@ -123,6 +127,9 @@ def test_an_earlier_fit_lends_its_scales_but_not_its_algorithm():
 
 
 def test_a_printed_model_has_its_equation_and_priors():
-    model = bp.Model(bp.Workload(descriptors={"size": 12}, scale=bp.Prior("HalfNormal", sigma=2)))
+    model = bp.Model(
+        bp.Workload(descriptors={"size": 12}, scale=bp.Prior("HalfNormal", sigma=2)),
+        without=["hardware", "cell"],
+    )
     assert "gap = algorithm + slope × (size − 12) + workload + noise" in prose(model)
     assert "sigma ~ HalfNormal(sigma=2)" in prose(model)

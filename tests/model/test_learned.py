@@ -143,7 +143,7 @@ def test_twins_get_a_caveat_beside_the_claim():
     report = analytic(pd.concat([first, twin]))
     assert "scores typically differ by" in caveat(report, "similar-machines")
     assert report["verdict"] == "worse"
-    assert "These machines are nearly twins" in prose(report)
+    assert "Bear in mind. The machines are nearly twins" in prose(report)
     slower = twin.assign(seconds=3 * twin["seconds"])
     assert "almost the same" in caveat(analytic(pd.concat([first, slower])), "similar-machines")
     assert "similar-machines" not in codes(analytic(grid(20, 2, gap=0.5)))

@@ -57,7 +57,12 @@ def test_the_estimate_follows_the_plain_mean_as_a_noisy_gap_grows(given, command
 def test_declared_scales_with_standard_errors_weigh_by_precision_and_say_so():
     se = np.repeat([0.1, 3], 6)
     frame = pd.DataFrame({"workload": range(12), "gap": np.repeat([0, 4], 6), "se": se})
-    report = analytic(frame, model=bp.Model(bp.Workload(scale=bp.Prior("HalfNormal", sigma=1))))
+    report = analytic(
+        frame,
+        model=bp.Model(
+            bp.Workload(scale=bp.Prior("HalfNormal", sigma=1)), without=["hardware", "cell"]
+        ),
+    )
     assert report["algorithm"]["mean"] < 0.2
     assert "noise-follows-gap" in codes(report)
 
@@ -103,13 +108,40 @@ def test_a_lucky_seed_does_not_make_a_winner(unit):
     assert winners <= 5
 
 
+@pytest.mark.parametrize("machines", [1, 3, 6])
+def test_a_seed_that_was_scored_on_several_machines_counts_once(machines):
+    """The reference is Student's interval for the seeds' means, which is exact here."""
+    rng, ratios = np.random.default_rng(0), []
+    side, seed, at, machine = np.indices((2, 3, 6, machines)).reshape(4, -1)
+    for _ in range(7):
+        score = 3.0 * at + rng.normal(0, 1, (2, 3))[side, seed] + rng.normal(0, 0.05, len(at))
+        rows = {
+            "method": side,
+            "seed": seed,
+            "workload": at,
+            "hardware": machine,
+            "accuracy": score,
+        }
+        means = pd.DataFrame(rows).groupby(["method", "seed"])["accuracy"].mean()
+        exact = np.ptp(stats.ttest_ind(means[1], means[0]).confidence_interval())
+        report = analytic(pd.DataFrame(rows))
+        ratios.append(
+            [(report[k]["upper"] - report[k]["lower"]) / exact for k in ("headline", "local")]
+        )
+    # The prior asks for a little more than Student does, and the algorithm's prior gives some back.
+    assert np.median(ratios, axis=0) == pytest.approx([1.1, 1.05], abs=0.12)
+
+
 def test_replicates_that_share_only_a_number_lose_little_to_a_run_effect():
+    def widths(report):
+        return [report[key]["upper"] - report[key]["lower"] for key in ("headline", "local")]
+
     tables = [grid(8, 2, 4, seed=seed) for seed in range(30)]
     numbered, plain = (
-        np.array([analytic(one.drop(columns=gone))["headline"]["sd"] for one in tables])
+        np.array([widths(analytic(one.drop(columns=gone))) for one in tables])
         for gone in ([], ["replicate"])
     )
-    assert np.median(numbered / plain) < 1.05
+    assert (np.median(numbered / plain, axis=0) < [1.15, 1.01]).all()
 
 
 def test_items_cannot_agree_better_than_their_standard_errors():

@@ -38,7 +38,9 @@ def test_a_spline_is_the_natural_cubic_through_its_knots():
 def test_at_known_scales_the_curve_is_a_smoothing_spline():
     frame, scale = curve(falling, noise=0.1), 0.2
     wide = bp.Algorithm(bp.Prior("Normal", mu=0, sigma=1e3))
-    fit = bp.Model(wide, bp.Workload(scale=0), bp.Smooth("size", scale=scale)).fit(frame, **OPTIONS)
+    fit = bp.Model(
+        wide, bp.Workload(scale=0), bp.Smooth("size", scale=scale), without=["hardware", "cell"]
+    ).fit(frame, **OPTIONS)
     # `scale` is the root mean square of what a straight line leaves of the prior's curves.
     t = np.linspace(0, 1, len(SIZES))
     line = np.c_[np.ones_like(t), t]
@@ -154,6 +156,6 @@ def test_ligers_kernel_leads_with_its_crossover_and_never_with_an_extrapolation(
     fit = bp.compare(shared("data/liger.csv"), smooth="size", **options)
     assert 1024 < fit.crossover()["mean"].item() < 2048  # the measured gaps change sign there
     assert "It depends on the size." in prose(fit)
-    model = bp.Model(bp.Workload(descriptors=["size"]), bp.Hardware())
+    model = bp.Model(bp.Workload(descriptors=["size"]), bp.Hardware(), without="cell")
     lead = str(model.fit(shared("data/liger.csv"), **options)).split("\n\n")[1]
     assert lead.startswith("It depends on the workload.")

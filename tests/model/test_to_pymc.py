@@ -20,6 +20,7 @@ MODEL = bp.Model(
     bp.Algorithm(bp.Prior("Normal", mu=0.2, sigma=1)),
     bp.Workload(scale=bp.Prior("HalfNormal", sigma=0.5)),
     bp.Hardware(scale=0.1),
+    without="cell",
 )
 QUIET = {"random_seed": 0, "progressbar": False}
 
@@ -94,7 +95,10 @@ def test_both_forms_have_the_dense_density(uncompiled):
 
 def test_forward_sampling_gives_the_declared_priors(uncompiled):
     model = bp.Model(
-        MODEL.terms[0], bp.Workload(scale=0.4), bp.Hardware(scale=stats.chi(3, 0, 0.1))
+        MODEL.terms[0],
+        bp.Workload(scale=0.4),
+        bp.Hardware(scale=stats.chi(3, 0, 0.1)),
+        without="cell",
     )
     prior = prior_of(model.to_pymc(FRAME, **GAPS))
     assert_drawn_from(prior["algorithm"], stats.norm(0.2, 1))
@@ -109,7 +113,12 @@ def test_forward_sampling_gives_the_declared_priors(uncompiled):
 
 def test_heavy_tails_are_drawn_as_declared(uncompiled):
     algorithm = bp.Algorithm(bp.Prior("Laplace", mu=0, b=1))
-    model = bp.Model(algorithm, bp.Workload(scale=0.4), bp.Likelihood("student-t", nu=3))
+    model = bp.Model(
+        algorithm,
+        bp.Workload(scale=0.4),
+        bp.Likelihood("student-t", nu=3),
+        without=["hardware", "cell"],
+    )
     prior = prior_of(model.to_pymc(FRAME, **GAPS), 1000)
     assert_drawn_from(prior["algorithm"], stats.laplace())
     assert_drawn_from(prior["workload_effect"], stats.t(3, 0, 0.4))
@@ -229,7 +238,7 @@ def test_a_term_and_a_likelihood_of_ones_own_reach_the_report(tmp_path):
 @pytest.mark.parametrize("form", ["generative", "collapsed"])
 @pytest.mark.slow
 def test_a_model_with_other_priors_or_data_is_refused(form):
-    other = bp.Model(*MODEL.terms[:2], bp.Hardware(scale=0.2))
+    other = bp.Model(*MODEL.terms[:2], bp.Hardware(scale=0.2), without="cell")
     for model, frame in (
         (other, FRAME),
         (MODEL, table(6, 3, seed=1, missing=0.1)),

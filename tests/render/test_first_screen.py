@@ -43,7 +43,10 @@ def test_a_claim_names_its_reference_point_and_is_never_an_extrapolation():
     )
     frame["seconds"] *= np.where(frame["method"] == "B", np.exp(2 - 0.1 * frame["size"]), 1)
     inside, outside = (
-        analytic(frame, model=bp.Model(bp.Workload(descriptors={"size": at}), bp.Hardware()))
+        analytic(
+            frame,
+            model=bp.Model(bp.Workload(descriptors={"size": at}), bp.Hardware(), without="cell"),
+        )
         for at in (25, 0)
     )
     assert re.match(r"On m0: better\. B is 1\.6\d*× faster than A at size = 25", lead(inside))
@@ -59,18 +62,17 @@ def doubtful(tmp_path):
     return tmp_path / "times.csv"
 
 
-def test_three_caveats_show_and_the_rest_are_named(doubtful):
+def test_three_footnotes_show_and_the_rest_are_named(doubtful):
     report = analytic(doubtful, draws=50)
     assert len(codes(report)) > 4
     shown = [one["code"] for one in report["caveats"] if one["message"] in prose(report)]
-    assert sorted(shown) == ["failed-runs", "option-unused", "unpaired-cells"]
+    assert shown[:2] == ["uneven-failures", "unpaired-cells"]
+    assert len(shown) == 2 + 3
     assert [code for code in codes(report) if code not in prose(report) + " ".join(shown)] == []
     whole = prose(command(f"compare {doubtful} --engine analytic --draws 50 --all-caveats").out)
     assert [one for one in report["caveats"] if one["message"] not in whole] == []
     for page in (report.to_markdown(), report._repr_html_()):
-        assert (
-            page.index("<details>") < page.index("With only 2 machines") < page.index("</details>")
-        )
+        assert page.index("<details>") < page.index("One run a cell") < page.index("</details>")
 
 
 def test_latex_has_labels_and_no_advice_about_flags(doubtful):

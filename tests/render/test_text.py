@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import benchpost as bp
-from benchpost.estimate import Estimate
+from benchpost.basics.estimate import Estimate
 from benchpost.render.figures import alike, percent, significant
 from benchpost.render.phrases import Voice
 from tests.support import analytic, grid, prose

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,7 +14,7 @@ import pandas as pd
 import pytest
 
 import benchpost as bp
-from benchpost.amounts import as_seconds
+from benchpost.basics.amounts import as_seconds
 from tests.support import ROOT, codes, run
 
 FILES = ROOT / "tests" / "reading" / "formats" / "timing" / "files"
@@ -81,10 +82,13 @@ def test_it_reads_what_a_command_writes(then, read):
     assert bp.measure(pair(1.3, then=then), margin="5%", read=read)["verdict"] == "regression"
 
 
+ROUGH = ["tool-failed", "lines-unread"]
+
+
 @pytest.mark.parametrize("name", ["pytest_raw.json", "google_repetitions.json", "go_rough.txt"])
 def test_a_tools_own_output_is_recognised(name):
     command = ["cat", FILES / name]
-    assert bp.measure({"old": command, "new": command}, margin="5%")["workloads"][1:]
+    assert bp.measure(dict.fromkeys("ab", command), margin="5%", allow=ROUGH)["workloads"][1:]
 
 
 @pytest.mark.parametrize("line", ["echo done", "seq 5", "printf 'name,size\\na,1\\n'", "ls -l /"])
@@ -169,10 +173,13 @@ def test_a_failure_keeps_what_was_measured():
 
 
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, -15)])
-def test_a_signal_ends_the_whole_group_and_keeps_what_was_measured(number, code, tmp_path):
+@pytest.mark.parametrize("wrap", ["", "timeout 600"])
+def test_a_signal_ends_every_process_and_keeps_what_was_measured(number, code, wrap, tmp_path):
+    if wrap and not shutil.which("timeout"):
+        pytest.skip("timeout is not installed")
     os.mkfifo("alive")
     # Its third run leaves a grandchild, which holds the pipe open for as long as it lives.
-    hangs = "echo >> n; if [ $(wc -l < n) = 3 ]; then sleep 600 > alive & wait; fi"
+    hangs = f"echo >> n; if [ $(wc -l < n) = 3 ]; then {wrap} sleep 600 > alive & wait; fi"
     arguments = ["measure", "old=true", f"new={hangs}", "--margin=5%", "--inconclusive=pass"]
     with subprocess.Popen(
         [sys.executable, "-m", "benchpost", *arguments],

@@ -10,7 +10,7 @@ A call takes the variances of cells, blocks and the outer factor, of shape (poin
 import numpy as np
 from scipy import sparse
 
-from benchpost.arrays import Floats, Ints, indicators
+from benchpost.basics.arrays import Floats, Ints, indicators
 from benchpost.model.grouped import weighted_sums, whitened
 
 _CHUNK = 1 << 19

@@ -7,7 +7,7 @@ by Woodbury's identity, and then the levels, under a flat prior.
 import numpy as np
 from scipy import linalg
 
-from benchpost.arrays import Floats, indicators
+from benchpost.basics.arrays import Floats, indicators
 from benchpost.engines.analytic.solver import Information, Solver, cholesky
 from benchpost.engines.rotation import MAX_COLUMNS, TooLargeError
 from benchpost.model.problem import Problem

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchpost.arrays import Floats, qr_upper
+from benchpost.basics.arrays import Floats, qr_upper
 from benchpost.engines.analytic.covariance import Tiers
 from benchpost.engines.arrangement import Arranged
 from benchpost.model.problem import Problem

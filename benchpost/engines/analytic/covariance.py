@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from benchpost.arrays import Floats, Ints, indicators, qr_upper
+from benchpost.basics.arrays import Floats, Ints, indicators, qr_upper
 from benchpost.engines.arrangement import Arranged
 from benchpost.model.grouped import Rows, pieces, root_of, weighted_sums, whitened
 from benchpost.model.problem import Problem

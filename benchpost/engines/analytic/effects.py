@@ -1,15 +1,17 @@
 """The exchangeable effects, which both engines integrate out, recovered at given scales."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from benchpost.arrays import Floats, indicators
+from benchpost.basics.arrays import Floats
 from benchpost.engines.analytic.covariance import Covariance
 from benchpost.engines.arrangement import Arranged
 from benchpost.engines.posterior import Posterior
 from benchpost.model.likelihoods import HeavyTails
 from benchpost.model.problem import Problem
+from benchpost.model.weighting import OwnNoise
 
 _CHUNK = 1 << 20
 
@@ -85,12 +87,22 @@ def draw_effects(
         effects = prior_effects(problem, scales, factors, rng)
         rest = scales * ~np.isin(np.arange(len(problem.factors)), factors)
         residuals -= scatter(problem, rest, rng)
-        residuals -= sum(effects[k][problem.codes(k)] for k in factors)
+        residuals -= sum(problem.design(k) @ effects[k] for k in factors)
         solved = covariance.solve(residuals)
         for k in factors:
-            pull = indicators(problem.codes(k)).T @ solved
+            pull = problem.design(k).T @ solved
             parts[k].append(effects[k] + scales[:, k] ** 2 * pull)
     return {k: np.concatenate(part, axis=1) for k, part in parts.items()}
+
+
+def draw_own_effects(
+    own: OwnNoise, draws: Posterior, factors: list[int], rng: np.random.Generator
+) -> dict[int, Floats]:
+    """As `draw_effects`, with each cell's own noise. Each effect includes its part of the slope."""
+    draws = replace(draws, scales=own.with_slope(draws.scales))
+    found = draw_effects(own.problem, draws, [*factors, own.slope], rng)
+    slope = found.pop(own.slope)
+    return {k: one + np.outer(own.parts.get(k, 0.0), slope) for k, one in found.items()}
 
 
 def log_likelihood(problem: Problem, draws: Posterior) -> Floats:

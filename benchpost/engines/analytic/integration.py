@@ -9,14 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
+from benchpost.basics.errors import InputError
 from benchpost.engines.analytic.by_method import MethodSolver
 from benchpost.engines.analytic.proposal import BATCHES, Proposal, laplace
 from benchpost.engines.analytic.solver import BlockSolver, Conditional, Solver
 from benchpost.engines.diagnostics import MAX_INTEGRATION_ERROR
 from benchpost.engines.posterior import Posterior, Rest
 from benchpost.engines.rotation import TooLargeError, as_rows
-from benchpost.errors import InputError
 from benchpost.model.estimands import Estimand
 from benchpost.model.problem import Problem
 from benchpost.model.scale_prior import ScalePrior

@@ -10,7 +10,7 @@ from functools import reduce
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
 
 Blocks = Callable[[Floats], tuple[Floats, Floats]]
 NODES = 8

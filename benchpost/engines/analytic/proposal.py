@@ -9,7 +9,7 @@ import numpy as np
 from scipy import interpolate, special
 from scipy.stats import qmc
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
 
 BATCHES = 8
 # Tails heavier than the straightened density's keep the weights bounded.

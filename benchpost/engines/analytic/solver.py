@@ -16,7 +16,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
-from benchpost.arrays import Floats, qr_upper
+from benchpost.basics.arrays import Floats, qr_upper
 from benchpost.engines.analytic.blocks import EqualBlocks, LoadedRows, WeightedBlocks, exact_blocks
 from benchpost.engines.analytic.interpolation import NODES, Blocks, Interpolated
 from benchpost.engines.arrangement import Arranged

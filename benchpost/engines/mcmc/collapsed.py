@@ -15,7 +15,7 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
 from benchpost.engines.arrangement import Arranged
 from benchpost.engines.mcmc import kernel, priors
 from benchpost.engines.mcmc.marginal import ARRAYS, Marginal, kernel_arrays, without_weights

@@ -9,8 +9,9 @@ import pytensor
 from pytensor.graph.basic import clone_get_equiv
 from pytensor.graph.traversal import ancestors
 
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import listing
 from benchpost.engines.mcmc.forms import build_model, engine_model
-from benchpost.errors import InputError, listing
 from benchpost.model.effects import scale_name
 from benchpost.model.resolve import Resolved
 

@@ -2,11 +2,11 @@
 
 import pymc as pm
 
+from benchpost.basics.errors import InputError
 from benchpost.engines.mcmc.collapsed import build_collapsed
 from benchpost.engines.mcmc.explicit import build_explicit
 from benchpost.engines.mcmc.generative import build_generative
 from benchpost.engines.rotation import as_rows
-from benchpost.errors import InputError
 from benchpost.model.likelihoods import PassFail
 from benchpost.model.problem import Problem
 from benchpost.model.resolve import Resolved

@@ -15,7 +15,7 @@ import pymc as pm
 import pytensor.tensor as pt
 from scipy import sparse
 
-from benchpost.arrays import Floats, Ints, indicators
+from benchpost.basics.arrays import Floats, Ints, indicators
 from benchpost.engines.mcmc import priors
 from benchpost.model.likelihoods import HeavyTails
 from benchpost.model.priors import Prior

@@ -12,7 +12,7 @@ that of the coefficients' moments. Only their corner of M is formed: the trace f
 import numba
 import numpy as np
 
-from benchpost.arrays import Floats, Ints
+from benchpost.basics.arrays import Floats, Ints
 
 # The first fit waits for this file to compile. So helpers get no Python wrapper, and few kinds of
 # array operation are used, since Numba compiles each kind separately.

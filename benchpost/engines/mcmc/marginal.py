@@ -11,7 +11,7 @@ from pytensor.graph import Apply, Op
 from pytensor.link.numba.dispatch.basic import register_funcify_default_op_cache_key
 from scipy import sparse
 
-from benchpost.arrays import Floats, Ints, qr_upper
+from benchpost.basics.arrays import Floats, Ints, qr_upper
 from benchpost.engines.arrangement import Arranged
 from benchpost.engines.mcmc import kernel
 from benchpost.engines.rotation import Rotated

@@ -15,14 +15,14 @@ from pymc.initial_point import make_initial_point_fn
 from pymc.pytensorf import compile as compile_graph
 from pymc.pytensorf import rewrite_pregrad
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
+from benchpost.basics.errors import InputError
 from benchpost.engines.mcmc import collapsed
 from benchpost.engines.mcmc.extension import Extension, dims_of
 from benchpost.engines.mcmc.forms import engine_model
 from benchpost.engines.posterior import Posterior
 from benchpost.engines.rotation import as_rows
 from benchpost.engines.sampler import Sampler
-from benchpost.errors import InputError
 from benchpost.model.effects import scale_name
 from benchpost.model.problem import Problem
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from benchpost.arrays import Floats, indicators, root_mean_square
+from benchpost.basics.arrays import Floats, indicators, root_mean_square
 from benchpost.engines.analytic.covariance import Covariance
 from benchpost.engines.analytic.effects import effect_sds
 from benchpost.engines.arrangement import Arranged
@@ -55,5 +55,6 @@ def stand_in(problem: Arranged) -> StandIn:
             new[k] = np.sqrt(np.mean(weight * part**2) + np.mean(sds[k] ** 2))
         pseudo = fitted + residual * np.minimum(weight, 1)
         # Few levels would drive a scale to zero, where the posterior has no mass.
-        scales[problem.unknown] = np.maximum(new, 0.02 * problem.spread)[problem.unknown]
+        free = [k for k in problem.unknown if not problem.factors[k].luck]
+        scales[free] = np.maximum(new, 0.02 * problem.spread)[free]
     return StandIn(replace(problem, gaps=pseudo), offsets, scales)

@@ -6,9 +6,9 @@ scales that all methods shared would overstate one interval and understate the o
 
 from dataclasses import dataclass, field
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
 from benchpost.caveats import Caveat
-from benchpost.engines.fitting import analyse
+from benchpost.engines.fitting import Analysis, analyse
 from benchpost.engines.sampler import Sampler
 from benchpost.measuring.board import Board
 from benchpost.measuring.contrasts import contrast_gaps
@@ -23,7 +23,7 @@ from benchpost.questions.compare.verdict import Question
 
 @dataclass
 class Gains:
-    """`found` keeps each named contrast's comparison, for the disclosures and the caveats."""
+    """`found` keeps each sampled contrast's comparison, and `fits` every one's posterior."""
 
     declaration: Declaration
     board: Board
@@ -33,9 +33,10 @@ class Gains:
     interval: float
     equivalence: float | str | None
     found: dict[str, Comparison] = field(default_factory=dict)
+    fits: dict[str, dict[str, Analysis]] = field(default_factory=dict)
 
-    def of(self, weights: Floats | None, aliased_with: list[str], name: str = "") -> Gain:
-        """A contrast without a `name` is a breakdown, which needs no sampler."""
+    def of(self, weights: Floats | None, aliased_with: list[str], name: str, kind: str) -> Gain:
+        """`kind` is `change`, `interaction` or `conditional`. The last needs no sampler."""
         needs, board = needs_of(self.declaration), self.board
         gaps = None if weights is None else contrast_gaps(board, weights, needs, self.run_noise)
         if gaps is None:
@@ -44,11 +45,12 @@ class Gains:
                 status="not-identified", aliased_with=aliased_with, verdict="not-identified"
             )
         resolved = resolve(self.declaration, gaps)
-        sampled = name or resolved.problem.no_closed_form
+        sampled = kind != "conditional" or resolved.problem.no_closed_form
         analysis = analyse(resolved, self.engine if sampled else "analytic", self.sampler)
         question = Question.of(gaps, self.interval, self.equivalence)
-        one = summarise(Breakdown(analysis), question, brief=True)
-        if name:
+        one = summarise(Breakdown(analysis), question, places=kind == "change", advice=False)
+        self.fits.setdefault(kind, {})[name] = analysis
+        if kind != "conditional":
             self.found[name] = one
         measured = one.design.claim_name == "headline"
         claim = one.headline if measured else one.claim
@@ -65,6 +67,13 @@ class Gains:
             contraction=one.algorithm.contraction,
             diagnostics=one.diagnostics,
             cross_check=one.cross_check,
+            headline=one.headline,
+            headline_verdict=one.headline_verdict,
+            local=one.local,
+            local_verdict=one.local_verdict,
+            observed_wins=one.observed_wins,
+            wins=one.wins,
+            by=one.by,
         )
 
     def caveats(self) -> list[Caveat]:
@@ -76,9 +85,9 @@ class Gains:
                 if caveat.code != "noise-unmeasured" or one.design.claim_name == "headline":
                     about.setdefault(caveat.code, {})[name] = caveat
         merged = []
-        for code, each in about.items():
+        for each in about.values():
             (name, first), *others = each.items()
             same = len(each) == len(self.found) and all(c == first for _, c in others)
             more = f", and likewise {len(others)} more" * bool(others)
-            merged.append(first if same else Caveat(code, f"For {name}{more}: {first.message}"))
+            merged.append(first if same else first.about(f"For {name}{more}"))
         return merged

@@ -1,7 +1,7 @@
 """What a design in the ingredients cannot separate."""
 
+from benchpost.basics.wording import count_of, listing
 from benchpost.caveats import Caveat
-from benchpost.errors import count_of, listing
 from benchpost.model.ingredients import Recipe, Recipes
 from benchpost.questions.ablate.result import Effect
 

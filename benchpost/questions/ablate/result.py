@@ -1,14 +1,19 @@
 """What an ablation finds."""
 
+from dataclasses import field
+
+from benchpost.basics.estimate import Estimate, FullEstimate
 from benchpost.engines.cross_check import CrossCheck
-from benchpost.estimate import FullEstimate
-from benchpost.questions.compare.result import FitDiagnostics
+from benchpost.questions.compare.result import FitDiagnostics, LevelGap, Wins
 from benchpost.questions.describe import FittedLatent
 from benchpost.questions.result import Findings, Record
 
 
 class Gain(Record, kw_only=True):
-    """One contrast of the methods. Where none can be measured, it has no figures."""
+    """One contrast of the methods. Where none can be measured, it has no figures.
+
+    The figures are those of the widest claim. The narrower ones are as in a comparison.
+    """
 
     status: str
     aliased_with: list[str]
@@ -21,6 +26,13 @@ class Gain(Record, kw_only=True):
     contraction: float | None = None
     diagnostics: FitDiagnostics | None = None
     cross_check: CrossCheck | None = None
+    headline: Estimate | None = None
+    headline_verdict: str | None = None
+    local: FullEstimate | None = None
+    local_verdict: str | None = None
+    observed_wins: Wins | None = None
+    wins: Wins | None = None
+    by: dict[str, list[LevelGap]] = field(default_factory=dict)
 
     @property
     def estimate(self) -> FullEstimate | None:
@@ -64,10 +76,11 @@ class IngredientDesign(Record):
     runs: list[dict[str, str]]
 
 
-class Ablation(Findings):
+class Ablated(Findings):
     """`claim` names the estimate of a comparison that the figures stand for.
 
-    The ingredients are `interacting` if the clear interactions are more than chance explains.
+    The ingredients are `interacting` if the clear interactions are more than chance explains. The
+    effects are shown on every level of the columns that are `listed`.
     """
 
     kind = "ablate"
@@ -87,3 +100,4 @@ class Ablation(Findings):
     inventory: list[FittedLatent]
     design: IngredientDesign
     withheld_by: list[str]
+    listed: list[str]

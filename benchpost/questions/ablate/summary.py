@@ -2,23 +2,27 @@
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
-import numpy as np
 import pandas as pd
 from scipy import special, stats
 
+from benchpost.basics.errors import InputError, check_choice
+from benchpost.basics.estimate import Estimate
+from benchpost.basics.wording import count_of, quote
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, check_choice, count_of, quote
 from benchpost.measuring.pair import Pair
 from benchpost.model.ingredients import Change, Recipes
 from benchpost.questions.ablate.gains import Gains
 from benchpost.questions.ablate.limits import bundles, design_caveats, parting_runs
-from benchpost.questions.ablate.result import Ablation, Effect, IngredientDesign, JointGain
+from benchpost.questions.ablate.result import Ablated, Effect, IngredientDesign, JointGain
 from benchpost.questions.result import describe_scores
 from benchpost.reading.roles.ingredients import set_aside
 from benchpost.reading.scores import column_of, source_name
 
 MAX_EFFECTS = 30
+_CLEAR = "better", "worse"
 _Changes = Sequence[tuple[int, str]]
 
 
@@ -55,9 +59,11 @@ def recipes_of(field: Pair, names: Sequence[str], baseline: str | None) -> Recip
     return recipes
 
 
-def summarise_ablation(recipes: Recipes, gains: Gains) -> Ablation:
+def summarise_ablation(recipes: Recipes, gains: Gains, listed: list[str]) -> Ablated:
     board, field, names = gains.board, gains.board.pair, recipes.names
-    effects = [_effect(recipes, gains, *change) for change in recipes.changes]
+    effects = _among_many(
+        [_effect(recipes, gains, *one) for one in recipes.changes], gains.interval
+    )
     together = [_together(recipes, gains, changes) for changes in bundles(recipes)]
     pairs = [(a, b) for a, b in itertools.combinations(recipes.changes, 2) if a[0] != b[0]]
     interactions = [_interaction(recipes, gains, pair) for pair in pairs]
@@ -72,7 +78,7 @@ def summarise_ablation(recipes: Recipes, gains: Gains) -> Ablation:
         *_incomplete(gains),
         *gains.caveats(),
     ]
-    return Ablation(
+    return Ablated(
         **vars(describe_scores(field.scores, field.better, field.gap_scale, caveats)),
         ingredients={name: recipes.levels(at) for at, name in enumerate(names)},
         baseline=field.scores.methods[recipes.methods.index(recipes.reference)],
@@ -84,7 +90,7 @@ def summarise_ablation(recipes: Recipes, gains: Gains) -> Ablation:
         levels=board.levels,
         effects=effects,
         interactions=interactions,
-        interacting=_beyond_chance(interactions, gains.interval),
+        interacting=any(_beyond_chance([one.estimate for one in interactions], gains.interval)),
         conditional=conditional,
         together=together,
         inventory=first.inventory if first else [],
@@ -97,6 +103,7 @@ def summarise_ablation(recipes: Recipes, gains: Gains) -> Ablation:
             runs,
         ),
         withheld_by=withheld,
+        listed=listed,
     )
 
 
@@ -106,7 +113,8 @@ def _effect(
     contexts, names = recipes.contexts({at: level}, given), recipes.names
     weights = recipes.matched({at: level}, given) if contexts else recipes.additive((at, level))
     aliased = [*dict.fromkeys(names[k] for k, _ in recipes.aliases((at, level)) if k != at)]
-    gain = gains.of(weights, aliased, "" if given else _name(recipes, [(at, level)]))
+    name = _name(recipes, [(at, level), *(given or {}).items()], " at ")
+    gain = gains.of(weights, aliased, name, "conditional" if given else "change")
     held = (k for k in range(len(names)) if k != at and len({one[k] for one in contexts}) == 1)
     return Effect(
         names[at],
@@ -131,22 +139,41 @@ def _within(recipes: Recipes, gains: Gains, first: int, second: int) -> list[Eff
 
 def _interaction(recipes: Recipes, gains: Gains, changes: _Changes) -> JointGain:
     names = [recipes.names[at] for at, _ in changes]
-    gain = gains.of(recipes.matched(dict(changes)), names, _name(recipes, changes, " × "))
+    gain = gains.of(
+        recipes.matched(dict(changes)), names, _name(recipes, changes, " × "), "interaction"
+    )
     return JointGain(*_parts(recipes, changes), **vars(gain))
 
 
-def _beyond_chance(interactions: list[JointGain], interval: float) -> bool:
+def _beyond_chance(found: Sequence[Estimate | None], interval: float) -> list[bool]:
     """Control the share of false findings among them, as for many workloads."""
-    found = [one.estimate for one in interactions if one.estimate]
-    reach = np.array([2 * abs(one.mean) / (one.upper - one.lower) for one in found])
-    doubts = 2 * special.ndtr(-reach * special.ndtri((1 + interval) / 2))
-    return bool(found and stats.false_discovery_control(doubts).min() < 1 - interval)
+    doubts = {}
+    for at, one in enumerate(found):
+        if one and one.lower is not None and one.upper is not None:
+            reach = one.mean - one.lower if one.mean > 0 else one.upper - one.mean
+            sds = abs(one.mean) / max(reach, 1e-300) * special.ndtri((1 + interval) / 2)
+            doubts[at] = 2 * special.ndtr(-sds)
+    shares = dict(zip(doubts, stats.false_discovery_control([*doubts.values()]), strict=True))
+    return [bool(shares.get(at, 1) < 1 - interval) for at in range(len(found))]
+
+
+def _among_many(effects: list[Effect], interval: float) -> list[Effect]:
+    """On each rung, a win or a loss must also stand out among all the effects."""
+    rungs = {"verdict": "estimate", "local_verdict": "local", "headline_verdict": "headline"}
+    for verdict, estimate in rungs.items():
+        clear = _beyond_chance([getattr(one, estimate) for one in effects], interval)
+        lucky: dict[str, Any] = {verdict: "inconclusive"}
+        effects = [
+            one if ok or getattr(one, verdict) not in _CLEAR else replace(one, **lucky)
+            for one, ok in zip(effects, clear, strict=True)
+        ]
+    return effects
 
 
 def _together(recipes: Recipes, gains: Gains, changes: _Changes) -> JointGain:
     names = [recipes.names[at] for at, _ in changes]
     weights = recipes.additive(*changes) if len(set(names)) == len(names) else None
-    gain = gains.of(weights, names, _name(recipes, changes, " with "))
+    gain = gains.of(weights, names, _name(recipes, changes, " with "), "change")
     return JointGain(*_parts(recipes, changes), **vars(gain))
 
 

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from benchpost.arrays import Floats, Ints, group_rows
-from benchpost.errors import InputError
+from benchpost.basics.arrays import Floats, Ints, group_rows
+from benchpost.basics.errors import InputError
 from benchpost.questions.audit.measures import MAX_DEPTH, Measure
 
 _DRAWS = 10_000

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
-from benchpost.arrays import Floats, Ints, group_means, indicators
+from benchpost.basics.arrays import Floats, Ints, group_means, indicators
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import count_of, listing
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, count_of, listing
 from benchpost.measuring.pair import Pair
 from benchpost.questions.audit.result import Association, Hypothesis, LevelGroup, MedianGroup
 from benchpost.questions.gate.items import Sample

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from benchpost.arrays import Floats
-from benchpost.errors import InputError
+from benchpost.basics.arrays import Floats
+from benchpost.basics.errors import InputError
 from benchpost.questions.audit.measures import Measure
 from benchpost.questions.audit.result import Lattice
 from benchpost.reading.repeats import resolution

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from benchpost.errors import InputError, listing, quote
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import listing, quote
 
 MAX_DEPTH = 1000
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
 from benchpost.measuring.noise import standard_error
 from benchpost.questions.audit.result import Mover, Movers, PairingGain, Required
 from benchpost.questions.gate.bootstrap import Bins, independent_units

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from benchpost.estimate import FullEstimate
+from benchpost.basics.estimate import FullEstimate
 from benchpost.questions.gate.result import Ends, Tally
 from benchpost.questions.judge import Judge
 from benchpost.questions.result import Findings, Record

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Floats, Ints, group_means, group_rows
-from benchpost.errors import InputError, listing, quote
+from benchpost.basics.arrays import Floats, Ints, group_means, group_rows
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import listing, quote
 from benchpost.reading.scores import Scores, select, source_name
 
 

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from benchpost.amounts import Amount
+from benchpost.basics.amounts import Amount
+from benchpost.basics.errors import InputError, check_choice, check_number
+from benchpost.basics.estimate import POWER
+from benchpost.basics.wording import count_of
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, check_choice, check_number, count_of
-from benchpost.estimate import POWER
 from benchpost.measuring.noise import standard_error
 from benchpost.measuring.pair import Pair, pair_methods
-from benchpost.options import flag, unused
+from benchpost.options.checks import flag, unused
 from benchpost.questions.audit import resolution
 from benchpost.questions.audit.hypotheses import test_hypotheses
 from benchpost.questions.audit.lattice import describe_lattice

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from benchpost.arrays import Floats, Ints, group_means
+from benchpost.basics.arrays import Floats, Ints, group_means
+from benchpost.basics.errors import InputError, check_number
+from benchpost.basics.wording import listing, quote
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, check_number, listing, quote
 from benchpost.questions.audit.floors import Pools
 from benchpost.questions.audit.measures import Measure
 from benchpost.questions.audit.result import Leakage, SignalToNoise, Validity

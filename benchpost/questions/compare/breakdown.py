@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from benchpost.arrays import Ints, Mask, group_means, group_rows
-from benchpost.errors import InputError, quote
-from benchpost.estimate import FullEstimate
+from benchpost.basics.arrays import Ints, Mask, group_means, group_rows
+from benchpost.basics.errors import InputError
+from benchpost.basics.estimate import FullEstimate
+from benchpost.basics.wording import quote
 from benchpost.measuring.cells import lay_out
 from benchpost.model.averages import Averages, Encoded, shares_of
 from benchpost.model.declaration import needs_of
@@ -42,7 +43,7 @@ class Breakdown(Surface):
         general = pooled and column != "workload" and self.grid.count("workload") > 1
         if pooled:
             averages = self._pooled(column, labels[member], codes, general)
-            found = self.estimates(averages, question, alike=general)
+            found = self.estimates(averages, question)
         else:
             found = self.as_measured(shares_of(codes, len(member)), question)
         verdicts = self.verdicts(found, question, many=column == "workload" or len(member) > _FEW)
@@ -73,10 +74,10 @@ class Breakdown(Surface):
         found, claim = Averages.of(problem, self.measured, shares, kept), Estimand.local(problem)
         claim = replace(claim, weights=np.where(self._of_machine, found.weights[0], claim.weights))
         found = replace(found, weights=claim.weights[None])
-        gap = self.estimates(found, question, alike=True)
+        gap = self.estimates(found, question)
         better = float(gap.p_better[0])
         worse = (
-            float(self.estimates(found, replace(question, sign=-question.sign), True).p_better[0])
+            float(self.estimates(found, replace(question, sign=-question.sign)).p_better[0])
             if question.equivalence
             else 1 - better
         )

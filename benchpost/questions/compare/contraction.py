@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
 from benchpost.engines.analytic.effects import effect_sds
 from benchpost.engines.posterior import Mixture, Posterior
 from benchpost.model.priors import ONE_SD, Prior, half_width, prior_sd

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from benchpost.arrays import Floats, Ints
-from benchpost.errors import InputError, check_choice
+from benchpost.basics.arrays import Floats, Ints
+from benchpost.basics.errors import InputError, check_choice
 from benchpost.model.averages import Averages, shares_of
 from benchpost.model.series import smooths_of
 from benchpost.model.smooth import Axis, Smooth

@@ -7,23 +7,24 @@ import numpy as np
 import xarray as xr
 from scipy import stats
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import visible
 from benchpost.engines.analytic import effects
 from benchpost.engines.analytic.integration import solver_for
 from benchpost.engines.fitting import OWN_LIKELIHOOD, Analysis
 from benchpost.engines.posterior import Posterior
-from benchpost.errors import InputError
 from benchpost.model.effects import scale_name
 from benchpost.model.estimands import Estimand
 from benchpost.model.likelihoods import PassFail
 from benchpost.model.priors import Prior, density
 from benchpost.model.problem import Problem
 from benchpost.questions.labelled import labelled, safe, sample_stats, scale_draws
-from benchpost.text import visible
 
 MAX_VALUES = 100_000_000
 MAX_WORK = 20_000_000_000
 _PRIOR_DRAWS = 1000
+_FEW_CELLS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +70,14 @@ class Draws:
                 "Drawing the effects of so large a design would take hours.\n"
                 "Fit again with fewer draws, or fit a part of the table."
             )
+        if own := self.analysis.resolved.own:
+            return effects.draw_own_effects(own, self.posterior, self.named_factors, self._rng(2))
         return effects.draw_effects(problem, self.posterior, self.named_factors, self._rng(2))
+
+    @property
+    def of_effects(self) -> Problem:
+        """The problem under which the effects were drawn."""
+        return self.problem if self._effects_sampled else self.analysis.resolved.with_own_noise
 
     @property
     def has_effects(self) -> bool:
@@ -100,13 +108,14 @@ class Draws:
 
     @property
     def named_factors(self) -> list[int]:
-        """The factors worth a draw for each level: all but the cells' own effects and noise."""
+        """The factors worth a draw for each level: not noise, nor very many cells' effects."""
         problem = self.problem
         if self._effects_sampled or problem.likelihood or self._own_likelihood:
             return self._effects_sampled
-        return [
-            k for k in problem.laid_out if k in problem.shared or len(problem.factors[k].keys) == 1
-        ]
+        few = len(problem.gaps) <= _FEW_CELLS and problem.noise.any()
+        keys = (len(problem.factors[k].keys) for k in problem.per_cell)
+        own = (k for k, n in zip(problem.per_cell, keys, strict=True) if n == 1 or (n and few))
+        return sorted([*problem.shared, *own])
 
     def groups(self) -> dict[str, xr.Dataset]:
         problem, draws = self.problem, self.posterior
@@ -125,7 +134,9 @@ class Draws:
             "sample_stats": sample_stats(draws),
             "prior": self._latents(self.prior),
             "observed_data": xr.Dataset({"gap": ("cell", problem.gaps)}, cell),
-            "constant_data": xr.Dataset({"noise_sd": ("cell", np.sqrt(problem.noise))}, cell),
+            "constant_data": xr.Dataset(
+                {"noise_sd": ("cell", np.sqrt(self.of_effects.noise))}, cell
+            ),
         }
 
     def predictive(self) -> dict[str, xr.Dataset]:
@@ -149,7 +160,8 @@ class Draws:
                 )
                 gaps = counts.draw_gaps(gaps, levels, rng)
             else:
-                gaps += effects.scatter(problem, draws.scales, rng)
+                own = replace(problem, noise=self.of_effects.noise)
+                gaps += effects.scatter(own, draws.scales, rng)
             groups[f"{name}_predictive"] = self._of_cells(gaps, draws)
         return groups
 
@@ -187,7 +199,7 @@ class Draws:
 
     def _fitted(self, draws: Posterior, found: dict[int, Floats]) -> Floats:
         problem = self.problem
-        shared = (found[k][problem.codes(k)] for k in problem.shared)
+        shared = (self.of_effects.design(k) @ found[k] for k in problem.shared)
         return problem.columns @ draws.means.T + sum(shared)
 
     def _of_cells(self, values: Floats, draws: Posterior) -> xr.Dataset:

@@ -7,7 +7,7 @@ nothing of the hardware scale, so it comes from a declared prior or from the lea
 import numpy as np
 from scipy import special
 
-from benchpost.arrays import Floats, group_means
+from benchpost.basics.arrays import Floats, group_means
 from benchpost.engines.posterior import Mixture, Posterior
 from benchpost.model.estimands import Estimand
 from benchpost.model.problem import Problem

@@ -1,27 +1,28 @@
 """The gap on these cells, on this machine and on a new set-up, and where its variance lies."""
 
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
+from scipy import sparse, special
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
+from benchpost.basics.estimate import Estimate
 from benchpost.engines.posterior import Mixture, Posterior
-from benchpost.estimate import Estimate, FullEstimate
 from benchpost.model.cell_noise import rounding_floor
 from benchpost.model.estimands import Estimand
 from benchpost.model.problem import Problem
-from benchpost.model.resolve import Resolved
+from benchpost.questions.compare.surface import Surface
 from benchpost.questions.compare.unmeasured import one_way
 
-_E = TypeVar("_E", bound=Estimate)
+_GOLDEN = (5**0.5 - 1) / 2
 
 
-def headline(resolved: Resolved, interval: float) -> Estimate:
+def headline(surface: Surface, interval: float) -> Estimate:
     """Return the observed mean gap. Only measurement noise makes it uncertain.
 
     With one run a cell, that is at most what the effects leave unexplained.
     """
+    resolved = surface.resolved
     gaps, noise, residual = resolved.gaps, resolved.noise, resolved.residual
     mean = float(gaps.values.mean())
     if noise.source is not None:
@@ -33,24 +34,19 @@ def headline(resolved: Resolved, interval: float) -> Estimate:
         variance = float((residual.values**2).sum()) / dof / len(gaps.values)
     else:
         return Estimate(mean, None, None, None)
-    problem = resolved.problem
-    for k in (k for k, factor in enumerate(problem.factors) if factor.name == "run"):
-        shares = np.bincount(problem.codes(k)) / len(gaps.values)
-        total = variance + gaps.run_sd**2 * float((shares**2).sum())
-        variance, dof = total, dof * (total / variance) ** 2
-    return Estimate.student(mean, float(np.sqrt(variance)), dof, interval)
-
-
-def no_wider(narrow: _E, wide: FullEstimate) -> _E:
-    """Trim a claim's interval to the width of a wider claim's, which pools more information."""
-    if narrow.sd is None or narrow.lower is None or narrow.upper is None:
-        return narrow
-    width, sd = (wide.upper - wide.lower) * (1 - 1e-12), min(narrow.sd, wide.sd)
-    if narrow.upper - narrow.lower <= width:
-        return replace(narrow, sd=sd)
-    least, most = max(narrow.lower, narrow.mean - width), min(narrow.upper - width, narrow.mean)
-    lower = min(max(wide.lower, least), most)
-    return replace(narrow, sd=sd, lower=lower, upper=lower + width)
+    if not surface.luck:
+        return Estimate.student(mean, float(np.sqrt(variance)), dof, interval)
+    posterior, cells = surface.steadiest, len(gaps.values)
+    loads = surface.luck_loads(sparse.csr_array(np.full((1, cells), 1 / cells)))[0]
+    shifts = posterior.scales[:, surface.luck] ** 2 @ loads
+    if not np.ptp(shifts):
+        total = variance + float(shifts[0])
+        return Estimate.student(mean, np.sqrt(total), dof * (total / variance) ** 2, interval)
+    # Student's t is a normal whose precision has a gamma distribution.
+    evenly = (np.arange(len(shifts)) * _GOLDEN + 0.5 / len(shifts)) % 1
+    variances = variance * min(dof, 1e6) / special.chdtri(min(dof, 1e6), evenly) + shifts
+    found = Estimate.of(Mixture(posterior.weights, mean + 0 * shifts, np.sqrt(variances)), interval)
+    return replace(found, mean=mean, sd=float(np.sqrt(variance + posterior.weights @ shifts)))
 
 
 def extrapolated(problem: Problem) -> list[str]:
@@ -83,11 +79,12 @@ def variance_parts(problem: Problem, posterior: Posterior) -> dict[str, Floats]:
             slope = posterior.coefficient(j)
             squares = slope.means**2 + (0 if slope.sds is None else slope.sds**2)
             parts[coefficient.name] = squares * coefficient.column.var()
+    shifts = np.zeros(len(posterior.weights))
     for k, factor in enumerate(problem.factors):
-        if factor.codes is not None and factor.levels > 1:
+        if factor.luck and k in problem.unknown:
+            shifts += posterior.scales[:, k] ** 2
+        elif factor.codes is not None and factor.levels > 1:
             parts[factor.name] = posterior.scales[:, k] ** 2
     if problem.noise.any() and parts:
-        parts["noise"] = parts.get("noise", 0) + np.full(
-            len(posterior.weights), problem.noise.mean()
-        )
+        parts["noise"] = parts.get("noise", 0) + problem.noise.mean() + shifts
     return parts

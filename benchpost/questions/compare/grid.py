@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Floats, Ints, group_rows
+from benchpost.basics.arrays import Floats, Ints, group_rows
 from benchpost.measuring.gaps import Gaps
 from benchpost.model.effects import places_among
 

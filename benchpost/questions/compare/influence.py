@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from benchpost.arrays import SD_PER_MAD, Floats, group_rows, indicators
+from benchpost.basics.arrays import SD_PER_MAD, Floats, group_rows, indicators
+from benchpost.basics.estimate import Estimate
+from benchpost.basics.wording import listing
 from benchpost.caveats import Caveat
 from benchpost.engines.analytic import integrate
 from benchpost.engines.analytic.covariance import Covariance
 from benchpost.engines.fitting import Analysis
-from benchpost.errors import listing
-from benchpost.estimate import Estimate
 from benchpost.model.estimands import Estimand
 from benchpost.model.problem import Problem
 from benchpost.questions.compare.contraction import median_scales
@@ -44,7 +44,7 @@ def influence(
     found = {int(at): Influence(names[at], shifts[at], None) for at in largest}
     for at in sorted({int(shifts.argmin()), int(shifts.argmax()), int(np.abs(surprises).argmax())}):
         if _may_turn(whole, question, shifts[at], (surprises[at] ** 2 + 2) / count):
-            rest = integrate(problem.subset(np.flatnonzero(codes != at))).posterior
+            rest = integrate(analysis.resolved.problem_on(np.flatnonzero(codes != at))).posterior
             without = Estimate.of(rest.of(claim), question.interval)
             judged = JudgedEstimate(**vars(without), verdict=question.verdict(without))
             found[at] = Influence(names[at], without.mean - whole.mean, judged)

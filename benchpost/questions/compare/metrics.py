@@ -5,9 +5,9 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import field, replace
 
+from benchpost.basics.estimate import FullEstimate
+from benchpost.basics.wording import listing
 from benchpost.caveats import Caveat
-from benchpost.errors import listing
-from benchpost.estimate import FullEstimate
 from benchpost.questions.compare.result import Comparison
 from benchpost.questions.result import MetricName, PairFindings, Record, StatedReading
 
@@ -41,6 +41,7 @@ def summarise_metrics(found: Mapping[str, Comparison]) -> Comparisons:
     caveats, readings = _merged(found)
     return Comparisons(
         *(None, "", first.metric, {}, readings, caveats, first.baseline, first.candidate),
+        allowed=first.allowed,
         interval=first.interval,
         verdict=overall_verdict({one.verdict for one in claims}),
         claims=claims,
@@ -78,7 +79,10 @@ def _merged(found: Mapping[str, Comparison]) -> tuple[list[Caveat], list[StatedR
     caveats: list[Caveat] = []
     readings: list[StatedReading] = []
     for name, data in found.items():
-        own = [replace(one, message=_for_metric(one.message, name)) for one in data.caveats]
+        own = [
+            replace(c, message=_for_metric(c.message, name), remedy=_for_metric(c.remedy, name))
+            for c in data.caveats
+        ]
         doubts = [
             replace(
                 one,

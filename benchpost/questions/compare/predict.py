@@ -7,15 +7,16 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from benchpost.arrays import Floats, Ints, group_means
-from benchpost.errors import InputError, listing, quote
+from benchpost.basics.arrays import Floats, Ints, group_means
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import listing, quote
 from benchpost.measuring.cells import numbers_if_plain
 from benchpost.model.averages import Averages, Encoded
 from benchpost.model.effects import places_among
 from benchpost.model.series import SERIES, smooths_of
 from benchpost.questions.compare.grid import ROLES
 from benchpost.questions.compare.result import Prediction
-from benchpost.questions.compare.surface import Estimates, Surface
+from benchpost.questions.compare.surface import Surface
 from benchpost.questions.compare.unmeasured import one_way
 from benchpost.questions.compare.verdict import Question
 from benchpost.questions.plan.listed import read_cells
@@ -34,6 +35,9 @@ def predictions(surface: Surface, data: Any, question: Question) -> list[Predict
     cell = np.where(same.all(axis=1), cell, -1)
     fresh, variance = averages.fresh, _noise(surface, rows, cell)
     fresh[:, list(set(problem.laid_out) - set(surface.real))] = 1
+    factors = surface.resolved.with_own_noise.factors
+    for k in (k for k in surface.luck if factors[k].loadings is not None):
+        fresh[:, k] = variance / np.sqrt(surface.noise).mean() ** 2
     unknown = np.zeros(len(rows), dtype=bool)
     for j in (j for j, coefficient in enumerate(problem.coefficients) if coefficient.single):
         # The one level measured says nothing of another, or of its own noise.
@@ -44,10 +48,6 @@ def predictions(surface: Surface, data: Any, question: Question) -> list[Predict
             fresh[:, factor] += new
     averages = replace(averages, variance=variance)
     found = surface.estimates(averages, question)
-    new = places_among(grid.cells, rows, [key for key in grid.keys if key == "workload"]) < 0
-    if surface.resolved.alike and new.any():
-        pooled = vars(surface.estimates(averages, question, alike=True)).values()
-        found = found.replaced(new, Estimates(*(part[new] for part in pooled)))
     if one_way(surface.resolved) and (seen := cell >= 0).any():
         # The model cannot tell such a workload's effect from noise, and would forget its one run.
         shares = sparse.eye_array(len(problem.gaps), format="csr")[cell[seen]]

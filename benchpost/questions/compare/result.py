@@ -3,9 +3,9 @@
 from dataclasses import field
 from typing import NamedTuple
 
+from benchpost.basics.estimate import Estimate, FullEstimate
 from benchpost.engines.cross_check import CrossCheck
 from benchpost.engines.diagnostics import Diagnostics
-from benchpost.estimate import Estimate, FullEstimate
 from benchpost.questions.describe import FittedLatent, GapFindings, NamedPrior
 from benchpost.questions.design import Design
 from benchpost.questions.judge import Judge
@@ -116,7 +116,8 @@ class Comparison(GapFindings):
 
     `wins` counts the cells' verdicts, and `observed_wins` the signs of their measured gaps. The
     levels of the columns that are `listed` are all shown. `local` is stated at `local_reference`,
-    and the terms whose reference lies outside what was measured are `extrapolated`.
+    and the terms whose reference lies outside what was measured are `extrapolated`. `luck` has the
+    scales of what whole runs add.
     """
 
     kind = "compare"
@@ -159,6 +160,7 @@ class Comparison(GapFindings):
     scale_prior: NamedPrior | None = None
     elsewhere: Expectation | None = None
     human: Judge | None = None
+    luck: dict[str, FullEstimate] = field(default_factory=dict)
 
     @property
     def claim(self) -> FullEstimate:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
+from benchpost.basics.estimate import Estimate
+from benchpost.basics.wording import listing
 from benchpost.caveats import Caveat
 from benchpost.engines.fitting import Analysis
 from benchpost.engines.posterior import Posterior
-from benchpost.errors import listing
-from benchpost.estimate import Estimate
 from benchpost.model.estimands import Estimand
 from benchpost.model.priors import Prior, density, median
 from benchpost.model.problem import Problem

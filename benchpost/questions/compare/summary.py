@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from benchpost.basics.estimate import Estimate, FullEstimate
+from benchpost.basics.wording import listing
 from benchpost.caveats import Caveat
 from benchpost.engines.analytic import integrate
 from benchpost.engines.fitting import Analysis
 from benchpost.engines.posterior import Mixture
-from benchpost.errors import listing
-from benchpost.estimate import Estimate, FullEstimate
 from benchpost.measuring.judge import among
 from benchpost.model.declaration import Declaration, likelihood_of
 from benchpost.model.estimands import Estimand
@@ -31,7 +31,6 @@ from benchpost.questions.compare.estimates import (
     extrapolated,
     headline,
     new_gap,
-    no_wider,
     variance_shares,
 )
 from benchpost.questions.compare.influence import influence
@@ -46,8 +45,10 @@ from benchpost.questions.plan.remedies import remedies
 MIN_CONTRACTION = 0.5
 
 
-def summarise(breakdown: Breakdown, question: Question, brief: bool = False) -> result.Comparison:
-    """A `brief` one leaves out where the candidate wins, and what to measure next."""
+def summarise(
+    breakdown: Breakdown, question: Question, places: bool = True, advice: bool = True
+) -> result.Comparison:
+    """`places` are where the candidate wins, and `advice` is what to measure next."""
     analysis = breakdown.analysis
     resolved, posterior = analysis.resolved, analysis.posterior
     problem = resolved.problem
@@ -79,27 +80,21 @@ def summarise(breakdown: Breakdown, question: Question, brief: bool = False) -> 
     algorithm, new = posterior.of(general), new_gap(posterior, general)
     local_new = new_gap(posterior, claim) if design.local_estimable else None
     effect, here, chances, estimable = gap(algorithm), None, None, design.local_estimable
-    # An interval that a prior has narrowed is no bound on what the data alone can say.
-    ceiling = effect if contractions["algorithm"] >= MIN_CONTRACTION else None
     if design.scope == "this-hardware":
         local = posterior.of(Estimand.local(problem))
         here, chances = gap(local), question.probability(local)
     elif "hardware" in resolved.gaps.labels and breakdown.affordable:
         here, chances, estimable = breakdown.local(question)
-        here = no_wider(here, ceiling) if ceiling else here
-    # On one cell the two differ only by the prior.
-    ceiling = (here if estimable else ceiling) if len(problem.gaps) > 1 else None
-    bound = headline(resolved, question.interval).within(limit)
+    bound = headline(breakdown, question.interval).within(limit)
     assumed: list[Caveat] = []
     observed = without_scatter(bound, resolved, question.interval, assumed)
-    observed, bound = (no_wider(one, ceiling) if ceiling else one for one in (observed, bound))
     verdict = judge(effect, not design.aliased_with)
     local_verdict = judge(here, estimable) if here else None
     claim_verdict = local_verdict if design.local_estimable else verdict
-    unsettled = not brief and ("inconclusive" in (verdict, claim_verdict) or bool(doubts))
+    unsettled = advice and ("inconclusive" in (verdict, claim_verdict) or bool(doubts))
     signs = np.sign(problem.gaps) * question.sign
-    places = _places(breakdown, question) if breakdown.affordable and not brief else {}
-    assumed += _uneven(breakdown, places.get("by", {}).get("hardware", []))
+    where = _places(breakdown, question) if breakdown.affordable and places else {}
+    assumed += _uneven(breakdown, where.get("by", {}).get("hardware", []))
     judge_found = None
     if resolved.gaps.measurement.judged:
         judged, cell = resolved.gaps.measurement.judged
@@ -142,6 +137,12 @@ def summarise(breakdown: Breakdown, question: Question, brief: bool = False) -> 
                 contraction=scale_contraction(problem, posterior, scales, k),
             )
             for k in problem.unknown
+            if not problem.factors[k].luck
+        },
+        luck={
+            problem.factors[k].name: estimate(posterior.scale(k))
+            for k in problem.unknown
+            if problem.factors[k].luck
         },
         variance={name: estimate(one) for name, one in variance_shares(problem, posterior).items()},
         equation=equation(resolved, design),
@@ -169,7 +170,7 @@ def summarise(breakdown: Breakdown, question: Question, brief: bool = False) -> 
         scale_prior=NamedPrior.of(problem),
         elsewhere=result.Expectation(**vars(gap(other[0])), source=other[1]) if other else None,
         human=judge_found,
-        **places,
+        **where,
     )
 
 
@@ -232,8 +233,8 @@ def _doubts(design: Design, contraction: float, outcomes: dict[str, Outcome]) ->
     ]
     if changes:
         message = (
-            f"The verdict depends on the priors: it turns {', and '.join(changes)}. Measure more "
-            "before you rely on it, in a fresh sample of a size fixed beforehand."
+            f"The widest claim depends on the priors: it turns {', and '.join(changes)}. Measure "
+            "more before you rely on it, in a fresh sample of a size fixed beforehand."
         )
         caveats.append(Caveat("prior-sensitive", message))
     return caveats

@@ -1,14 +1,14 @@
 """The fitted gap as a function of any rows, whichever engine and likelihood fitted it."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse, stats
 
-from benchpost.arrays import Floats, Mask, indicators
+from benchpost.basics.arrays import Floats, Mask
 from benchpost.caveats import Caveat
 from benchpost.engines.analytic.averages import Conditioned, representatives
 from benchpost.engines.cross_check import disagreement
@@ -54,14 +54,14 @@ class Surface:
     def __init__(self, analysis: Analysis) -> None:
         self.analysis, self.resolved = analysis, analysis.resolved
         self.problem = problem = analysis.resolved.problem
-        self.noise = self.resolved.noise.variance if self.resolved.alike else problem.noise
+        self.noise = self.resolved.with_own_noise.noise
         self.blurred = blurred(self.resolved)
-        noise = ("noise", "run")
+        self.luck = [k for k in problem.laid_out if problem.factors[k].luck]
         # The factors that are part of a cell's true gap, as far as they can be told from noise.
         self.real = [
             k
             for k in problem.laid_out
-            if problem.factors[k].name not in noise and k != self.blurred
+            if problem.factors[k].name != "noise" and k not in (*self.luck, self.blurred)
         ]
 
     @property
@@ -100,22 +100,24 @@ class Surface:
         """Return plain averages of the measured gaps, give or take the noise of so many `runs`."""
         problem, squares = self.problem, shares.power(2)
         noise = self.noise if self.noise.all() else rounding_floor(self.resolved.gaps)
-        known, (weights, unknown) = squares @ noise, self._unmeasured_noise
-        for k in (k for k in problem.laid_out if problem.factors[k].name == "run"):
-            by_run = (shares @ indicators(problem.codes(k))).power(2).sum(axis=1)
-            known += by_run * self.resolved.gaps.run_sd**2
-        sds = np.sqrt(runs * (known[:, None] + np.outer(squares.sum(axis=1), unknown)))
+        weights, unknown, shifts = self._unmeasured_noise
+        variance = (squares @ noise)[:, None] + np.outer(squares.sum(axis=1), unknown)
+        sds = np.sqrt(runs * (variance + self.luck_loads(shares) @ shifts.T**2))
         return self._summarise(
             [Mixtures(weights, (shares @ problem.gaps)[:, None] + 0 * sds, sds)], question
         )
 
-    def estimates(self, averages: Averages, question: Question, alike: bool = False) -> Estimates:
-        """Cells and workloads have their own noise. In a mean over them, they count `alike`."""
+    def luck_loads(self, shares: sparse.csr_array) -> Floats:
+        """Return how many times each shift's variance the averages have: (averages, shifts)."""
+        problem = self.resolved.with_own_noise
+        loads = [(shares @ problem.design(k)).power(2).sum(axis=1) for k in self.luck]
+        return np.reshape(loads, (len(self.luck), shares.shape[0])).T
+
+    def estimates(self, averages: Averages, question: Question) -> Estimates:
         if self.analysis.integral is None:
             solve, cost = self._sampled, len(self.analysis.posterior.weights)
         else:
-            given = self._by_own_noise if self.resolved.alike and not alike else self._conditioned
-            solve, cost = given.of, given.cost
+            solve, cost = self._conditioned.of, self._conditioned.cost
         parts = (solve(averages[part]) for part in pieces(len(averages), cost))
         return self._summarise(parts, question)
 
@@ -145,50 +147,45 @@ class Surface:
         return np.where(within, "equivalent", names).tolist()
 
     @property
-    def _steadiest(self) -> Posterior:
+    def steadiest(self) -> Posterior:
         """Both engines use the analytic answer, in which no draw's luck can flip a verdict."""
         return (self.analysis.integral or self.analysis).posterior
 
     @cached_property
-    def _unmeasured_noise(self) -> tuple[Floats, Floats]:
-        problem = self.problem
-        noisy = [
-            k for k in problem.per_cell if k not in self.real and problem.factors[k].name != "run"
-        ]
-        posterior = self._steadiest
-        weights, scales = representatives(posterior.weights, posterior.scales[:, noisy], 5)
-        return cell_variances(self.resolved, weights, (scales**2).sum(axis=1))
+    def _unmeasured_noise(self) -> tuple[Floats, Floats, Floats]:
+        """Weighted values of a cell's noise variance, and of the shifts' scales."""
+        noisy = [k for k in self.problem.per_cell if k not in self.real + self.luck]
+        posterior, luck = self.steadiest, self.luck
+        weights, scales = representatives(posterior.weights, posterior.scales[:, luck], 6)
+        chances, bounds = representatives(posterior.weights, posterior.scales[:, noisy], 5)
+        chances, variances = cell_variances(self.resolved, chances, (bounds**2).sum(axis=1))
+        both = np.outer(weights, chances).ravel()
+        return both, np.tile(variances, len(weights)), scales.repeat(len(chances), axis=0)
 
     @cached_property
     def _conditioned(self) -> Conditioned:
-        return Conditioned(self.problem, self._steadiest)
-
-    @cached_property
-    def _by_own_noise(self) -> Conditioned:
-        gaps, scales = self.resolved.gaps, self._steadiest.scales.copy()
-        # A shift that all cells share is part of each one's noise, so the quietest bounds it.
-        shared = min(gaps.measured_shift, float(np.sqrt(self.noise.min())))
-        runs = [k for k, factor in enumerate(self.problem.factors) if factor.name == "run"]
-        scales[:, runs] = np.hypot(gaps.assumed_shift, shared)
-        posterior = replace(self._steadiest, scales=scales)
-        return Conditioned(replace(self.problem, noise=self.noise), posterior)
+        return Conditioned(self.problem, self.steadiest, self.resolved.own)
 
     def _sampled(self, averages: Averages) -> Mixtures:
         """Add up the sampler's draws, where there is no closed form."""
-        problem, draws = self.problem, self.draws.posterior
+        problem, draws, whole = self.problem, self.draws.posterior, self.draws.of_effects
         rng, variance = np.random.default_rng(self.analysis.sampler.seed), 0.0
         values = averages.weights @ draws.means.T
         values += sum(one @ self.draws.effects[k] for k, one in averages.levels.items())
-        if averages.cells.nnz:
+        if averages.own and set(averages.own) <= set(self.draws.effects):
+            values += sum(
+                averages.cells @ problem.design(k) @ self.draws.effects[k] for k in averages.own
+            )
+        elif averages.cells.nnz:
             cells = np.unique(averages.cells.indices)
             rest = problem.gaps[cells, None] - problem.columns[cells] @ draws.means.T
-            rest -= sum(self.draws.effects[k][problem.codes(k)[cells]] for k in problem.shared)
+            rest -= sum(whole.design(k)[cells] @ self.draws.effects[k] for k in problem.shared)
             own, every = (
                 (draws.scales[:, list(ks)] ** 2).sum(axis=1)
                 for ks in (averages.own, problem.per_cell)
             )
             share, weights = (
-                own / np.add.outer(problem.noise[cells], every),
+                own / np.add.outer(whole.noise[cells], every),
                 averages.cells[:, cells],
             )
             values += weights @ (share * rest)

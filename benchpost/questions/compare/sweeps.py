@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
+from benchpost.basics.errors import InputError, check_number
 from benchpost.engines.analytic.conditioning import singular_values
 from benchpost.engines.analytic.integration import solver_for
 from benchpost.engines.fitting import Analysis
-from benchpost.errors import InputError, check_number
 from benchpost.model.estimability import RowSpace
 from benchpost.model.estimands import Estimand
 from benchpost.model.problem import Problem

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchpost.arrays import Floats, group_means
+from benchpost.basics.arrays import Floats, group_means
+from benchpost.basics.estimate import Estimate
 from benchpost.caveats import Caveat
-from benchpost.estimate import Estimate
 from benchpost.measuring.runs import DEFAULT_RUN_NOISE
 from benchpost.model.resolve import Resolved
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from benchpost.basics.estimate import Estimate
 from benchpost.engines.posterior import Mixture
-from benchpost.estimate import Estimate
 from benchpost.measuring.gaps import Gaps
 
 

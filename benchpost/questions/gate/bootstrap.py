@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchpost.arrays import Floats, Ints
+from benchpost.basics.arrays import Floats, Ints
 from benchpost.questions.gate.result import Ends
 
 RESAMPLES = 10_000

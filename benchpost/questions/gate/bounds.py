@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from benchpost.errors import InputError
+from benchpost.basics.errors import InputError
 from benchpost.reading.scores import Scores, by_people, places
 
 Bounds = tuple[float, float]

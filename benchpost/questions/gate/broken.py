@@ -12,9 +12,9 @@ from functools import cache
 import numpy as np
 from scipy import special
 
-from benchpost.arrays import Floats, Ints, group_means, group_rows
+from benchpost.basics.arrays import Floats, Ints, group_means, group_rows
+from benchpost.basics.wording import count_of, listing
 from benchpost.caveats import Caveat
-from benchpost.errors import count_of, listing
 from benchpost.measuring.pair import Pair
 from benchpost.questions.gate.items import Sample
 from benchpost.questions.gate.matching import Match, label_names

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from benchpost.estimate import POWER
+from benchpost.basics.estimate import POWER
 from benchpost.questions.gate.evidence import Evidence, ItemEvidence
 from benchpost.questions.gate.result import Decision, Needed
 from benchpost.questions.gate.samples import is_realistic, student_mde, units_to_clear
@@ -20,6 +20,7 @@ VERDICTS = (
     "no-losses",
     "pass",
 )
+PASSING = ("pass", "no-losses", "within-noise")
 _FEWEST_RUNS = 3
 _D = TypeVar("_D", bound=Decision)
 
@@ -42,7 +43,7 @@ class Rule:
         margin += 1e-12 * (not evidence.total_sd and not isinstance(evidence, ItemEvidence))
         if min(self.sign * end for end in evidence.ends(self.interval)) > -margin:
             return "pass"
-        if not evidence.losses:
+        if evidence.shows_no_losses:
             return "no-losses"
         # Every gap must pass, so passing needs no correction. Any one can block, so blocking does.
         corrected = evidence.ends(1 - (1 - self.interval) / self.tests)

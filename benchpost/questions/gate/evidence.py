@@ -6,10 +6,14 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from benchpost.estimate import FullEstimate
+from benchpost.basics.estimate import FullEstimate
 from benchpost.questions.gate.sequential import sequential_level
 
 _FEW_ITEMS = 6
+# With so many items, a loss on a fifth of all items shows in 95% of samples.
+ENOUGH_ITEMS = 14
+# So many wins and no loss pass a sign test.
+_ENOUGH_WINS = 6
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,11 @@ class Evidence:
     @property
     def _units(self) -> int:
         return self.n
+
+    @property
+    def shows_no_losses(self) -> bool:
+        """Whoever may look again would sooner or later see none by luck."""
+        return not (self.losses or self.sequential)
 
     def ends(self, interval: float, growth: Any = 1.0) -> tuple[Any, Any]:
         """Return the interval's ends, had the sample been `growth` times as large."""
@@ -85,6 +94,11 @@ class ItemEvidence(Evidence):
     @property
     def total_sd(self) -> float:
         return float(np.hypot(self.sd, self.run_sd))
+
+    @property
+    def shows_no_losses(self) -> bool:
+        enough = self.n >= ENOUGH_ITEMS or round(self.n * (1 - self.tied)) >= _ENOUGH_WINS
+        return super().shows_no_losses and enough
 
     @property
     def _units(self) -> int:

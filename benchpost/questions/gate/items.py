@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Floats, Ints, group_means, group_rows
+from benchpost.basics.arrays import Floats, Ints, group_means, group_rows
+from benchpost.basics.errors import InputError
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError
 from benchpost.measuring.judge import Judged, among
 from benchpost.measuring.noise import standard_error
 from benchpost.measuring.pair import Pair

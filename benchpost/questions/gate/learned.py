@@ -1,226 +1,194 @@
 """A gate's decisions, with the noise that a history shows."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-from benchpost.arrays import Floats
-from benchpost.caveats import Caveat
-from benchpost.errors import count_of, listing
-from benchpost.estimate import POWER, FullEstimate
-from benchpost.measuring.history import History
-from benchpost.options import flag, unused
-from benchpost.questions.gate.decision import VERDICTS, worst
-from benchpost.questions.gate.margins import Margins
-from benchpost.questions.gate.past import series_of
-from benchpost.questions.gate.result import Decision, Learned, MetricGate, WorkloadDecision
+from benchpost.basics.arrays import Floats, Ints
+from benchpost.basics.estimate import FullEstimate
+from benchpost.basics.wording import count_of, listing
+from benchpost.caveats import QUALIFIES, Caveat
+from benchpost.options.checks import flag, unused
+from benchpost.questions.gate.decision import PASSING
+from benchpost.questions.gate.evidence import Evidence
+from benchpost.questions.gate.expectation import Gap, expected_gaps
+from benchpost.questions.gate.past import Past
+from benchpost.questions.gate.result import Learned, WorkloadDecision
 from benchpost.questions.gate.suite import Part, Suite
-from benchpost.questions.history.limits import (
+from benchpost.questions.history.expected import (
     FEWEST_BUILDS,
     FEWEST_OF_A_SERIES,
-    follow,
-    judge,
+    detectable,
 )
-from benchpost.questions.history.tracking import track
+from benchpost.reading.readings import as_flags
 
 # What the history replaces.
-_SUPERSEDED = (
-    "run-noise-assumed",
-    "noise-borrowed",
-    "zero-spread",
-    "margin-below-mde",
-    "no-losses",
-    "hidden-regression",
-)
-# A workload with no past of its own may be this many times as noisy as the others.
-_UNTRIED = 3.0
+_SUPERSEDED = ("run-noise-assumed", "noise-borrowed", "zero-spread")
 _TOO_BLUNT = 4.0
 
 
-def builds_behind(history: History | None, cells: pd.DataFrame) -> int:
-    """Count the past builds that measured any of these cells."""
-    return (
-        0 if history is None else int(np.isfinite(series_of(history, cells)).any(axis=(0, 2)).sum())
-    )
+@dataclass(frozen=True)
+class Judged:
+    """The decisions on the whole and on each workload, and the caveats that go with them."""
+
+    overall: WorkloadDecision
+    workloads: list[WorkloadDecision]
+    caveats: list[Caveat]
+    learned: Learned | None = None
 
 
-def too_short(builds: int) -> Caveat:
-    message = (
-        f"The history has {count_of(builds, 'build')} of these workloads, and {FEWEST_BUILDS} are "
-        "needed to learn their noise. Until then the gate judges as it does without one."
-    )
-    return Caveat("history-too-short", message)
-
-
-def learn(plain: MetricGate, suite: Suite, settings: Mapping[str, Any]) -> MetricGate:
-    """Return the `plain` gate with the history's noise in place of its own."""
-    history, pair = settings["history"], suite.pair
-    parts = [part for part in suite.parts if part.evidence] or [
-        Part("overall", None, suite.overall)
+def learn(plain: Judged, suite: Suite, settings: Mapping[str, Any], metrics: int) -> Judged:
+    """Return the `plain` decisions, made again with the history's noise where that is known."""
+    past: Past = settings["history"]
+    kept = [one for one in plain.caveats if one.code not in _SUPERSEDED]
+    if past.absent:
+        blank = replace(plain.overall, verdict=past.absent[0], gap=None, mde=None, needed=None)
+        failed = [one for one in plain.workloads if not one.gap]
+        return Judged(blank, failed, [past.absent[1], *kept])
+    parts = [one for one in suite.parts if one.evidence] or [Part("overall", None, suite.overall)]
+    series = past.series(cells := _cells(parts))
+    read = [c.about("In the history").at_most(QUALIFIES) for c in past.caveats]
+    builds, by_items = past.builds_of(series), past.alone and past.items
+    if builds < FEWEST_BUILDS:
+        message = (
+            f"The history has {count_of(builds, 'build')} of these workloads, and {FEWEST_BUILDS} "
+            "are needed to learn their noise. Until then the gate judges "
+            + ("by the spread of this build's items." if by_items else "as it does without one.")
+        )
+        read.insert(0, Caveat("history-too-short", message))
+    short = builds < FEWEST_BUILDS and not by_items
+    if short or not suite.identified or suite.overall.void or past.exact:
+        return _with_earlier(
+            replace(plain, caveats=plain.caveats + read), parts, series, past, suite
+        )
+    errors = np.where(series >= 0, past.errors[:, series], np.nan)
+    evidence, interval = [p.evidence for p in parts if p.evidence], settings.get("interval", 0.95)
+    gaps, whole = expected_gaps(suite, cells, series, evidence, past, errors, interval, metrics)
+    by_name = {one.name: one for one in plain.workloads}
+    found = [
+        _decided(by_name.get(part.name, plain.overall), gap, suite, part.evidence)
+        for part, gap in zip(parts, gaps, strict=True)
     ]
-    cells, alone = _cells(parts), settings["alone"]
-    if alone and history is None:
-        return _first(plain)
-    if (builds := builds_behind(history, cells)) < FEWEST_BUILDS:
-        return replace(plain, caveats=[too_short(builds), *plain.caveats])
-    if not suite.identified:
-        return plain
-    worse, drops = (
-        (1 if pair.better == "lower" else -1),
-        Margins.parse(settings.get("margin"), settings.get("margins")),
+    overall = found[0]
+    if parts[1:]:
+        # A mean gap beyond the mean margin shows that some workload is beyond its own.
+        margin = float(np.mean([one.margin or 0 for one in found]))
+        stated = plain.overall if suite.per == "overall" else replace(plain.overall, margin=margin)
+        overall = _decided(stated, whole, suite, suite.overall)
+    caveats = (
+        kept
+        + _untried(parts, errors)
+        + _blunt(found if suite.per == "workload" else [overall], past) * (not whole.thin)
     )
-    stated, margins, (before, gaps, errors) = [], np.zeros(len(parts)), np.zeros((3, len(parts)))
-    for at, part in enumerate(parts):
-        one = part.evidence
-        assert one
-        margins[at], text = drops.strictest(part.workload, pair, one.baseline)
-        stated.append(text)
-        before[at], gaps[at] = one.baseline or 0.0, one.mean
-        errors[at] = one.sd * (one.unit == "run" and one.n > 2)
-    past = worse * series_of(history, cells)
-    found = follow(
-        past[:, np.isfinite(past).any(axis=(0, 2))],
-        worse * (before + gaps),
-        None if alone else worse * before,
-    )
-    judged = judge(found, margins, plain.interval)
-    untried = ~(judged.seen >= FEWEST_OF_A_SERIES)
-    # This build's own runs may show that it was noisier than the history's.
-    sds = np.maximum(judged.sd * np.where(untried, _UNTRIED, 1), errors)
-    rows = zip(
-        parts, stated, margins, *np.nan_to_num([judged.gap, judged.observed]), sds, strict=True
-    )
-    workloads = [
-        WorkloadDecision(
-            **vars(_decide(plain, text, margin, gap, sd, judged.limit, judged.reach, observed)),
-            name=part.name,
-        )
-        for part, text, margin, gap, observed, sd in rows
-    ]
-    for at in np.flatnonzero(np.isnan(judged.observed)).tolist():
-        workloads[at] = replace(workloads[at], verdict="within-noise")  # it has no baseline
-    workloads += [one for one in plain.workloads if one.gap is None]
-    workloads.sort(key=lambda one: (VERDICTS.index(one.verdict), -_excess(one, worse)))
-    margin, text = float(margins.mean()), str(drops.default)
-    if plain.per == "overall" and parts[1:]:
-        means = np.ma.masked_invalid(found.errors).mean(axis=1).filled(np.nan)[:, None]
-        mean = judge(
-            replace(track(means, False), steps=found.steps.max(axis=1)[:, None]),
-            np.array([margin]),
-            plain.interval,
-        )
-        whole = _decide(plain, text, margin, mean.gap[0], mean.sd[0], mean.limit, mean.reach)
-    elif parts[1:]:
-        whole = _decide(
-            plain,
-            text,
-            margin,
-            judged.shift,
-            judged.shift_sd,
-            judged.shift_limit,
-            judged.shift_reach,
-        )
-    else:
-        whole = next(one for one in workloads if one.gap)
-    deciding = [whole, *(one for one in workloads if plain.per == "workload" or not one.gap)]
-    caveats = [one for one in plain.caveats if one.code not in _SUPERSEDED]
-    caveats += _untried([part.name for part, new in zip(parts, untried, strict=True) if new])
-    caveats += _blunt(deciding[1:] or deciding, len(past) == 2 and not alone) + _read(history)
+    if by_items and settings.get("unmatched") != "drop":
+        caveats += _fewer_items(parts, gaps, past.usual_items(series))
     idle = [
-        name
-        for name in ("sequential", "run_noise")
-        if settings.get(name) and name in settings["told"]
+        name for name in ("sequential", "run_noise") if name in settings["told"] and settings[name]
     ]
     caveats += [unused(flag(name), "the history sets the noise and its limits") for name in idle]
-    learned = Learned(builds, whole.verdict, judged.shift_sd if parts[1:] else None)
-    return replace(
-        plain,
-        **{key: getattr(whole, key) for key in ("stated_margin", "margin", "gap", "mde", "needed")},
-        verdict=worst(one.verdict for one in deciding),
-        workloads=workloads if suite.parts else [],
-        caveats=caveats,
-        history=learned,
-    )
-
-
-def _first(plain: MetricGate) -> MetricGate:
-    """A first build was set against itself, which rules nothing out."""
-    message = "The history has no build yet. Record this one, to judge the next against it."
-    caveats = [one for one in plain.caveats if one.code not in _SUPERSEDED]
-    return replace(
-        plain,
-        verdict="regression" if plain.verdict == "regression" else "no-losses",
-        needed=None,
-        workloads=[
-            replace(one, verdict="no-losses", needed=None) if one.gap else one
-            for one in plain.workloads
-        ],
-        caveats=[Caveat("history-empty", message), *caveats],
-    )
+    workloads = found * bool(suite.parts) + [one for one in plain.workloads if not one.gap]
+    learned = Learned(builds, overall.verdict, whole.sd if parts[1:] else None)
+    judged = Judged(replace(overall, name="overall"), workloads, caveats + read, learned)
+    return _with_earlier(judged, parts, series, past, suite)
 
 
 def _cells(parts: list[Part]) -> pd.DataFrame:
     labels = {"workload": [p.workload for p in parts], "hardware": [p.hardware for p in parts]}
-    return pd.DataFrame(
-        {role: names for role, names in labels.items() if any(names)}, range(len(parts))
+    return pd.DataFrame({r: names for r, names in labels.items() if any(names)}, range(len(parts)))
+
+
+def _decided(
+    plain: WorkloadDecision, gap: Gap, suite: Suite, own: Evidence | None
+) -> WorkloadDecision:
+    worse = 1 if suite.pair.better == "lower" else -1
+    lower, upper = sorted(worse * end for end in gap.ends)
+    margin, verdict = plain.margin or 0.0, gap.verdict(plain.margin or 0.0)
+    if own and own.unit != "run" and plain.verdict != "inconclusive":
+        return plain  # paired items settle it by themselves
+    estimate = FullEstimate(worse * gap.measured, gap.sd, lower, upper)
+    mde = detectable(max(margin, min(gap.reach, margin + gap.large)), gap.sd)
+    plain = replace(plain, n=gap.items, unit="item") if gap.items else plain
+    return replace(plain, verdict=verdict, gap=estimate, mde=mde, needed=None)
+
+
+def _with_earlier(
+    judged: Judged, parts: list[Part], series: Ints, past: Past, suite: Suite
+) -> Judged:
+    """Name the build where a drop began. If this one adds nothing to it, it is not this one's."""
+    if not (past.alone and past.history):
+        return judged
+    worse = 1 if suite.pair.better == "lower" else -1
+    before = worse * (past.values[:, series] - past.level[series])
+    mean = np.ma.masked_invalid(before).mean(axis=1).filled(np.nan)
+    deciding = zip(parts, before.T, strict=True) if suite.per == "workload" else ()
+    columns, began = {part.name: column for part, column in deciding}, {}
+
+    def inherited(one: WorkloadDecision, column: Floats | None) -> WorkloadDecision:
+        if column is None or not one.gap or one.verdict in PASSING:
+            return one
+        seen, gap = np.flatnonzero(np.isfinite(column)), worse * one.gap.mean
+        if not (shown := np.cumprod(column[seen][::-1] > max(gap / 2, one.margin or 0)).sum()):
+            return one
+        began[one.name] = seen[-shown]
+        reach = ((one.gap.upper or 0) - (one.gap.lower or 0)) / 2
+        same = gap - column[seen[-1]] <= max(reach, one.margin or 0)
+        return replace(one, verdict="inconclusive") if same else one
+
+    overall = inherited(judged.overall, mean)
+    workloads = [inherited(one, columns.get(one.name)) for one in judged.workloads]
+    if not began:
+        return judged
+    builds = past.history.builds[-len(before) :]
+    starts = {name: at for name, at in began.items() if name != overall.name}
+    named = [f"with build {builds[at]} on {name}" for name, at in starts.items()]
+    finding = (
+        f"The drop began {listing(named or [f'with build {builds[min(began.values())]}'], 3)}, and "
+        "is not yet a level that later builds are judged by."
     )
+    flags = as_flags({"accept_build": builds[max(began.values())]})
+    caveat = Caveat.advising(
+        "change-unaccepted", finding, f"Undo it, or if it was meant, pass {flags}."
+    )
+    learned = judged.learned and replace(judged.learned, suite=overall.verdict)
+    return Judged(overall, workloads, [*judged.caveats, caveat], learned)
 
 
-def _decide(
-    plain: MetricGate,
-    stated: str,
-    margin: float,
-    gap: float,
-    sd: float,
-    limit: float,
-    reach: float,
-    observed: float = np.inf,
-) -> Decision:
-    """A positive `gap` is worse. One that did not also measure worse cannot block."""
-    if gap + reach * sd <= margin + 1e-8:
-        verdict = "pass"
-    elif observed <= 0 or gap <= max(margin, limit * sd):
-        verdict = "within-noise"
-    else:
-        verdict = "regression" if gap - max(limit, reach) * sd > margin else "likely-regression"
-    mean = gap if plain.better == "lower" else -gap
-    estimate = FullEstimate(mean, sd, mean - reach * sd, mean + reach * sd)
-    mde = max(margin, limit * sd) + special.ndtri(POWER) * sd
-    return Decision(stated, verdict, margin, plain.n, plain.unit, estimate, mde, None)
+def _fewer_items(parts: list[Part], gaps: list[Gap], usual: Floats) -> list[Caveat]:
+    found = [
+        f"{gap.items:,} of {count:,.0f}" + f" on {part.name}" * bool(parts[1:])
+        for part, gap, count in zip(parts, gaps, usual, strict=True)
+        if gap.items < count
+    ]
+    finding = (
+        f"This build scored fewer items than earlier ones: {listing(found, 3)}. If it crashed on "
+        "the hardest, that flatters it."
+    )
+    remedy = "Score them all, or pass --unmatched drop."
+    return [Caveat.advising("items-fewer", finding, remedy)] * bool(found)
 
 
-def _excess(one: Decision, worse: int) -> float:
-    return worse * one.gap.mean / (one.mde or 1) if one.gap else np.inf
-
-
-def _untried(names: list[str]) -> list[Caveat]:
+def _untried(parts: list[Part], errors: Floats) -> list[Caveat]:
+    seen = np.isfinite(errors).sum(axis=0)
+    names = [part.name for part, n in zip(parts, seen, strict=True) if n < FEWEST_OF_A_SERIES]
     message = (
-        f"The history has too few builds of {listing(names, 3)}, so only a very large change there "
-        "can block."
+        f"The history has too few builds of {listing(names, 3)}, so the other workloads' noise "
+        "stands in."
     )
     return [Caveat("history-lacks", message)] * bool(names)
 
 
-def _blunt(deciding: list[Decision], paired: bool) -> list[Caveat]:
-    ratios: Floats = np.array([one.mde / one.margin for one in deciding if one.mde and one.margin])
-    if not len(ratios) or np.median(ratios) < _TOO_BLUNT:
+def _blunt(deciding: list[WorkloadDecision], past: Past) -> list[Caveat]:
+    ratios = [one.mde / one.margin for one in deciding if one.mde and one.margin]
+    if not ratios or np.median(ratios) < _TOO_BLUNT:
         return []
+    paired = past.two_sided and not past.alone
     message = (
         f"This runner is too noisy for the margin: on a typical workload, only a change "
-        f"{np.median(ratios):.0f} times as large would be caught. "
-        + (
-            "Average several runs"
-            if paired
-            else "Measure both sides in one job, average several runs"
-        )
-        + " in each build, use a dedicated machine, or count instructions."
+        f"{np.median(ratios):.0f} times as large would be held. "
+        + ("Average" if paired else "Measure both sides in one job, average")
+        + " several runs in each build, use a dedicated machine, or count instructions."
     )
     return [Caveat("runner-too-noisy", message)]
-
-
-def _read(history: History) -> list[Caveat]:
-    return [Caveat(one.code, f"In the history: {one.message}") for one in history.caveats]

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from benchpost.amounts import Amount
+from benchpost.basics.amounts import Amount
+from benchpost.basics.errors import InputError, unknown
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, unknown
 from benchpost.measuring.pair import Pair
-from benchpost.options import unused
+from benchpost.options.checks import unused
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Floats, Ints, Mask, group_rows
-from benchpost.errors import InputError, count_of, listing
+from benchpost.basics.arrays import Floats, Ints, Mask, group_rows
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import count_of, listing
 from benchpost.measuring.pair import Pair
+from benchpost.reading.readings import as_flags
 from benchpost.reading.scores import source_name
 
 
@@ -75,9 +77,16 @@ def label_names(labels: pd.DataFrame) -> list[str]:
 def refusal(pair: Pair, match: Match, noun: str, lacking: Mask | None = None) -> InputError:
     """Return the error for entries that the candidate lost, or that the baseline is `lacking`."""
     whose, entries = (pair.candidate, match.lost) if lacking is None else (pair.baseline, lacking)
+    gone = entries & (match.measured[1] + match.failed[1] == 0)
+    names = (
+        [*match.labels["workload"][gone].unique()]
+        if noun == "workload" and gone.any() and "workload" in match.labels
+        else []
+    )
+    removed = f" If it was removed or renamed, pass {as_flags({'removed': names[:5]})}."
     return InputError(
         f"{source_name(pair.scores)}: {whose} has a failed or missing score on "
         f"{match.describe(entries, noun)}. A gate will not guess what that means.\n"
         "Pass --unmatched drop to leave such scores out, or --unmatched worst to count the "
-        "candidate's as the worst possible."
+        "candidate's as the worst possible." + removed * bool(names)
     )

@@ -1,6 +1,8 @@
 """What a gate finds."""
 
-from benchpost.estimate import FullEstimate
+from dataclasses import field
+
+from benchpost.basics.estimate import FullEstimate
 from benchpost.questions.judge import Judge
 from benchpost.questions.result import PairFindings, Record
 
@@ -37,7 +39,7 @@ class Needed(Record):
 
 
 class Decision(Record):
-    """`margin`, `gap` and `mde` are None where the candidate crashed."""
+    """`gap` and `mde` are None where the candidate crashed, or has no baseline."""
 
     stated_margin: str
     verdict: str
@@ -59,10 +61,7 @@ class SliceDecision(WorkloadDecision):
 
 
 class Learned(Record):
-    """What a history gave: the verdict on the whole `suite`, and the sd of the `runner`'s shift.
-
-    Each workload's gap leaves out as much of the suite's shift as the runner can explain.
-    """
+    """What a history gave: the verdict on the whole `suite`, and the sd of the `runner`'s shift."""
 
     builds: int
     suite: str
@@ -73,6 +72,7 @@ class MetricGate(Decision, PairFindings):
     """`bounds`, `movers` and `bootstrap` are those of paired items.
 
     If there are `slices`, `verdict` is the worst of theirs and that of the `whole`.
+    `unsettled` names the workloads to run again.
     """
 
     interval: float
@@ -85,13 +85,21 @@ class MetricGate(Decision, PairFindings):
     movers: Tally | None
     bootstrap: Ends | None
     history: Learned | None
+    unsettled: list[str]
     human: Judge | None
 
 
 class Gate(MetricGate):
-    """The worst metric's gate. `metrics` has each one's, if there are several."""
+    """The worst metric's gate. `metrics` has each one's, if there are several.
+
+    If caveats kept it from passing, it is `withheld_by` them, and `by_figures` was its verdict.
+    """
 
     kind = "gate"
     tests: int
     passed: bool
     metrics: list[MetricGate]
+    accepted: bool
+    source: str = field(repr=False)
+    withheld_by: list[str] = field(default_factory=list)
+    by_figures: str | None = field(default=None, repr=False)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import special
 
-from benchpost.arrays import Floats
-from benchpost.estimate import POWER
+from benchpost.basics.arrays import Floats
+from benchpost.basics.estimate import POWER
 
 if TYPE_CHECKING:
     from benchpost.questions.gate.evidence import Evidence

@@ -5,9 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from benchpost import tomlfiles
-from benchpost.errors import Unchosen
-from benchpost.options import check, unused
+from benchpost.basics.errors import Unchosen
+from benchpost.files import toml
+from benchpost.options.checks import check, unused
 from benchpost.reading.metrics import (
     Found,
     Reader,
@@ -27,7 +27,7 @@ _METRIC_KEYS += ["normalise", "normalize"]
 _KEYS = [
     *_METRIC_KEYS,
     *"baseline candidate interval unmatched inconclusive seed metrics history".split(),
-    *"sequential record build_name slice".split(),
+    *"sequential record build_name slice removed accept_build".split(),
     *"threshold effect power measure candidates relevant noise signal_to_noise hypotheses".split(),
     *(name for name in ReadOptions.__annotations__ if name not in ("example", *_METRIC_KEYS)),
 ]
@@ -37,8 +37,8 @@ def gather(keywords: Mapping[str, Any]) -> tuple[Settings, dict[str, Settings]]:
     """Return the common settings, in which a keyword beats the file, and each metric's own."""
     settings: Settings = {}
     if config := keywords.get("config"):
-        document = tomlfiles.parse(tomlfiles.read_text(Path(config)), str(config), FORMAT)
-        with tomlfiles.at(str(config)):
+        document = toml.parse(toml.read_text(Path(config)), str(config), FORMAT)
+        with toml.at(str(config)):
             settings = _with_metrics(check(document, _KEYS, "key"))
     settings |= _with_metrics(dict(keywords))
     return settings, settings.pop("metrics", {})
@@ -56,7 +56,9 @@ def read_metrics(
     """Return each metric's scores and settings. A common margin also gates the data's own."""
     if not (names := metric_names(common, own)):
         return [(read(common, ()), common)]
-    found, idle = read_named(read, common, own)
+    # A metric that has a table is gated, whether or not it is listed.
+    names = [*dict.fromkeys([*names, *own])] if with_default else names
+    found, idle = read_named(read, common | {"metric": names}, own)
     if with_default and not common.get("metric") and "margin" in common:
         spare = all("margin" in table for table in own.values())
         if default := _default(read, common, [s._metric.name for s, _ in found] + names, spare):

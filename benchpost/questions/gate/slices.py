@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Ints, group_rows
+from benchpost.basics.arrays import Ints, group_rows
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import count_of, listing, quote
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, count_of, listing, quote
 from benchpost.measuring.pair import Pair
-from benchpost.options import unused
+from benchpost.options.checks import unused
 from benchpost.questions.gate.decision import Rule, worst, worst_first
 from benchpost.questions.gate.evidence import Evidence
 from benchpost.questions.gate.items import Sample, pair_sample
@@ -42,6 +43,8 @@ class Slice:
 def gather_slices(suite: Suite, settings: Mapping[str, Any]) -> list[Slice]:
     """Return each level of each column that `settings` name. Caveats go to the suite."""
     names = [_column(suite.pair.scores, name) for name in settings.get("slice", ())]
+    if suite.crashed:
+        return []
     if names and settings.get("margins"):
         raise InputError(
             "A slice has one margin, but may hold workloads that have their own.\n"
@@ -183,7 +186,7 @@ def with_slices(
     verdict = worst([whole, decided[0].verdict])
     needed = plain.needed if whole == verdict else decided[0].needed
     steady = all(caveat.code != "drift" for caveat in plain.caveats)
-    stale = ["no-losses"] + ["hidden-regression"] * (verdict == "regression")
+    stale = ["no-losses"] + ["hidden-regression", "far-worse"] * (verdict == "regression")
     stale += ["margin-below-mde"] * (whole != plain.verdict)
     caveats = [one for one in plain.caveats if one.code not in stale]
     return replace(

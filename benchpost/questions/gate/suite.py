@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from benchpost.caveats import Caveat
-from benchpost.errors import InputError
+from benchpost.basics.errors import InputError
+from benchpost.caveats import BLOCKS, QUALIFIES, Caveat
 from benchpost.measuring.cells import Cells, confounding_caveat, lay_out
 from benchpost.measuring.gaps import cell_gaps
 from benchpost.measuring.measurement import duplicate_caveats
 from benchpost.measuring.pair import Pair
-from benchpost.measuring.runs import assumed_shift, measured_shift
+from benchpost.measuring.runs import assumed_shift, measured_luck
 from benchpost.measuring.settings import setting_caveats
 from benchpost.questions.gate.bounds import Bounds, score_bounds
 from benchpost.questions.gate.evidence import Evidence
@@ -21,6 +21,8 @@ from benchpost.questions.gate.matching import Match, label_names, refusal
 from benchpost.questions.gate.timings import Runs
 from benchpost.reading.roles.artefacts import TOO_SHORT
 from benchpost.reading.scores import source_name
+
+_MANY = 30
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,11 @@ class Suite:
     sample: Sample | None = None
     runs: Runs | None = None
 
+    @property
+    def crashed(self) -> bool:
+        """Whether the candidate failed on every workload."""
+        return bool(self.parts) and not any(part.evidence for part in self.parts)
+
 
 def gather_evidence(pair: Pair, settings: Mapping[str, Any]) -> Suite:
     suite = _gather(pair, settings)
@@ -58,6 +65,12 @@ def _marked(suite: Suite, **marks: Any) -> Suite:
 
 
 def _gather(pair: Pair, settings: Mapping[str, Any]) -> Suite:
+    if pair.side is not None and not pair.side.any():
+        labels = pair.scores.frame.filter(["workload", "hardware"]).drop_duplicates()
+        labels = labels.iloc[: None if len(labels.columns) else 1]
+        nothing = Evidence(0, "run", 0.0, 0.0, np.inf, None, void=True)
+        parts = _parts(labels, [None] * len(labels))
+        return Suite(pair, "workload", True, nothing, parts, [*pair.caveats])
     bounds = bounds_of(pair, settings)
     if "item" in pair.scores.frame or _workloads_are_items(pair, bounds, settings):
         caveats: list[Caveat] = []
@@ -79,16 +92,14 @@ def read_sample(
     """Return the paired items, and whether the methods share hardware."""
     cells = lay_out(pair)
     caveats += _confounding(pair, cells)
-    caveats += [*pair.caveats, *duplicate_caveats(pair, cells), *setting_caveats(pair, cells, ())]
+    caveats += [*pair.caveats, *duplicate_caveats(pair, cells), *setting_caveats(pair, cells)]
     sample = pair_sample(pair, bool(cells.confounded), bounds, settings.get("unmatched"), caveats)
     frame = pair.scores.frame
     single = pair.metric.is_multiplicative and "process" in frame and "method" in frame
     single = single and frame.groupby("method", observed=True)["process"].nunique().min() == 1
     shift = assumed_shift(pair, sample.levels, single, settings.get("run_noise"), caveats)
     caveats += _dead_methods(pair, sample)
-    return replace(
-        sample, run_sd=float(np.hypot(shift, measured_shift(pair)))
-    ), not cells.confounded
+    return replace(sample, run_sd=measured_luck(pair, shift).sd), not cells.confounded
 
 
 def _confounding(pair: Pair, cells: Cells) -> list[Caveat]:
@@ -124,7 +135,9 @@ def _dead_methods(pair: Pair, sample: Sample) -> list[Caveat]:
         )
         return [Caveat("all-worst", message)]
     message = "{} has the worst score on every {}, so it may not have run. Check its logs."
-    return [Caveat("method-all-worst", message.format(name, sample.unit)) for name in dead]
+    # A weak baseline can miss a few items. A dead one makes any candidate pass.
+    severity = QUALIFIES if dead == [pair.baseline] and len(sample.gap) < _MANY else BLOCKS
+    return [Caveat("method-all-worst", message.format(n, sample.unit), severity) for n in dead]
 
 
 def _from_runs(pair: Pair, settings: Mapping[str, Any]) -> Suite:

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchpost.arrays import SD_PER_MAD, Floats, Ints, Mask, root_mean_square
+from benchpost.basics.arrays import SD_PER_MAD, Floats, Ints, Mask, root_mean_square
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import count_of, listing
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, count_of, listing
 from benchpost.measuring.gaps import Gaps, exact_cells
 from benchpost.measuring.noise import satterthwaite
 from benchpost.measuring.runs import run_noise_share
@@ -38,7 +39,7 @@ class Runs:
         variance, dof = measured.variance, np.where(measured.source is None, np.inf, measured.dof)
         exact = exact_cells(gaps.pair, measured, run_noise)
         shift: Floats = np.zeros(len(variance))
-        if gaps.assumed_shift or (measured.source is None and run_noise_share(run_noise)):
+        if gaps.luck.assumed or (measured.source is None and run_noise_share(run_noise)):
             shift = run_noise_share(run_noise) * _sizes(gaps) * ~exact
         if measured.source is None and not gaps.confounded and not exact.all():
             variance = np.maximum(_scatter(gaps, run_noise, caveats) ** 2 - shift**2, 0)
@@ -83,7 +84,7 @@ class Runs:
         """Return the evidence on the mean of these very cells."""
         gaps, own, shift = self.gaps, self.variance[cells], float(self.shift[cells].mean())
         # A run's luck is shared by all that it measured.
-        variances = np.r_[own / len(own) ** 2, shift**2 + gaps.measured_shift**2]
+        variances = np.r_[own / len(own) ** 2, shift**2 + gaps.luck.measured**2]
         variance, dof = variances.sum(), satterthwaite(variances, np.r_[self.dof[cells], np.inf])
         levels = gaps.measurement.levels
         return Evidence(
@@ -101,7 +102,11 @@ class Runs:
     def _losses(self) -> Mask:
         worse = self.gaps.values * (1 if self.gaps.pair.better == "lower" else -1) > 1e-12
         tied = (self.gaps.values == 0) & (self.gaps.measurement.source is None)
-        return worse | ~(self.flat | tied)
+        # Scores that are too coarse to show a loss of a fifth cannot show that there was none.
+        levels = self.gaps.measurement.levels
+        sizes = 0 if levels is None else _sizes(self.gaps)
+        coarse = (10 * np.sqrt(self.variance) > sizes) & (sizes > 0)
+        return worse | coarse | ~(self.flat | tied)
 
 
 def _sizes(gaps: Gaps) -> Floats:

@@ -1,6 +1,6 @@
 """What a history shows."""
 
-from benchpost.estimate import FullEstimate
+from benchpost.basics.estimate import FullEstimate
 from benchpost.questions.result import Findings, Record
 
 

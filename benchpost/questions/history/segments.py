@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage
 
-from benchpost.arrays import SD_PER_MAD, Floats
+from benchpost.basics.arrays import SD_PER_MAD, Floats
 
 _SHORTEST, _SHORTEST_SLOPE, _LONGEST = 2, 8, 400
 _NEARBY, _BLOCK = 41, 5
@@ -68,8 +68,9 @@ def cleaned(values: Floats, least_sd: Floats) -> tuple[Floats, Floats]:
         if (seen := np.isfinite(column)).sum() >= 2 * _SHORTEST:
             series = column[seen]
             sd = np.maximum(_local_sd(series), least_sd[at])
-            usual = ndimage.median_filter(series, 5, mode="mirror")
-            found[seen, at] = series.clip(usual - 3 * sd, usual + 3 * sd)
+            # Between two spells of spikes, the builds at the long-run level are no spikes.
+            usual = [ndimage.median_filter(series, size, mode="mirror") for size in (5, _NEARBY)]
+            found[seen, at] = series.clip(np.minimum(*usual) - 3 * sd, np.maximum(*usual) + 3 * sd)
             weights[seen, at] = 1 / (sd**2 * _persistence(found[seen, at], sd))
     return found, weights
 

@@ -3,24 +3,30 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
-from benchpost.amounts import Amount
-from benchpost.arrays import Floats
+from benchpost.basics.amounts import Amount
+from benchpost.basics.errors import InputError
+from benchpost.basics.estimate import FullEstimate
+from benchpost.basics.wording import count_of
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, count_of
-from benchpost.estimate import FullEstimate
 from benchpost.measuring.history import History
-from benchpost.questions.history.changes import Move, Split, drifts_of, split, steps_of
-from benchpost.questions.history.limits import FEWEST_BUILDS, FEWEST_OF_A_SERIES, follow, judge
+from benchpost.questions.history.changes import drifts_of, steps_of
+from benchpost.questions.history.expected import (
+    FEWEST_BUILDS,
+    FEWEST_OF_A_SERIES,
+    Expected,
+    detectable,
+    past_errors,
+    sizes_of,
+)
+from benchpost.questions.history.levels import Levels, Move
+from benchpost.questions.history.noise import median_of
 from benchpost.questions.history.result import Change, Drift, Trends, WorkloadNoise
-from benchpost.questions.history.tracking import median_of, track
 from benchpost.questions.result import describe_scores
 from benchpost.reading.scores import source_name
 
 MAX_VALUES = 2_000_000
 _FEWEST_FOR_A_STEP = 4
-_POWER = 0.8
 _TOO_BLUNT = 0.2
 
 
@@ -30,7 +36,7 @@ class Series:
 
     history: History
     names: list[str | None]
-    parts: Split
+    parts: Levels
     moves: list[Move]
 
 
@@ -46,7 +52,7 @@ def summarise_history(history: History, margin: Amount, interval: float) -> tupl
         margins = (
             np.log1p(margin.size / np.exp(levels)) if log else np.full(len(names), margin.size)
         )
-    parts = split(values, track(values, levelled=True), np.maximum(1e-4 * sizes, 1e-12))
+    parts = Levels.of(values, log)
     steps, drifts = steps_of(parts, margins), drifts_of(parts, margins)
     names.append(None)
 
@@ -60,7 +66,7 @@ def summarise_history(history: History, margin: Amount, interval: float) -> tupl
 
     commits, dates = (one or [None] * len(builds) for one in (history.commits, history.dates))
     caveats = list(history.caveats)
-    noise, runner = _noise(history, names, margins, interval, caveats)
+    noise, runner = _noise(history, parts, names, interval, caveats)
     if log and noise and np.median([one.mde for one in noise]) > np.log1p(_TOO_BLUNT):
         message = (
             f"This runner is too noisy for a gate to catch a step of {_TOO_BLUNT:.0%} on a typical "
@@ -111,8 +117,8 @@ def _check_size(history: History) -> None:
 
 def _noise(
     history: History,
+    found: Levels,
     names: list[str | None],
-    margins: Floats,
     interval: float,
     caveats: list[Caveat],
 ) -> tuple[list[WorkloadNoise], WorkloadNoise | None]:
@@ -124,18 +130,16 @@ def _noise(
         )
         caveats.append(Caveat("history-too-short", message))
         return [], None
-    values = history.values * (1 if history.better == "lower" else -1)
-    last = values[:, -1]
-    judged = judge(
-        follow(values[:, :-1], last[-1], last[0] if len(last) == 2 else None), margins, interval
-    )
-
-    def noise(name: str | None, sd: float, limit: float) -> WorkloadNoise:
-        return WorkloadNoise(name, sd, (limit + special.ndtri(_POWER)) * sd)
-
-    current = np.isfinite(values[-1, -FEWEST_BUILDS:]).any(axis=0) & (
-        judged.seen >= FEWEST_OF_A_SERIES
-    )
-    order = [at for at in np.argsort(-judged.sd, kind="stable") if current[at]]
-    runner = noise(None, judged.shift_sd, judged.shift_limit) if len(margins) > 1 else None
-    return [noise(names[at], judged.sd[at], judged.limit) for at in order], runner
+    past = past_errors(history, found if len(history.values) == 1 else None)
+    sizes = sizes_of(median_of(history.values[-1], axis=0), history.gap_scale == "log-ratio")
+    recent = np.isfinite(history.values[-1, -FEWEST_BUILDS:]).any(axis=0)
+    current = np.flatnonzero(recent & (np.isfinite(past).sum(axis=0) >= FEWEST_OF_A_SERIES))
+    if not len(current):
+        return [], None
+    expected = Expected.of(past[:, current], sizes[current])
+    (reaches, reach), (sds, sd) = expected.reaches(interval), expected.sds
+    noise = [
+        WorkloadNoise(names[current[at]], sds[at], detectable(reaches[at], sds[at]))
+        for at in np.argsort(-sds, kind="stable")
+    ]
+    return noise, WorkloadNoise(None, sd, detectable(reach, sd)) if current[1:].size else None

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from benchpost.arrays import Floats, Ints, qr_upper
-from benchpost.estimate import FullEstimate
+from benchpost.basics.arrays import Floats, Ints, qr_upper
+from benchpost.basics.estimate import FullEstimate
+from benchpost.model.effects import LUCK
 from benchpost.model.smooth import Axis, Smooth
 from benchpost.questions.plan.layout import CellLayout
 
@@ -59,7 +60,7 @@ def _points(layout: CellLayout, smooth: Smooth, own: Ints) -> Floats:
     rows = cells.iloc[[0] * _POINTS].assign(**{smooth.column: values})
     # An effect that belongs to one value is scatter about the curve, as is a run's shift.
     scatter = [f.name for f in layout.factors if layout.follows(smooth.column, *f.keys)]
-    level = layout.columns[own].mean(axis=0) * ~np.isin(layout.owners, [*scatter, "run"])
+    level = layout.columns[own].mean(axis=0) * ~np.isin(layout.owners, [*scatter, *LUCK])
     return np.where(layout.owned(*smooth.prefixes), layout.along(rows), level)
 
 

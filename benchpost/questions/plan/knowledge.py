@@ -8,7 +8,7 @@ contrasts, as for the points of a curve, the variances and the gains are summed 
 
 import numpy as np
 
-from benchpost.arrays import Floats, Ints
+from benchpost.basics.arrays import Floats, Ints
 from benchpost.model.grouped import pieces
 from benchpost.questions.plan.layout import CellLayout
 

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from benchpost.arrays import Floats, Ints, Mask, group_rows, indicators
+from benchpost.basics.arrays import Floats, Ints, Mask, group_rows, indicators
+from benchpost.basics.errors import InputError
 from benchpost.engines.analytic.blocks import exact_blocks
-from benchpost.errors import InputError
 from benchpost.measuring.noise import overlap
-from benchpost.model.effects import Factor
+from benchpost.model.effects import REPLICATE, RERUN, RUN, Factor
 from benchpost.model.grouped import weighted_sums
 from benchpost.model.problem import Problem
 from benchpost.model.resolve import Resolved
@@ -64,9 +64,7 @@ class CellLayout:
         factors = problem.factors
         workload, first = _levels(labels, [key for key in labels if key == "workload"])
         block = [k for k in problem.laid_out if factors[k].name == "workload"]
-        own = [
-            k for k in problem.per_cell if len(factors[k].keys) != 1 and factors[k].name != "run"
-        ]
+        own = [k for k in problem.per_cell if len(factors[k].keys) != 1 and not factors[k].luck]
         border = [k for k in problem.laid_out if k not in block + own]
         if sum(factors[k].levels for k in border) > MAX_COLUMNS:
             raise InputError(
@@ -88,12 +86,15 @@ class CellLayout:
             ** 2
         )
 
-        machine = {"hardware", "run"}
+        machine = {"hardware", RUN, RERUN}
         for term in resolved.declaration.terms:
             if term.name == "hardware" and "hardware" in labels:
                 machine |= set(term.slopes)
         varies = {owners[at] for at in np.unique((columns != columns[first[workload]]).indices)}
-        single = {c.name for c in problem.coefficients if c.single} - {"workload"} | {"algorithm"}
+        single = {c.name for c in problem.coefficients if c.single} - {"workload"} | {
+            "algorithm",
+            REPLICATE,
+        }
         slopes = {c.name for c in problem.coefficients if not c.single}
         attached = set(owners) - varies - machine - single
         descriptors = {

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
 from benchpost.model.problem import Problem
 from benchpost.model.smooth import Axis, Smooth
 from benchpost.model.splines import Spline

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchpost.errors import InputError, quote
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import quote
 from benchpost.measuring.cells import numbers_if_plain
 from benchpost.model.series import SERIES
 from benchpost.questions.plan.layout import CellLayout

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Floats, Ints, group_means
+from benchpost.basics.arrays import Floats, Ints, group_means
 from benchpost.questions.plan.knowledge import Knowledge
 from benchpost.questions.plan.layout import CellLayout
 from benchpost.questions.result import Record

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from benchpost.arrays import Floats, Ints, Mask, indicators
+from benchpost.basics.arrays import Floats, Ints, Mask, indicators
+from benchpost.basics.errors import InputError
 from benchpost.engines.posterior import Posterior
-from benchpost.errors import InputError
 from benchpost.model.resolve import Resolved
 from benchpost.questions.plan.knowledge import summed_variance
 from benchpost.questions.plan.layout import CellLayout

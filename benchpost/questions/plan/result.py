@@ -1,6 +1,6 @@
 """What a plan finds."""
 
-from benchpost.estimate import FullEstimate
+from benchpost.basics.estimate import FullEstimate
 from benchpost.questions.describe import FittedLatent, GapFindings
 from benchpost.questions.design import Design
 from benchpost.questions.plan.menus import Costs

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchpost.arrays import Floats, group_means
+from benchpost.basics.arrays import Floats, group_means
 from benchpost.engines.posterior import Posterior
 from benchpost.model.likelihoods import HeavyTails
 from benchpost.model.problem import Problem

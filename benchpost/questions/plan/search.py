@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from benchpost.arrays import Floats, Mask
-from benchpost.estimate import POWER, FullEstimate
+from benchpost.basics.arrays import Floats, Mask
+from benchpost.basics.estimate import POWER, FullEstimate
 from benchpost.model.estimability import RowSpace
 from benchpost.model.repairs import Repair
 from benchpost.questions.plan.menus import Menu, Offer

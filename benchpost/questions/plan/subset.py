@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from benchpost.amounts import Amount
-from benchpost.arrays import Floats, indicators
-from benchpost.errors import InputError
+from benchpost.basics.amounts import Amount
+from benchpost.basics.arrays import Floats, indicators
+from benchpost.basics.errors import InputError
 from benchpost.questions.plan.layout import CellLayout
 from benchpost.questions.result import Record
 

@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from benchpost.amounts import Amount
-from benchpost.caveats import RANGE_OF_TWO, UNLIKE, Caveat
+from benchpost.basics.amounts import Amount
+from benchpost.basics.errors import InputError
+from benchpost.basics.estimate import FullEstimate
+from benchpost.caveats import BLOCKS, Caveat
 from benchpost.engines.posterior import Posterior
-from benchpost.errors import InputError
-from benchpost.estimate import FullEstimate
 from benchpost.model.estimands import Estimand
+from benchpost.model.left_out import NOT_MODELLED
 from benchpost.model.repairs import repairs
 from benchpost.model.resolve import Resolved
-from benchpost.options import unused
+from benchpost.options.checks import unused
 from benchpost.questions.describe import describe_gaps
 from benchpost.questions.design import diagnose
 from benchpost.questions.plan.curves import curve_contrasts, values_on_offer
@@ -170,7 +171,10 @@ def _caveats(
         )
         caveats.append(Caveat("costs-assumed", message))
     # What was assumed or ignored in reading the data holds for the plan too.
-    carried: tuple[str, ...]
-    carried = ("-assumed", "option-unused", "wide-range", "summary-", "columns-left-out")
-    carried += (UNLIKE, RANGE_OF_TWO, "normalised")
-    return caveats + [one for one in resolved.caveats if any(part in one.code for part in carried)]
+    return caveats + [
+        one
+        for one in resolved.caveats
+        if one.severity == BLOCKS
+        or one.kind == "guessed"
+        or one.code in ("option-unused", "run-noise-assumed", "unlike-workloads", NOT_MODELLED)
+    ]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from benchpost.basics.wording import count_of, listing
 from benchpost.caveats import Caveat
-from benchpost.errors import count_of, listing
 from benchpost.measuring.board import Board
 
 

@@ -3,15 +3,19 @@
 import numpy as np
 import xarray as xr
 
-from benchpost.arrays import Floats, Ints
+from benchpost.basics.arrays import Floats, Ints
+from benchpost.basics.wording import visible
 from benchpost.engines.fitting import Solution
 from benchpost.model.estimands import Estimand
 from benchpost.questions.labelled import labelled, sample_stats, scale_draws
-from benchpost.text import visible
 
 
 def ranking_draws(
-    solution: Solution, claim: Estimand, names: tuple[str, ...], components: list[Ints]
+    solution: Solution,
+    claim: Estimand,
+    names: tuple[str, ...],
+    components: list[Ints],
+    stretch: Floats | None,
 ) -> dict[str, xr.Dataset]:
     """A method's `standing` is its gap to the mean of the methods that it is ranked against."""
     sampler = solution.sampler
@@ -20,7 +24,10 @@ def ranking_draws(
     weights: Floats = claim.by_method if len(names) > 2 else np.outer([0, 1], claim.weights)
     for part in components:
         weights[part] -= weights[part].mean(axis=0)
+    values = draws.means @ weights.T
+    if stretch is not None:
+        values = values.mean(axis=0) + (values - values.mean(axis=0)) @ stretch
     # xarray's `sel` keeps the keyword `method` for itself.
-    standing = labelled(draws.means @ weights.T, draws, {"name": [*map(visible, names)]})
+    standing = labelled(values, draws, {"name": [*map(visible, names)]})
     posterior = {"standing": standing, **scale_draws(claim.problem, draws, 2**-0.5)}
     return {"posterior": xr.Dataset(posterior), "sample_stats": sample_stats(draws)}

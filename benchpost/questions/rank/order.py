@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from benchpost.arrays import Ints, Mask
-from benchpost.estimate import FullEstimate
+from benchpost.basics.arrays import Ints, Mask
+from benchpost.basics.estimate import FullEstimate
 from benchpost.questions.rank.pairs import Pairs
 from benchpost.questions.rank.result import Order, RankedPair, Standing
 

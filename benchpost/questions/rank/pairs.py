@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from benchpost.arrays import Floats, Ints, Mask, indicators
+from benchpost.basics.arrays import Floats, Ints, Mask, indicators
+from benchpost.basics.estimate import FullEstimate
 from benchpost.engines.fitting import Solution
 from benchpost.engines.posterior import Posterior
-from benchpost.estimate import FullEstimate
 from benchpost.measuring.board import Board
 from benchpost.measuring.noise import excess_weight
 from benchpost.model.estimands import Estimand
@@ -25,7 +25,8 @@ class Pairs:
     """Entry [i, j] is method j minus method i, so its interval ends at −`lower`[j, i].
 
     `sign` is that of a better gap, and no gap can pass ±`limit`. `beats` marks where j is clearly
-    better than i, and `weak` where priors half or twice as wide would change that.
+    better than i, and `weak` where priors half or twice as wide would change that. The
+    standings' draws are the posterior's, with their offsets times `stretch`.
     """
 
     components: list[Ints]
@@ -37,6 +38,7 @@ class Pairs:
     beats: Mask
     weak: Mask
     limit: float = np.inf
+    stretch: Floats | None = None
 
     @classmethod
     def of_two(
@@ -60,10 +62,12 @@ class Pairs:
         centre = claim.by_method @ (posterior.weights @ posterior.means)
         draws = posterior.drawn(1, _DRAWS, rng).means @ claim.by_method.T - centre
         linked, offsets = np.zeros((len(centre),) * 2, dtype=bool), np.zeros(draws.shape)
-        widening, p_best = _widening(board), np.zeros(len(centre))
+        widening, p_best, stretch = _widening(board), np.zeros(len(centre)), 0.0 * linked
         for part in (part for part in board.components if len(part) > 1):
             linked[np.ix_(part, part)] = True
-            offsets[:, part] = _widened(draws[:, part], widening[np.ix_(part, part)])
+            own = draws[:, part] - draws[:, part].mean(axis=1, keepdims=True)
+            stretch[np.ix_(part, part)] = _stretch(own, widening[np.ix_(part, part)])
+            offsets[:, part] = own @ stretch[np.ix_(part, part)]
             best = (sign * (centre + offsets)[:, part]).argmax(axis=1)
             p_best[part] = np.bincount(best, minlength=len(part)) / len(best)
         np.fill_diagonal(linked, False)
@@ -78,12 +82,14 @@ class Pairs:
         beats, weak = linked & (sign * mean > reach), np.zeros_like(linked)
         if integral := solution.integral:
             declared = _signal(integral.posterior, claim)
-            for stretch in (0.5, 2):
-                change = _signal(integral.stretched(stretch), claim) / declared
+            for times in (0.5, 2):
+                change = _signal(integral.stretched(times), claim) / declared
                 weak |= linked & ((sign * mean * change > reach) != beats)
         passes = field.gap_scale == "difference" and np.isin(field.values, (0, 1)).all()
         limit = 1.0 if passes else np.inf
-        return cls(board.components, sign, mean, sd, mean - reach, p_best, beats, weak, limit)
+        return cls(
+            board.components, sign, mean, sd, mean - reach, p_best, beats, weak, limit, stretch
+        )
 
 
 def _signal(posterior: Posterior, claim: Estimand) -> Floats:
@@ -131,14 +137,13 @@ def _widening(board: Board) -> Floats:
     return factor
 
 
-def _widened(offsets: Floats, factor: Floats) -> Floats:
-    """Return the draws' offsets, stretched so that each pair's variance grows by its factor."""
-    offsets = offsets - offsets.mean(axis=1, keepdims=True)
+def _stretch(offsets: Floats, factor: Floats) -> Floats:
+    """Return the matrix by which the draws' offsets grow each pair's variance by its factor."""
     covariance = offsets.T @ offsets / len(offsets)
     centring = np.eye(len(factor)) - 1 / len(factor)
     # Only the positive part of the change is made, so that no interval narrows.
     extra = _power(-centring @ (_pair_variances(covariance) * (factor - 1)) @ centring / 2, 1)
-    return offsets @ _power(covariance, -0.5) @ _power(covariance + extra, 0.5)
+    return _power(covariance, -0.5) @ _power(covariance + extra, 0.5)
 
 
 def _power(matrix: Floats, exponent: float) -> Floats:

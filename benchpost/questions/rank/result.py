@@ -1,7 +1,7 @@
 """What a ranking finds."""
 
+from benchpost.basics.estimate import FullEstimate
 from benchpost.engines.cross_check import CrossCheck
-from benchpost.estimate import FullEstimate
 from benchpost.questions.compare.result import FitDiagnostics
 from benchpost.questions.describe import NamedPrior
 from benchpost.questions.result import Findings, Record

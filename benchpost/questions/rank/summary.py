@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from benchpost.basics.estimate import FullEstimate
 from benchpost.caveats import Caveat
 from benchpost.engines.cross_check import disagreement
 from benchpost.engines.diagnostics import diagnose_engine, failures
 from benchpost.engines.fitting import Solution
-from benchpost.estimate import FullEstimate
 from benchpost.measuring.cells import Measured
 from benchpost.model.estimands import Estimand
 from benchpost.model.joint import Joint
@@ -90,15 +90,14 @@ def targets_of(joint: Joint) -> list[Estimand]:
     ]
 
 
-def rank_many(joint: Joint, solution: Solution, interval: float) -> Leaderboard:
+def rank_many(joint: Joint, solution: Solution, pairs: Pairs, interval: float) -> Leaderboard:
     board, problem, posterior = joint.board, joint.problem, solution.posterior
-    names, (claim, estimand) = board.pair.scores.methods, claim_of(joint)
+    names, claim = board.pair.scores.methods, claim_of(joint)[0]
     diagnostics = diagnose_engine(posterior, targets_of(joint)[0])
     faults = disagreement(solution.check) + failures(diagnostics)
     doubts = doubts_of(board, names, joint.unknown_noise)
     closed = "inconclusive" if any(caveat.code == "one-noise" for caveat in doubts) else None
     closed = "not-identified" if claim == "headline" and len(board.labels) > 1 else closed
-    pairs = Pairs.of_many(board, solution, estimand, interval)
     weak = pairs.weak & (closed is None)
     statuses = np.where(
         claim != "algorithm", "not-identified", np.where(weak, "weak", "identified")
@@ -118,6 +117,7 @@ def rank_many(joint: Joint, solution: Solution, interval: float) -> Leaderboard:
     scales = {
         problem.factors[k].name: FullEstimate.of(posterior.scale(k, 2**-0.5), interval)
         for k in problem.unknown
+        if not problem.factors[k].luck
     }
     field, caveats = board.pair, [*faults, *doubts, *joint.caveats]
     return Leaderboard(

@@ -1,8 +1,8 @@
 """github-action-benchmark's data.js, or the JSON file that it can keep in its place."""
 
 import json
+import os
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -10,42 +10,64 @@ from typing import Any
 
 import pandas as pd
 
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import listing, quote
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, count_of, listing, quote
-from benchpost.reading.builds.action_tools import measurements
+from benchpost.reading.builds.action_tools import CUSTOM, measurements
+from benchpost.reading.builds.alike import lacking, metrics_of
 from benchpost.reading.builds.stamps import SHORT_HASH, utc_date
-from benchpost.reading.conditions import matching, parse_conditions
-from benchpost.reading.formats import Input, Request, Table
+from benchpost.reading.formats import Table
+from benchpost.reading.formats.files import File
 from benchpost.reading.formats.registry import opened, reading_as
 from benchpost.reading.formats.timing.fields import has, listed, name_of, number
 from benchpost.reading.formats.timing.rows import numbered
-from benchpost.reading.words.metric import unit_dimension
+from benchpost.reading.named_values import commonest, of_metric
+from benchpost.reading.readings import as_flags
+from benchpost.reading.scores import Scores
+from benchpost.reading.words.same_metric import same_metric, unit_factor
 
-_TOOL = "github-action-benchmark"
+ACTION = "github-action-benchmark"
 _SCRIPT = re.compile(r"\s*window\.BENCHMARK_DATA\s*=")
 # What the tools' own files call the time that the action keeps.
 _TIMES = ("ns/op", "real_time", "sample_time", "single_shot_time")
-_COLUMNS = "at suite build commit date workload metric unit score better derived".split()
+_COLUMNS = "at suite tool build commit date workload metric unit score better derived".split()
 
 
-def read_action(sources: list[str], request: Request) -> Table | None:
-    """Return the rows that meet `where`, or None if the source is not the action's file."""
-    path = Path(sources[0]).expanduser()
-    path = path / "data.js" if path.is_dir() else path
-    if sources[1:] or not path.is_file():
+def action_file(sources: list[str]) -> File | None:
+    """Return the action's file, if that is the source or is in the folder."""
+    path = Path(os.path.expanduser(sources[0]))
+    path = path / "data.js" if os.path.isdir(path) else path
+    if sources[1:] or not os.path.isfile(path):
         return None
     file = opened(path)
+    kept = _SCRIPT.match(file.start) or ('"lastUpdate"' in file.start and has(file.json, "entries"))
+    return file if kept else None
+
+
+def read_action(file: File) -> Table:
+    """Return every suite's rows, in every metric."""
     script = _SCRIPT.match(file.start)
-    if not script and not ('"lastUpdate"' in file.start and has(file.json, "entries")):
-        return None
-    with reading_as(f"the data of {_TOOL}", file.name):
+    with reading_as(f"the data of {ACTION}", file.name):
         data = json.loads(file.text[script.end() :].rstrip("; \t\r\n")) if script else file.json
         frame = pd.DataFrame(_rows(data["entries"]), columns=_COLUMNS).set_index("at")
     if frame.empty:
         raise InputError(f"{file.name} holds no benchmark.\nCheck that the action has stored some.")
-    whole = Input(Table(frame.rename_axis(None), file.name, "entry", _TOOL), file.name)
-    table = matching([whole], parse_conditions(request.options.get("where", {})))[0].table
-    return _apart_by_suite(_one_metric(table, request.options.get("metric")))
+    return Table(frame.rename_axis(None), file.name, "entry", ACTION)
+
+
+def narrowed(table: Table, asked: str | None, like: Scores | None) -> Table:
+    """Keep the metric that was asked for, or that of the gated build, or else the commonest."""
+    frame = table.frame
+    asked = "time" if asked in _TIMES and not (frame["metric"] == asked).any() else asked
+    if like is None:
+        metric = asked or commonest(frame["metric"][~frame["derived"]])
+    else:
+        metric = _gated_metric(table, like, asked if "metric" in like._idle else None)
+    table = of_metric(table, metric)
+    if not (table.frame["metric"] == metric).any():
+        return table
+    gated = set() if like is None else set(like.frame.get("workload", ()))
+    return _apart_by_suite(_with_modes_named(_with_direction(table, metric), gated), gated)
 
 
 def _rows(suites: dict[str, Any]) -> Iterator[tuple[Any, ...]]:
@@ -55,46 +77,66 @@ def _rows(suites: dict[str, Any]) -> Iterator[tuple[Any, ...]]:
         # A commit that was measured again is another build.
         builds = numbered(commit[:SHORT_HASH] for commit in commits)
         for entry, build, commit in zip(entries, builds, commits, strict=True):
+            # The date is that of the run, and not of the commit.
             at, date = at + 1, utc_date(number(entry["date"]) / 1000)
             for one in measurements(entry["tool"], listed(entry["benches"])):
-                yield at, suite, build, commit, date, *one
+                yield at, suite, entry["tool"], build, commit, date, *one
 
 
-def _one_metric(table: Table, wanted: str | None) -> Table:
-    """Keep the metric that was asked for, or else the commonest, which time is in a tie."""
-    frame, caveats = table.frame, []
-    counts = Counter(frame["metric"][~frame["derived"]])
-    metric = "time" if wanted in _TIMES and wanted not in counts else wanted
-    metric = metric or max(counts, key=lambda name: (counts[name], name == "time"))
-    if not (kept := frame["metric"] == metric).any():
-        return replace(table, metric=metric)
-    if len(others := frame[~frame["workload"].isin(frame["workload"][kept])]):
-        names = others["workload"].unique()
-        message = (
-            f"Left out {count_of(len(names), 'benchmark')} without {metric} ({listing(names, 3)}). "
-            f"To read them, choose another --metric: {listing(others['metric'].unique(), 3)}."
-        )
-        caveats.append(Caveat("metric-absent", message))
-    frame = frame[kept]
+def _gated_metric(table: Table, like: Scores, asked: str | None) -> str:
+    """The action keeps a tool's main result, and of a custom one it knows only the unit."""
+    metrics, ours = metrics_of(table, "metric"), like._metric
+    ours = replace(ours, name="time") if ours.name in _TIMES and like._tool else ours
+    found = [one for one in metrics if one.name == like._metric.name]
+    found += [one for one in metrics if same_metric(one, ours)]
+    if not like._tool:
+        custom = set(table.frame["metric"][table.frame["tool"].isin(CUSTOM)])
+        found += [one for one in metrics if one.name in custom and unit_factor(one, ours)]
+    if not (found := [one for one in found if asked in (None, one.name)]):
+        raise lacking(table.source, ACTION, metrics, like)
+    return found[0].name
+
+
+def _with_direction(table: Table, metric: str) -> Table:
+    frame = table.frame
     if len(ways := frame["better"].dropna().unique()) > 1:
         raise InputError(
             f"{table.source}: its suites disagree on whether more {quote(metric)} is better.\n"
             f"Choose one with --where suite=NAME: {listing(map(quote, frame['suite'].unique()))}."
         )
-    if len({unit_dimension(unit) for unit in frame["unit"].dropna().unique()}) > 1:
-        # Tools call one run an op, an iter, or nothing.
-        spelt = (r"/.*", "") if metric == "time" else (r"^[^/]*/", "ops/")
-        frame = frame.assign(unit=frame["unit"].str.replace(*spelt, regex=True))
     frame = frame.drop(columns=["better", "derived"])
-    better = {metric: ways[0]} if len(ways) else {}
-    return replace(table, frame=frame, metric=metric, better=better, caveats=tuple(caveats))
+    return replace(table, frame=frame, better={metric: ways[0]} if len(ways) else {})
 
 
-def _apart_by_suite(table: Table) -> Table:
+def _with_modes_named(table: Table, gated: set[str]) -> Table:
+    workloads = table.frame["workload"][table.frame["tool"] == "jmh"].unique()
+    if not (names := [name.removesuffix(" #2") for name in workloads if name.endswith(" #2")]):
+        return table
+    if unclear := [name for name in names if name in gated]:
+        raise InputError(
+            f"{table.source} holds {listing(unclear, 3)} in several of JMH's modes, and the action "
+            "does not keep which is which.\nKeep the history with --record instead, or give the "
+            "baseline's own file and leave out --history."
+        )
+    message = (
+        f"The action does not keep JMH's modes, so those of {listing(names, 3)} are numbered in "
+        "the order in which they ran. To have them named, keep the history with --record."
+    )
+    return replace(table, caveats=(*table.caveats, Caveat("jmh-unrecorded", message)))
+
+
+def _apart_by_suite(table: Table, gated: set[str]) -> Table:
     frame = table.frame
     if len(suites := frame["suite"].unique()) < 2:
         return table
     shared = frame.groupby("workload")["suite"].transform("nunique").to_numpy() > 1
+    if len(unclear := frame[shared & frame["workload"].isin(gated)]):
+        homes = unclear["suite"].unique()
+        raise InputError(
+            f"{table.source} has {quote(unclear['workload'].iloc[0])} in several suites "
+            f"({listing(map(quote, homes))}).\nChoose the build's own, for example with "
+            f"{as_flags({'where': f'suite={homes[0]}'})}."
+        )
     workload = frame["workload"].mask(shared, (frame["suite"] + ": " + frame["workload"]).array)
     message = (
         f"Took the results of {len(suites)} suites ({listing(suites, 2)}) for one build at each "

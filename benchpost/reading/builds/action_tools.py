@@ -3,24 +3,18 @@
 import json
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from benchpost.reading.formats.timing.fields import name_of, number
-from benchpost.reading.formats.timing.go import BETTER
-from benchpost.reading.words.metric import unit_dimension
+from benchpost.reading.formats.timing.rows import numbered
+from benchpost.reading.named_values import metric_of
 
 Bench = tuple[str, float, str]
 """A name, a score and its unit."""
 
-_CUSTOM = {"customBiggerIsBetter": "higher", "customSmallerIsBetter": "lower"}
-# The action takes less for better with JMH even in a throughput, so there the unit decides.
-_METRICS = {
-    **dict.fromkeys(["time", "time/iter", "time/op"], ("time", "lower")),
-    **dict.fromkeys(["ops/time", "iter/time"], ("throughput", "higher")),
-    "size": ("size", "lower"),
-}
+CUSTOM = {"customBiggerIsBetter": "higher", "customSmallerIsBetter": "lower"}
 _GO_NAME = re.compile(r"(?:Benchmark(?=\S))?(\S+)(?: \((\S+)\))?(?: - \S+)?")
 _JMH_NAME = re.compile(r"(.*?) \( (\{.*\}) \)", re.DOTALL)
 _AGGREGATES = ("mean", "median", "stddev", "cv")
@@ -39,8 +33,8 @@ class Measured(NamedTuple):
 
 def measurements(tool: str, benches: list[Any]) -> Iterator[Measured]:
     for name, score, unit in _READERS.get(tool, _plain)(benches):
-        metric, better = _METRICS.get(unit_dimension(unit), (unit or "score", BETTER.get(unit)))
-        yield Measured(name, metric, unit or None, score, _CUSTOM.get(tool, better))
+        metric, better = metric_of(unit)
+        yield Measured(name, metric, unit or None, score, CUSTOM.get(tool, better))
         if tool == "pytest":
             # The action keeps the inverse of the mean, which is the time that we read.
             yield Measured(name, "time", "s", 1 / score if score else math.nan, "lower", True)
@@ -89,11 +83,24 @@ def _google_benchmark(benches: list[Any]) -> Iterator[Bench]:
 
 
 def _jmh(benches: list[Any]) -> Iterator[Bench]:
-    for name, score, unit in _plain(benches):
+    """The action keeps no mode, so a benchmark's modes can only be numbered."""
+    plain, by_metric = _plain(benches), defaultdict(list)
+    threads = ["".join(re.findall(r"threads: (\d+)", one.get("extra") or "")) for one in benches]
+    counts = Counter(name for name, _ in {(b[0], n) for b, n in zip(plain, threads, strict=True)})
+    for (name, score, unit), count in zip(plain, threads, strict=True):
         found = _JMH_NAME.fullmatch(name)
         params = sorted(json.loads(found[2]).items()) if found else []
+        params += [("threads", count)] * (counts[name] > 1)
         parts = [found[1] if found else name, *(f"{key}={value}" for key, value in params)]
-        yield "/".join(parts), score, unit
+        by_metric[metric_of(unit)].append(("/".join(parts), score, unit))
+    for own in by_metric.values():
+        for name, (_, score, unit) in zip(numbered(one[0] for one in own), own, strict=True):
+            yield name, score, unit
 
 
-_READERS = {"go": _go, "googlecpp": _google_benchmark, "jmh": _jmh}
+def _luau(benches: list[Any]) -> list[Bench]:
+    """The action leaves the first digit of a score below 10 in its unit, as in `9ms`."""
+    return [(name, score, unit.lstrip("0123456789")) for name, score, unit in _plain(benches)]
+
+
+_READERS = {"go": _go, "googlecpp": _google_benchmark, "jmh": _jmh, "benchmarkluau": _luau}

@@ -3,29 +3,51 @@
 import os
 import re
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import PurePath
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import listing, quote
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, listing, quote
-from benchpost.options import flag, unused
-from benchpost.reading.builds.action import read_action
+from benchpost.options.checks import flag, unused
+from benchpost.reading.builds.action import ACTION, action_file, narrowed, read_action
+from benchpost.reading.builds.alike import (
+    check_metric,
+    own_keywords,
+    per_call,
+    told_unit,
+    under_one_name,
+    with_same_summaries,
+)
 from benchpost.reading.builds.asv import read_asv_folder
+from benchpost.reading.builds.order import FILES, KEPT, ROWS, has_hash
 from benchpost.reading.builds.recorded import RECORDED, for_recorded, recorded
 from benchpost.reading.builds.stamps import STAMPS, in_order, is_stamp_name, stamp_columns
 from benchpost.reading.combining import check_alike, stack
 from benchpost.reading.conditions import matching, parse_conditions
 from benchpost.reading.formats import Data, Input, Request, read_inputs
-from benchpost.reading.formats.sources import group_labels
-from benchpost.reading.read import check_labels, name_machines, single_valued, unheeded
+from benchpost.reading.formats.sources import group_labels, is_path
+from benchpost.reading.formats.table import Held
+from benchpost.reading.named_values import as_custom, with_named_rows
+from benchpost.reading.read import (
+    absent_summaries,
+    check_labels,
+    name_machines,
+    single_valued,
+    unheeded,
+    with_direction,
+)
 from benchpost.reading.roles.artefacts import without_crashed
 from benchpost.reading.roles.assign import assign_roles
 from benchpost.reading.roles.cleaning import in_one_unit
 from benchpost.reading.roles.counts import with_exactness
 from benchpost.reading.roles.score_column import without_idle_rivals
 from benchpost.reading.scores import Scores, source_name
+from benchpost.reading.shared_flags import Idle, applicable, check_heeded
 from benchpost.reading.told import Told
 from benchpost.reading.words.columns import LABEL_ROLES, is_label_name
 from benchpost.reading.words.headings import name_two_sides
@@ -35,50 +57,144 @@ from benchpost.reading.words.values import to_labels
 _FILLERS = {"hardware": "an unrecorded machine", "process": "1", "replicate": "1"}
 
 
-def read_builds(data: Data, told: Told, build: str | None = None) -> Scores:
-    """The frame has `build`, with its categories in order, and any `commit` and `date`."""
+@dataclass(frozen=True, eq=False)
+class Builds:
+    """The frame of `scores` has `build`, with its categories in order, and any `commit` and `date`.
+
+    That order is only assumed unless they are `ordered`. `averaged` rows each stand for an unknown
+    number of runs.
+    """
+
+    scores: Scores
+    ordered: bool
+    averaged: bool
+
+
+def read_builds(
+    data: Data,
+    told: Told,
+    build: str | None = None,
+    like: Scores | None = None,
+    held: Held | None = None,
+) -> Builds:
+    """`like` is the gated build, which was read under the same keywords."""
     given, caveats = single_valued(told.keywords), list[Caveat]()
-    told, conditions = replace(told, keywords=given), parse_conditions(given.get("where", {}))
-    named = {name for role in LABEL_ROLES for name in told.chosen.get(role, ())} | {build}
-    named |= {name for name, sign in conditions if sign in ("=", "!=")}
-    request = Request(
-        told, lambda name: name in named or is_label_name(name) or is_stamp_name(name)
-    )
-    paths = _paths(data)
-    if own := paths and (read_action(paths, request) or read_asv_folder(paths, request)):
-        inputs = [Input(own, own.source)]
-        given = given | {"metric": own.metric} if own.metric else given
-        given = {name: value for name, value in given.items() if name != "where"}
-    else:
-        inputs = [
-            replace(one, table=recorded(one.table)) for one in read_inputs(data, request, caveats)
-        ]
-        if all(one.table.tool == RECORDED for one in inputs):
-            given, build = for_recorded(given, inputs[0].table), None
-    inputs = matching(name_machines(inputs, given), parse_conditions(given.get("where", {})))
-    told = replace(told, keywords=given, several=bool(inputs[1:]))
-    if not inputs[0].ordered:
-        inputs.sort(key=lambda one: _natural(one.table.source))
-    parts = [_with_stamps(one, told, build) for one in inputs]
-    folder = any(map(os.path.isdir, paths))
+    summaries = given.get("summary", [])
+    if like is not None and like._tool:
+        given.setdefault("metric", like._metric.name)
+    told = replace(told, keywords=given, shared=like is not None)
+    inputs, listed = _inputs(data, told, build, {} if held is None else held, caveats)
+    inputs, given = _chosen(inputs, given, like)
+    last = inputs[-1].table
+    gated = set() if like is None else set(like.frame.get("workload", ()))
+    told = replace(told, keywords=given, several=bool(inputs[1:]), workloads=gated)
+    parts = [_with_stamps(one, told, None if last.tool == RECORDED else build) for one in inputs]
+    folder = any(map(os.path.isdir, paths_of(data)))
     scores = _joined(_with_builds(inputs, parts, folder, caveats), caveats)
     check_labels(scores)
-    last = inputs[-1].table
-    better = told.get("better") or last.better.get(scores._metric.name)
-    scores = without_idle_rivals(in_one_unit(scores, told.get("unit"), better))
-    scores = in_order(without_crashed(with_exactness(scores, last.exact)))
-    idle = [
+    unit = told.get("unit") if like is None else told_unit(scores, told.get("unit"), like)
+    stated = last.better.get(scores._metric.name)
+    scores = without_idle_rivals(in_one_unit(scores, unit, told.get("better"), stated))
+    batched = (scores._others["tool"] == "jmh").to_numpy() if last.tool == ACTION else np.zeros(0)
+    if like is None:
+        scores = replace(scores, _caveats=(*scores._caveats, *_unheeded(told, scores)))
+    else:
+        if last.tool != ACTION:
+            check_metric(scores, last.tool, like)
+        check_heeded(like._idle, _idle_summaries(summaries, told, scores))
+        scores = with_same_summaries(per_call(scores, like, batched), like, summaries)
+        if like.better and not scores.better:
+            scores = with_direction(scores, like.better)
+    scores, ordered = in_order(without_crashed(with_exactness(scores, last.exact)), listed)
+    scores = replace(scores, _allowed=(*told.get("allow", ()),))
+    return Builds(scores, ordered, last.tool == RECORDED or bool(batched.any()))
+
+
+def _inputs(
+    data: Data, told: Told, build: str | None, held: Held, caveats: list[Caveat]
+) -> tuple[list[Input], str]:
+    """Return the tables, and what the order of their builds is worth."""
+    named = {name for role in LABEL_ROLES for name in told.chosen.get(role, ())} | {build}
+    conditions = parse_conditions(told.get("where", {}))
+    named |= {name for name, sign in conditions if sign in ("=", "!=")}
+    request = Request(
+        told, lambda name: name in named or is_label_name(name) or is_stamp_name(name), held
+    )
+    if paths := paths_of(data):
+        file = action_file(paths)
+        if own := read_action(file) if file else read_asv_folder(paths, request):
+            return [Input(own, own.source)], KEPT
+    inputs = [
+        replace(one, table=as_custom(recorded(one.table), told))
+        for one in read_inputs(data, request, caveats)
+    ]
+    names = [one.table.source for one in inputs]
+    if not inputs[0].ordered:
+        inputs.sort(key=lambda one: _natural(one.table.source))
+    if all(one.table.tool == RECORDED for one in inputs):
+        return inputs, KEPT
+    # A shell's pattern lists files by the alphabet, and nobody types hashes in order.
+    chosen = inputs[0].ordered and not _alphabetical(names) and not any(map(has_hash, names))
+    return inputs, ROWS if chosen or not inputs[1:] else FILES
+
+
+def _chosen(
+    inputs: list[Input], given: dict[str, Any], like: Scores | None
+) -> tuple[list[Input], dict[str, Any]]:
+    """Return the rows to read, and the keywords that apply to them."""
+    given, idle, table = dict(given), Idle(), inputs[-1].table
+    if table.tool != RECORDED and (like is None or _takes_machine_name(inputs, given, like)):
+        inputs = name_machines(inputs, given)
+    if table.tool == RECORDED:
+        idle = {} if like is None else applicable(inputs, given)[1]
+        given = for_recorded(given, table, None if like is None else like._idle)
+    if like is not None:
+        given, more = applicable(inputs, given)
+        check_heeded(like._idle, idle | more)
+    inputs = matching(inputs, parse_conditions(given.get("where", {})))
+    if table.tool == ACTION:
+        inputs = [replace(inputs[0], table=narrowed(inputs[0].table, given.get("metric"), like))]
+    if like is not None and table.tool == RECORDED:
+        inputs = [replace(one, table=under_one_name(one.table, like)) for one in inputs]
+    if like is not None:
+        given = own_keywords(given, inputs[-1].table, like)
+    if table.tool == ACTION:
+        given["metric"] = inputs[0].table.metric
+    return inputs, given
+
+
+def _takes_machine_name(inputs: list[Input], given: dict[str, Any], like: Scores) -> bool:
+    """`--hardware NAME` names the build's machine. A history that has that name keeps its own."""
+    names = given.get("hardware", [])
+    frames = (one.table.frame for one in inputs if "hardware" in one.table.frame)
+    named = like._tool and "hardware" not in like.columns and len(names) == 1
+    return named and not any((frame["hardware"] == names[0]).any() for frame in frames)
+
+
+def _idle_summaries(labels: list[str], told: Told, scores: Scores) -> Idle:
+    """A tool's rows are not searched for summaries, so the labels may still be among them."""
+    left = [label for label in labels if label not in set(scores.frame.get("workload", ()))]
+    return absent_summaries(replace(told, keywords={"summary": left}), source_name(scores))
+
+
+def _unheeded(told: Told, scores: Scores) -> list[Caveat]:
+    return unheeded(told, source_name(scores)) + [
         unused(flag(name), "a history learns the noise from its builds")
         for name in ("se", "total", "folds")
-        if given.get(name)
+        if told.get(name)
     ]
-    return replace(scores, _caveats=(*scores._caveats, *unheeded(told, source_name(scores)), *idle))
 
 
-def _paths(data: Data) -> list[str]:
+def _alphabetical(names: list[str]) -> bool:
+    """Shells differ in whether case and punctuation count."""
+    spellings = (str, str.casefold, lambda name: re.sub(r"[\W_]", "", name.casefold()))
+    return any(names == sorted(names, key=spelling) for spelling in spellings)
+
+
+def paths_of(data: Data) -> list[str]:
     """Return the files, folders and patterns that were given, if nothing else was."""
     sources = data if isinstance(data, list | tuple) else [data]
-    paths = [os.fspath(one) for one in sources if isinstance(one, str | os.PathLike)]
+    paths = [os.fspath(one) for one in sources if is_path(one)]
     return paths if len(paths) == len(sources) else []
 
 
@@ -103,6 +219,7 @@ def _with_stamps(one: Input, told: Told, build: str | None) -> Scores:
         sides = name_two_sides([*rest]) or set(told.methods) & set(rest)
         long = bool(columns.keys() - {"date"}) and not sides and "wide" not in told.keywords
         part = assign_roles(replace(table, frame=rest), replace(told, long=long))
+        part = with_named_rows(part, told)
         if not part.frame.index.equals(frame.index):
             stamps = frame.loc[part.frame.index]
     if "gap" in part.frame:
@@ -176,10 +293,12 @@ def _joined(parts: list[Scores], caveats: list[Caveat]) -> Scores:
     for part in parts[1:]:
         check_alike(*(replace(p, frame=p.frame.filter(LABEL_ROLES)) for p in (parts[0], part)))
     frame = stack([part.frame for part in parts])
+    if parts[1:]:
+        frame = frame.assign(**{name: to_labels(frame[name]) for name in STAMPS if name in frame})
     readings = {(r.subject, r.value, r.claim): r for part in parts for r in part._readings}
     return replace(
         parts[0],
-        frame=frame.assign(**{name: to_labels(frame[name]) for name in STAMPS if name in frame}),
+        frame=frame,
         _others=stack([part._others for part in parts]),
         _sources=tuple(part._sources[0] for part in parts),
         _caveats=tuple(dict.fromkeys([*caveats, *(c for part in parts for c in part._caveats)])),

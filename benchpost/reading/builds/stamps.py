@@ -1,25 +1,27 @@
 """The build, commit and date of each row, and the order that they give the builds."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Floats, Ints
-from benchpost.caveats import Caveat
-from benchpost.errors import InputError, count_of, listing, quote
+from benchpost.basics.arrays import Floats, Ints
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import quote
+from benchpost.reading.builds.commits import is_commit
+from benchpost.reading.builds.order import beside_first, order_of
 from benchpost.reading.formats import Table
-from benchpost.reading.scores import Scores, places
+from benchpost.reading.scores import Scores, places, source_name
 from benchpost.reading.words.columns import find_column
 from benchpost.reading.words.metric import words_of
 
 _NAMES = {
-    "build": "build build_id build_number".split(),
+    "build": "build build_id build_number build_num build_no".split(),
     "commit": "commit commit_id commit_hash commit_sha git_sha sha".split(),
-    "date": "date datetime timestamp".split(),
+    "date": "date datetime timestamp commit_date build_date run_date created_at".split(),
 }
 STAMPS = tuple(_NAMES)
 SHORT_HASH = 12
@@ -36,53 +38,58 @@ def utc_date(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def stamp_columns(table: Table, build: str | None, taken: Collection[str]) -> dict[str, str]:
-    """Return the column of each stamp that the table has. `taken` columns have another role."""
-    keys = {"_".join(words_of(name)): name for name in table.frame if name not in taken}
-    found = {
+def stamp_names(columns: Iterable[str]) -> dict[str, str]:
+    """Return the column of each stamp that is among these."""
+    keys = {"_".join(words_of(name)): name for name in columns}
+    return {
         stamp: keys[next(name for name in names if name in keys)]
         for stamp, names in _NAMES.items()
         if keys.keys() & set(names)
     }
+
+
+def stamp_columns(table: Table, build: str | None, taken: Collection[str]) -> dict[str, str]:
+    """Return the column of each stamp that the table has. `taken` columns have another role."""
+    found = stamp_names(name for name in table.frame if name not in taken)
     return found | ({"build": find_column(build, [*table.frame], table.source)} if build else {})
 
 
-def in_order(scores: Scores) -> Scores:
-    """Put the builds' categories in order, and give all rows of a build one commit and date."""
-    frame, caveats = scores.frame, list(scores._caveats)
+def in_order(scores: Scores, listed: str) -> tuple[Scores, bool]:
+    """Put the builds' categories in order, and give all rows of a build one commit and date.
+
+    Also returns whether that order is known. `listed` is as in `order_of`.
+    """
+    frame = scores.frame
     if (blank := frame["build"].isna().to_numpy()).any():
         raise InputError(
             f"{places(scores, blank)}: the build is blank.\nFill it in, or remove the row."
         )
-    build, names = pd.factorize(frame["build"])
-    order: Ints = np.arange(len(names))
-    stamps = {n: frame[n].array for n in STAMPS[1:] if n in frame and frame[n].notna().any()}
-    if "date" in stamps:
-        dates = stamps["date"]
-        times = np.append(_seconds(scores), np.nan)[dates.codes]
-        earliest = pd.Series(times).groupby(build).min()
-        if (undated := earliest.isna().to_numpy()).any():
-            message = (
-                f"Found no date for {count_of(int(undated.sum()), 'build')} "
-                f"({listing(names[undated], 3)}). Each was put after the build that precedes it in "
-                "the data. If that is wrong, give it a date."
-            )
-            caveats.append(Caveat("builds-undated", message))
-        order = np.argsort(earliest.ffill().fillna(-np.inf).to_numpy(), kind="stable")
-        stamps["date"] = _last(dates, build, times == earliest.to_numpy()[build])
-    if "commit" in stamps:
+    build, found = pd.factorize(frame["build"])
+    names, earliest = list(found), np.full(len(found), np.nan)
+    labels = {n: frame[n].array for n in STAMPS[1:] if n in frame and frame[n].notna().any()}
+    stamps = {}
+    if "date" in labels:
+        times = np.append(_seconds(scores), np.nan)[labels["date"].codes]
+        np.fmin.at(earliest, build, times)
+        stamps["date"] = _last(labels["date"], build, times == earliest[build])
+    order = order_of(names, earliest, listed, source_name(scores))
+    if "commit" in labels:
         # Where each side names its own commit, the candidate's usually comes last.
-        stamps["commit"] = _last(stamps["commit"], build, stamps["commit"].codes >= 0)
-    levels = pd.Index(np.asarray(names)[order], dtype=object)
-    stamps["build"] = pd.Categorical.from_codes(np.argsort(order)[build], levels)
+        commits = _last(labels["commit"], build, labels["commit"].codes >= 0)
+        commits = commits.set_categories([one for one in commits.categories if is_commit(one)])
+        stamps["commit"], order = commits, beside_first(order, names, commits.codes)
+    stamps = {name: one[build] for name, one in stamps.items()}
+    levels = pd.Index([names[at] for at in order.builds], dtype=object)
+    stamps["build"] = pd.Categorical.from_codes(np.argsort(order.builds)[build], levels)
     frame = frame.drop(columns=[*STAMPS], errors="ignore").assign(**stamps)
-    return replace(scores, frame=frame, _caveats=tuple(caveats))
+    return replace(scores, frame=frame, _caveats=(*scores._caveats, *order.caveats)), order.known
 
 
 def _last(labels: pd.Categorical, build: Ints, rows: np.ndarray) -> pd.Categorical:
+    """Return, for each build, the label of the last of its `rows`."""
     codes = np.full(build.max() + 1, -1)
     codes[build[rows]] = labels.codes[rows]
-    return pd.Categorical.from_codes(codes[build], dtype=labels.dtype)
+    return pd.Categorical.from_codes(codes, dtype=labels.dtype)
 
 
 def _seconds(scores: Scores) -> Floats:
@@ -101,7 +108,7 @@ def _seconds(scores: Scores) -> Floats:
             raise InputError(
                 f"{places(scores, dates.codes == at)}: the date {quote(texts[at])} cannot be put "
                 "in order.\nWrite it as 2024-01-31 or 2024-01-31T09:30:00Z, or rename the column "
-                "to keep the order of the rows."
+                "to go by the builds' numbers."
             )
         seconds[at] = time.timestamp()
     return seconds

@@ -14,8 +14,9 @@ from typing import IO, Any
 import numpy as np
 import pyarrow as pa
 
-from benchpost.errors import InputError
-from benchpost.storage import STDIN, decode, note_input
+from benchpost.basics.errors import InputError
+from benchpost.files.decoding import decode
+from benchpost.files.storage import STDIN, note_input
 
 MAX_FILE_BYTES = 4 << 30
 MAX_LOADED_BYTES = 512 << 20
@@ -45,14 +46,17 @@ class File:
         else:
             with path.open("rb") as pipe:
                 file = cls(str(path), path, bounded(pipe, str(path)))
-        if not file.head.startswith(b"\x1f\x8b"):
-            return file
+        return file.unzipped()
+
+    def unzipped(self) -> "File":
+        if not self.head.startswith(b"\x1f\x8b"):
+            return self
         try:
-            with file.open() as packed, gzip.open(packed) as stream:
-                return cls(file.name, file.path, bounded(stream, file.name))
+            with self.open() as packed, gzip.open(packed) as stream:
+                return File(self.name, self.path, bounded(stream, self.name))
         except (OSError, EOFError, zlib.error):
             raise InputError(
-                f"{file.name} is a damaged or cut-off gzip file. Copy it again."
+                f"{self.name} is a damaged or cut-off gzip file. Copy it again."
             ) from None
 
     def open(self) -> IO[bytes]:
@@ -72,16 +76,12 @@ class File:
     @cached_property
     def start(self) -> str:
         """The head as text, to recognise a format by. It is empty for a binary file."""
-        head, end = self.head, _HEAD_BYTES
-        # No encoding splits a character after two ASCII bytes that end a group of four.
-        while len(head) == _HEAD_BYTES and not head[end - 2 : end].isascii():
-            end -= 4
         try:
-            text = decode(head[:end], self.name)
+            text = decode(self.head, self.name, most=_HEAD_BYTES - 1)
         except InputError:
             return ""
         # Zeros are valid UTF-8, but there they mark a binary file.
-        return "" if "\0" in text and text.encode() in head else text
+        return "" if "\0" in text and text.encode() in self.head else text
 
     @cached_property
     def text(self) -> str:
@@ -122,7 +122,7 @@ def bounded(stream: Any, name: str) -> bytes:
     """Read a stream whose size is not known beforehand."""
     parts, size = [], 0
     while part := stream.read(1 << 24):
-        parts.append(part)
+        parts.append(part.encode(errors="replace") if isinstance(part, str) else part)
         if (size := size + len(part)) > MAX_LOADED_BYTES:
             raise too_large(name, MAX_LOADED_BYTES)
     return b"".join(parts)

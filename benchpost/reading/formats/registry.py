@@ -9,13 +9,15 @@ from typing import Any
 
 import pandas as pd
 
-from benchpost.errors import InputError
+from benchpost.basics.errors import InputError
+from benchpost.files.storage import note_input
 from benchpost.reading.formats import evaluation, tables, timing
+from benchpost.reading.formats.buffers import is_stream, pasted_file, stream_file
 from benchpost.reading.formats.files import File
-from benchpost.reading.formats.table import Request, Table
-from benchpost.storage import note_input
+from benchpost.reading.formats.table import Reader, Request, Table
 
 OwnReader = Callable[[Path], Any]
+_TOOLS = timing.READERS | evaluation.READERS
 _registered: dict[str, OwnReader] = {}
 # What a reader raises when a file has a format's marks but not its structure.
 _MALFORMED = (AttributeError, ArithmeticError, LookupError, RecursionError, TypeError, ValueError)
@@ -44,16 +46,52 @@ def _installed() -> dict[str, OwnReader]:
 def read_file(path: Path, request: Request) -> Table:
     try:
         if path.is_file():
-            note_input(path)
-            for reader in (_installed() | _registered).values():
-                if isinstance(found := reader(path), pd.DataFrame):
-                    return tables.read_object(found, str(path), request)
-            return _read_known(File.of(path), request)
+            return _read_own(path, request) or _read_known(File.of(path), request)
         if path not in request.held:
             request.held[path] = File.of(path)
         return _read_known(request.held[path], request)
     except OSError as error:
         raise _unreadable(path, error) from None
+
+
+def read_tool_file(path: Path, request: Request) -> Table | None:
+    """Return None for a file that no tool wrote, and leave its faults to `read_file`."""
+    try:
+        if not path.is_file():
+            return None
+        if table := _read_own(path, request):
+            return table
+        file = File.of(path)
+        try:
+            _ = file.documents
+        except InputError:
+            return None
+        return _first_table(_TOOLS, file, request)
+    except OSError as error:
+        raise _unreadable(path, error) from None
+
+
+def read_unnamed(source: Any, name: str, request: Request) -> Table:
+    """Read a source that is no path. `name` is what errors call it."""
+    if isinstance(source, str):
+        return _read_known(pasted_file(source, name), request)
+    if not is_stream(source):
+        return tables.read_object(source, name, request)
+    if id(source) not in request.held:
+        request.held[id(source)] = stream_file(source, name)
+    file = request.held[id(source)]
+    try:
+        return (file.path and _read_own(file.path, request)) or _read_known(file, request)
+    except OSError as error:
+        raise _unreadable(file.name, error) from None
+
+
+def _read_own(path: Path, request: Request) -> Table | None:
+    note_input(path)
+    for reader in (_installed() | _registered).values():
+        if isinstance(found := reader(path), pd.DataFrame):
+            return tables.read_object(found, str(path), request)
+    return None
 
 
 def opened(path: Path) -> File:
@@ -63,8 +101,10 @@ def opened(path: Path) -> File:
         raise _unreadable(path, error) from None
 
 
-def _unreadable(path: Path, error: OSError) -> InputError:
-    return InputError(f"Cannot read {path}: {error.strerror or error}. Check the path.")
+def _unreadable(path: Path | str, error: OSError) -> InputError:
+    name = str(path) if str(path).isprintable() else repr(str(path))
+    name = name if len(name) <= 300 else f"{name[:100]}..."
+    return InputError(f"Cannot read {name}: {error.strerror or error}. Check the path.")
 
 
 @contextmanager
@@ -93,11 +133,17 @@ def _read_known(file: File, request: Request) -> Table:
             f"{file.name} is a netCDF file, not a table of results.\nOpen a saved fit with "
             "benchpost.load in Python, or pass it to benchpost plan."
         )
-    for name, reader in (timing.READERS | evaluation.READERS | tables.READERS).items():
-        with reading_as(name, file.name):
-            if (table := reader(file, request)) is not None:
-                return table
+    if table := _first_table(_TOOLS | tables.READERS, file, request):
+        return table
     raise InputError(
         f"{file.name} is not in a format that benchpost reads.\nSave the results as a CSV file "
         "with the columns method, workload and score."
     )
+
+
+def _first_table(readers: dict[str, Reader], file: File, request: Request) -> Table | None:
+    for name, reader in readers.items():
+        with reading_as(name, file.name):
+            if (table := reader(file, request)) is not None:
+                return table
+    return None

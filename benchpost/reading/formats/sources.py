@@ -1,6 +1,7 @@
 """Turn whatever the user passed as data into tables, each with the labels that it was given."""
 
 import glob
+import io
 import os
 import re
 from collections import Counter
@@ -9,24 +10,33 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path, PurePath
-from typing import Any, TypeAlias
+from typing import IO, Any, TypeAlias, TypeGuard
 
 import pandas as pd
 
+from benchpost.basics.errors import InputError, check_choice
+from benchpost.basics.wording import listing, quote
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, check_choice, listing, quote
+from benchpost.files.kinds import REPORTS
+from benchpost.files.storage import is_of_kind
+from benchpost.reading.formats.buffers import is_pasted, is_stream
 from benchpost.reading.formats.evaluation import Evaluation, settle
-from benchpost.reading.formats.registry import read_file
+from benchpost.reading.formats.registry import read_file, read_tool_file, read_unnamed
+from benchpost.reading.formats.side_files import is_asv_side_file, is_side_file
 from benchpost.reading.formats.table import Request, Table
-from benchpost.reading.formats.tables import read_object
 from benchpost.reading.formats.tables.grid import check_size
+from benchpost.reading.formats.timing import Timing, settle_timings
+from benchpost.reading.formats.timing.asv import INDEX
 
-Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+Source: TypeAlias = str | os.PathLike[str] | IO[Any] | io.IOBase | pd.DataFrame
 Data: TypeAlias = Source | Sequence[Source] | Mapping[Any, Source | Sequence[Source]]
 
 EXAMPLES = ("sorting", "sorting-sizes", "retrieval")
 MAX_FILES = 20_000
 _ENDINGS = set("csv tsv txt json jsonl ndjson gz xlsx xls ods parquet eval out run trec".split())
+_LONGEST_PATTERN = 1000
+# Python keeps a name's undecodable bytes as the surrogates from DC80 to DCFF.
+_NO_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
 _OWN_REPORT = re.compile(rb'{\s*"schema": \d+,\s*"report": "')
 
 
@@ -57,7 +67,8 @@ def read_inputs(data: Data, request: Request, caveats: list[Caveat]) -> list[Inp
         inputs.append(one)
         check_size(one.table.source, rows := rows + len(one.table.frame), 1)
     tables = {at: one.table for at, one in enumerate(inputs) if isinstance(one.table, Evaluation)}
-    kept = settle(tables, request.options, caveats)
+    timings = {at: one.table for at, one in enumerate(inputs) if isinstance(one.table, Timing)}
+    kept: dict[int, Table] = {**settle(tables, request.options, caveats), **settle_timings(timings)}
     return [
         replace(one, table=kept.get(at, one.table))
         for at, one in enumerate(inputs)
@@ -65,35 +76,76 @@ def read_inputs(data: Data, request: Request, caveats: list[Caveat]) -> list[Inp
     ]
 
 
+def is_path(source: Any) -> TypeGuard[str | os.PathLike[str]]:
+    return isinstance(source, str | os.PathLike) and not is_pasted(source)
+
+
 def _inputs(
     arguments: list[tuple[str, Any]], request: Request, caveats: list[Caveat]
 ) -> Iterator[Input]:
-    seen: set[tuple[str, str]] = set()
+    seen: set[tuple[str, object]] = set()
     passed_over: list[Path] = []
-    for number, (label, source) in enumerate(arguments, start=1):
+    several = bool(arguments[1:])
+    for number, (label, source) in enumerate(_without_descriptions(arguments), start=1):
         method, _, hardware = (part.strip() or None for part in label.partition("@"))
-        if not isinstance(source, str | os.PathLike):
-            name = f"data frame {number}" if arguments[1:] else "data frame"
-            yield Input(read_object(source, name, request), name, method, hardware)
-            continue
-        paths, others = expand(source)
-        passed_over += others
-        alone = not arguments[1:] and not method
-        for path, top in zip(paths, _top_levels(paths), strict=True):
-            if (key := (label, os.path.realpath(path))) in seen:
+        alone = not several and not method and is_path(source)
+        if is_path(source):
+            found = _files(source, alone, request, passed_over)
+        else:
+            found = _unnamed(source, f" {number}" * several, request)
+        for table, group, identity in found:
+            if identity is not None and (label, identity) in seen:
                 raise InputError(
-                    f"{path} is given twice, so it would count twice.\nName each file once. To "
-                    "compare a file with itself, label it: A=FILE B=FILE."
+                    f"{table.source} is given twice, so it would count twice.\nName each file "
+                    "once. To compare a file with itself, label it: A=FILE B=FILE."
                 )
-            seen.add(key)
-            table, group = read_file(path, request), top if alone else os.fspath(source)
+            seen.add((label, identity))
             if isinstance(table, Evaluation):
                 table = replace(table, label=label, argument=number)
-                group = table.bundle if table.bundle and Path(group) == path else group
+                group = (
+                    table.bundle if table.bundle and Path(group) == Path(table.source) else group
+                )
             yield Input(table, group, method, hardware, ordered=not alone)
     if passed_over:
         message = f"Passed over {listing(passed_over, 3)}. Name such files to have them read."
         caveats.append(Caveat("files-passed-over", message))
+
+
+def _without_descriptions(arguments: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
+    """A shell's pattern passes asv's machine.json among its results. Alone, it is an error."""
+    kept = [
+        (label, one)
+        for label, one in arguments
+        if not (is_path(one) and is_asv_side_file(Path(one)))
+    ]
+    return kept if kept[1:] and {*dict(kept)} == {*dict(arguments)} else arguments
+
+
+def _unnamed(source: Any, number: str, request: Request) -> Iterator[tuple[Table, str, object]]:
+    kind = "buffer" if is_stream(source) else "text" if isinstance(source, str) else "data frame"
+    table = read_unnamed(source, kind + number, request)
+    yield table, table.source, id(source) if is_stream(source) else None
+
+
+def _files(
+    source: Any, alone: bool, request: Request, passed_over: list[Path]
+) -> Iterator[tuple[Table, str, object]]:
+    """Yield each file's table, its group, and what tells it from other files."""
+    paths, others = expand(source)
+    passed_over += others
+    if not (paths := [path for path in paths if not is_asv_side_file(path)]):
+        raise InputError(
+            f"{os.fspath(source)} only describes asv's benchmarks or machine, and holds no "
+            "result.\nCheck that asv run ended, and give the file or folder of its results."
+        )
+    tables = {path: read_tool_file(path, request) for path in paths} if paths[1:] else {}
+    if results := [path for path, one in tables.items() if one and one.tool and len(one.frame)]:
+        aside = {path for path, one in tables.items() if not one and is_side_file(path, results)}
+        passed_over += sorted(aside)
+        paths = [path for path in paths if path not in aside]
+    for path, top in zip(paths, _top_levels(paths), strict=True):
+        table = tables.get(path) or read_file(path, request)
+        yield table, top if alone else os.fspath(source), os.path.realpath(path)
 
 
 def _arguments(data: Data) -> list[tuple[str, Any]]:
@@ -118,12 +170,13 @@ def _as_list(value: Any) -> list[Any]:
 def _are_sources(value: Any) -> bool:
     """Tell paths and frames from the columns or records of a table."""
     return all(
-        isinstance(one, str | os.PathLike) or hasattr(one, "columns") for one in _as_list(value)
+        isinstance(one, str | os.PathLike) or hasattr(one, "columns") or is_stream(one)
+        for one in _as_list(value)
     )
 
 
 def _split_label(source: Any) -> tuple[str, Any]:
-    if not isinstance(source, str) or _matches(source):
+    if not isinstance(source, str) or is_pasted(source) or _matches(source):
         return "", source
     # A label or a path may hold a `=` of its own, as in `lr=0.1`.
     splits = [(source[:at], source[at + 1 :]) for at, mark in enumerate(source[:-1]) if mark == "="]
@@ -131,26 +184,32 @@ def _split_label(source: Any) -> tuple[str, Any]:
 
 
 def _matches(name: str) -> list[str]:
-    if "\0" in name:
+    if _NO_PATH.search(name):
         return []
     name = name if os.path.lexists(name) else os.path.expanduser(name)
-    return [name] if os.path.lexists(name) else sorted(glob.glob(name, recursive=True))
+    if os.path.lexists(name):
+        return [name]
+    return sorted(glob.glob(name, recursive=True)) if len(name) < _LONGEST_PATTERN else []
 
 
 def expand(source: str | os.PathLike[str]) -> tuple[list[Path], list[Path]]:
     """Return the files that a path, folder or pattern stands for, and those passed over."""
     name = os.fspath(source)
-    if "\0" in name:
-        raise InputError(f"{name!r} is not a path, since it holds a zero byte.")
+    if _NO_PATH.search(name):
+        fault = "a zero byte" if "\0" in name else "a broken character"
+        raise InputError(f"{name[:200]!r} is not a path, since it holds {fault}.")
     if not name:
         raise InputError("A path is empty. If it came from a variable, check that it is set.")
     paths: list[Path] = []
     others: list[Path] = []
     for match in map(Path, _matches(name) or [name]):
-        if not match.is_dir():
+        if not os.path.isdir(match):
             paths.append(match)
         for folder, folders, names in os.walk(match):
             folders[:] = sorted(one for one in folders if not one.startswith("."))
+            # The folder `.asv` also holds the environments, and a site made from the results.
+            if "results" in folders and os.path.isfile(Path(folder, "results", INDEX)):
+                folders[:] = [one for one in folders if one not in ("env", "html")]
             for one in sorted(one for one in names if not one.startswith((".", "~$"))):
                 path = Path(folder, one)
                 (paths if _may_hold_results(path) else others).append(path)
@@ -161,9 +220,18 @@ def expand(source: str | os.PathLike[str]) -> tuple[list[Path], list[Path]]:
     if not paths:
         raise InputError(f"{name} holds no file of results. Name the files themselves.")
     # A link such as `latest.json` is not another run.
-    by_target = {os.path.realpath(path): path for path in sorted(paths, key=Path.is_symlink)[::-1]}
+    by_target = {os.path.realpath(path): path for path in sorted(paths, key=os.path.islink)[::-1]}
     kept = set(by_target.values())
     return [path for path in dict.fromkeys(paths) if path in kept], others
+
+
+def files_named(argument: str) -> list[Path]:
+    """Return the files that an argument may stand for, with or without a label, present or not."""
+    paths: list[Path] = []
+    for name in {_split_label(argument)[1], argument.partition("=")[2]}:
+        with suppress(InputError):
+            paths += expand(name)[0]
+    return paths
 
 
 def _may_hold_results(path: Path) -> bool:
@@ -172,6 +240,8 @@ def _may_hold_results(path: Path) -> bool:
         # Its reader says why a file cannot be opened.
         with suppress(OSError), path.open("rb") as file:
             return not _OWN_REPORT.match(file.read(64))
+    if path.suffix.lower() == ".txt" and path.is_file():
+        return not is_of_kind(path, REPORTS[".txt"])
     return path.name.rpartition(".")[2].lower() in _ENDINGS
 
 
@@ -198,7 +268,7 @@ def group_labels(groups: list[str]) -> list[str]:
     return groups
 
 
-def method_labels(labels: list[str], ordered: bool, caveats: list[Caveat]) -> list[str]:
+def method_labels(labels: list[str], caveats: list[Caveat]) -> list[str]:
     """Take old1, old2, new1 and new2 for two runs each of two methods."""
     stems = [re.sub(r"[-_. ]*(run)?[-_. ]*\d+$", "", label) for label in labels]
     counts = Counter(stems)
@@ -209,7 +279,4 @@ def method_labels(labels: list[str], ordered: bool, caveats: list[Caveat]) -> li
             "label each as METHOD=FILE."
         )
         caveats.append(Caveat("files-grouped", message))
-    if ordered and " ".join(dict.fromkeys(labels)).lower() in ("new old", "after before"):
-        message = f"{labels[0]} comes first, so it is the baseline unless you pass --baseline."
-        caveats.append(Caveat("files-reversed", message))
     return labels

@@ -12,8 +12,8 @@ from benchpost.reading.formats.files import File
 
 MAX_ROWS = 25_000_000
 
-Held = dict[Path, File]
-"""The pipes that were read, which cannot be opened again."""
+Held = dict[Path | int, File]
+"""The pipes and open files that were read, by path or by `id`. They cannot be read again."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,8 @@ class Table:
     `variant` is the column that tells methods apart where the files do not. `exact` holds the
     metrics that the file declares free of noise. `doubts_points` says that 1.234 may mean a
     thousand and more. `date` and `commit` are what a tool recorded of its run, for a history.
+    `stated` holds the tool's own averages: each one's `label`, `metric` and `score`, and the
+    `plain` mean of the workloads in it.
     """
 
     frame: pd.DataFrame
@@ -55,6 +57,7 @@ class Table:
     doubts_points: bool = False
     date: str | None = None
     commit: str | None = None
+    stated: pd.DataFrame | None = None
 
 
 Reader = Callable[[File, Request], Table | None]

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Floats, Ints, Mask, group_rows
-from benchpost.caveats import Caveat
-from benchpost.errors import count_of, listing, quote
+from benchpost.basics.arrays import Floats, Ints, Mask, group_rows
+from benchpost.basics.wording import count_of, listing, quote
+from benchpost.caveats import NOTE, Caveat
 from benchpost.reading.formats.tables.marks import BLANKS, is_failure
 from benchpost.reading.repeats import Repeats, resolution
 from benchpost.reading.roles.counts import is_exact
@@ -36,7 +36,7 @@ def without_copies(scores: Scores) -> Scores:
         + " If they are separate runs, number them in a column `run`."
         * ("process" not in frame)
     )
-    caveat = Caveat("duplicate-rows", message)
+    caveat = Caveat("duplicate-rows", message, NOTE)
     return replace(select(scores, ~extra), _caveats=(*scores._caveats, caveat))
 
 
@@ -144,6 +144,22 @@ def without_crashed(scores: Scores) -> Scores:
         f"({places(scores, crashed)}). If their scores count, rename that column."
     )
     return _as_failed(scores, crashed, Caveat("failed-runs", message))
+
+
+def without_zero_ratios(scores: Scores) -> Scores:
+    """Nothing that ran has a speed-up of 0."""
+    words = {*words_of(scores._metric.name.lower().replace("speed-up", "speedup"))}
+    if "score" not in scores.frame or not words & {"speedup", "speedups", "slowdown"}:
+        return scores
+    values = scores.frame["score"].to_numpy()
+    # A speed-up may also be a change in percent.
+    if not (zero := values == 0).any() or (values < 0).any() or scores._metric.unit == "%":
+        return scores
+    message = (
+        f"Took {scores._metric.name} 0 for a failed run in {count_of(int(zero.sum()), 'row')} "
+        f"({places(scores, zero)}). If it is a real score, rename the column."
+    )
+    return _as_failed(scores, zero, Caveat("failed-runs", message))
 
 
 def _as_failed(scores: Scores, rows: Mask, caveat: Caveat) -> Scores:

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from benchpost.basics.arrays import group_rows
+from benchpost.basics.errors import InputError, Unchosen, unknown
+from benchpost.basics.wording import listing, quote
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, Unchosen, listing, quote, unknown
 from benchpost.reading.formats import Table
 from benchpost.reading.formats.tables.grid import check_size
 from benchpost.reading.formats.tables.nested import OUTER_KEY
@@ -33,7 +35,9 @@ from benchpost.reading.words.columns import (
 )
 from benchpost.reading.words.metric import Metric
 from benchpost.reading.words.notation import Notation
+from benchpost.reading.words.outcomes import outcome_of
 from benchpost.reading.words.spellings import suggested_role
+from benchpost.reading.words.summaries import is_average
 from benchpost.reading.words.values import has_lists, join_labels, to_labels, to_numbers
 
 
@@ -57,7 +61,9 @@ def assign_roles(table: Table, told: Told) -> Scores:
         } | chosen
     elif metric is not None and metric in frame.columns:
         if chosen.get("score", [metric]) != [metric]:
-            raise InputError(f"{source}: --metric and --score name different columns.\nKeep one.")
+            raise InputError(
+                f"{source}: --metric and --score cannot be different columns.\nKeep one."
+            )
         told, metric = replace(told, keywords={**told.keywords, "score": [metric]}), None
         chosen = told.chosen
     frame = frame.drop(columns=[name for name in told.other_metrics if name in frame])
@@ -77,7 +83,9 @@ def assign_roles(table: Table, told: Told) -> Scores:
         raise unknown("metric", metric, list(frame.columns), source)
     frame, columns, name, readings = _long_form(replace(table, frame=frame), columns, told, caveats)
     if "metric" in columns:
+        whole = frame
         frame, label = _one_metric(frame, columns["metric"][0], metric, told, source)
+        frame = frame if table.tool else _with_outcomes(frame, whole, columns, label)
         # A constant `eval_metric` does not rename a column that is called `accuracy`.
         aside = suggested_role(columns["metric"][0]) and not metric and Metric.infer(name).quantity
         name = name if aside else label
@@ -90,12 +98,16 @@ def assign_roles(table: Table, told: Told) -> Scores:
 
     iterated = Metric.infer(name).is_multiplicative and not chosen.keys() & {"process", "replicate"}
     one_process = iterated and split_iterations(columns)
-    standard, others = _standardise(replace(table, frame=frame), columns, told, caveats, readings)
+    standard, others, stated = _standardise(
+        replace(table, frame=frame), columns, told, caveats, readings
+    )
+    if table.stated is not None:
+        stated = table.stated[table.stated["metric"] == name]
     if people:
         standard, others = people.beside(standard, others, source, caveats)
         columns = columns | {"human": (*people.names,)}
-    elif "item" in standard and not table.tool:
-        caveats += people_unused(standard, others, source)
+    elif "item" in standard and not table.tool and "human" not in told:
+        readings += people_unused(standard, others, source)
     summarised = "se" not in {*standard, *told} and "replicate" not in standard and name in frame
     summarised = summarised and "score" in standard and frame.index.is_unique
     if summarised and (spread := stated_spread(frame.loc[standard.index], name)):
@@ -117,6 +129,7 @@ def assign_roles(table: Table, told: Told) -> Scores:
         (*caveats,),
         _tool=bool(table.tool),
         _readings=(*readings,),
+        _stated=stated,
     )
 
 
@@ -151,8 +164,8 @@ def _long_form(
 
 def _standardise(
     table: Table, columns: Columns, options: Told, caveats: list[Caveat], readings: list[Reading]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return the standard columns and the others, without the rows that are summaries."""
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame | None]:
+    """Return the standard columns and the others, and apart from them any rows of averages."""
     frame, source = table.frame, table.source
     missing, role = options.get("missing", ()), "gap" if "gap" in columns else "score"
     cells = frame[columns[role][0]]
@@ -196,10 +209,37 @@ def _standardise(
     if notation.decimal:
         others = parsing.with_decimal_mark(others, roles, notation)
     if kept.all():
-        return result, others
-    result = result[kept]
+        return result, others, None
+    result, stated = result[kept], _averages(result[~kept])
     used = {one: to_labels(result[one]) for one in result if one not in (role, "se")}
-    return result.assign(**used), others[kept]
+    return result.assign(**used), others[kept], stated
+
+
+def _averages(summaries: pd.DataFrame) -> pd.DataFrame | None:
+    if not {"workload", "score"} <= set(summaries):
+        return None
+    rows = summaries.filter(["method", "workload", "score"]).astype({"workload": object})
+    rows = rows[[is_average(str(label)) for label in rows["workload"]]]
+    return rows.rename(columns={"workload": "label"}).assign(plain=np.nan)
+
+
+def _with_outcomes(
+    kept: pd.DataFrame, whole: pd.DataFrame, columns: Columns, metric: str
+) -> pd.DataFrame:
+    """Give the rows of one metric a column for each other one that counts failures."""
+    labels, timed = to_labels(whole[columns["metric"][0]]), Metric.infer(metric).is_multiplicative
+    names = [
+        n for n in labels.categories if n != metric and n not in whole and outcome_of(n, timed)
+    ]
+    if not names or "score" not in columns:
+        return kept
+    roles = [name for role in ("method", "workload", "hardware") for name in columns.get(role, ())]
+    cell = group_rows(
+        [to_labels(whole[name]).codes.astype(np.int64) + 1 for name in roles], len(whole)
+    )[0]
+    values = pd.Series(to_numbers(whole[columns["score"][0]]).values)
+    means = {name: values.where(labels == name).groupby(cell).transform("mean") for name in names}
+    return kept.assign(**{n: mean.to_numpy()[labels == metric] for n, mean in means.items()})
 
 
 def _one_metric(

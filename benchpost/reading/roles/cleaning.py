@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import listing, quote
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, listing, quote
 from benchpost.reading.readings import as_flags
 from benchpost.reading.scores import Scores, place, places, with_reading
 from benchpost.reading.words.columns import HEADING_UNITS
@@ -18,7 +19,8 @@ from benchpost.reading.words.metric import Metric, unit_dimension, unit_size, wi
 _LARGEST, _SMALLEST = 1e60, 1e-60
 
 
-def in_one_unit(scores: Scores, unit: str | None, better: str | None) -> Scores:
+def in_one_unit(scores: Scores, unit: str | None, better: str | None, stated: str | None) -> Scores:
+    """`better` is the user's word, and `stated` the file's."""
     role = "gap" if "gap" in scores.frame else "score"
     values, units = scores.frame[role].to_numpy(dtype=float), scores.frame.get("unit")
     factor: Floats | float = 1.0
@@ -33,7 +35,7 @@ def in_one_unit(scores: Scores, unit: str | None, better: str | None) -> Scores:
     if "se" in scores.frame:
         parsed["se"] = _standard_errors(scores, values) * factor
     metric = Metric.infer(scores._metric.name, unit)
-    direction = read_direction(metric, values, better, unit_told)
+    direction = read_direction(metric, values, better, stated, unit_told)
     metric = replace(metric, better=None if direction.rivals else direction.value)
     return replace(
         with_reading(scores, direction),

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from benchpost.arrays import group_rows
+from benchpost.basics.arrays import group_rows
 from benchpost.reading.readings import Reading
 from benchpost.reading.scores import Scores, cell_codes, with_reading
 from benchpost.reading.words.metric import words_of

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from benchpost.errors import InputError, Unchosen, listing, quote
+from benchpost.basics.errors import InputError, Unchosen
+from benchpost.basics.wording import listing, quote
 from benchpost.reading.formats.tables.marks import BLANKS
 from benchpost.reading.formats.tables.nested import OUTER_KEY
 from benchpost.reading.roles.score_column import centre_column, is_spread

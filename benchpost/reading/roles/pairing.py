@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from benchpost.arrays import Ints, group_means, group_rows
-from benchpost.errors import quote
+from benchpost.basics.arrays import Ints, group_means, group_rows
+from benchpost.basics.wording import quote
 from benchpost.reading.readings import Keywords, Reading, as_flags
 from benchpost.reading.scores import Scores, cell_codes, with_reading
 from benchpost.reading.told import Told
 from benchpost.reading.words.columns import HEADINGS
 from benchpost.reading.words.metric import words_of
+from benchpost.reading.words.outcomes import outcome_of
 from benchpost.reading.words.values import sample_numbers, to_labels, to_numbers
 
 # So few values are as likely repeats, or settings, as a sample of items.
@@ -80,6 +81,7 @@ def _find_key(scores: Scores, told: Told) -> _Key | None:
     frame = scores.frame
     in_roles = {name for found in scores.columns.values() for name in found}
     free = [name for name in scores._others if name not in {*in_roles, *told.reserved}]
+    free = [name for name in free if not outcome_of(name, scores._metric.is_multiplicative)]
     if not free or "score" not in frame or len(scores.methods) < 2:
         return None
     known = cell_codes(scores, "method", "item", "process", "replicate")
@@ -184,7 +186,8 @@ def _unpaired(scores: Scores, key: _Key, paired: Keywords) -> Scores:
     claim = f"Took the rows for unpaired repeats, though {quote(key.name)} would pair them."
     confirm = {"replicate": [*scores.columns.get("replicate", ()), key.name]}
     reading = Reading("item", "none", "guessed", claim, "", confirm, (paired,), _DECISIVE)
+    if "workload" in scores.frame:
+        # To a model, a workload at five sizes is not five workloads.
+        reading = replace(reading, advice=({"group": [key.name]},))
     # Where the paired rows have nothing in common, pairing them gains nothing.
-    return with_reading(
-        scores, reading if key.matters else replace(reading, claim=reading.message, rivals=())
-    )
+    return with_reading(scores, reading if key.matters else reading.calmed)

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import quote
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, quote
 from benchpost.reading.scores import Scores, column_of, places, source_name
 from benchpost.reading.words.headings import counts_trials
 from benchpost.reading.words.metric import words_of

@@ -6,17 +6,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import listing, quote
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, listing, quote
 from benchpost.reading.formats import Table
-from benchpost.reading.readings import as_flags
+from benchpost.reading.readings import Reading, as_flags
 from benchpost.reading.told import Told
 from benchpost.reading.words.columns import find_column
+from benchpost.reading.words.headings import kind_of
 from benchpost.reading.words.metric import words_of
 from benchpost.reading.words.notation import Notation
 from benchpost.reading.words.values import to_labels, to_numbers
 
-_PEOPLE = {"human", "humans", "people"}
+_LABELLERS = set(
+    "human humans people annotator annotators expert experts crowd manual gold sme".split()
+)
+_FEWEST_LABELS = 10
 _KEYS = ["method", "workload", "hardware", "item"]
 _MOST_RATERS = 50
 
@@ -137,11 +142,11 @@ def _of_method(scores: pd.DataFrame, method: pd.Series, source: str) -> pd.DataF
     return pd.DataFrame(kept)
 
 
-def people_unused(standard: pd.DataFrame, others: pd.DataFrame, source: str) -> list[Caveat]:
+def people_unused(standard: pd.DataFrame, others: pd.DataFrame, source: str) -> list[Reading]:
     """Refuse to average people's rows with a judge's, and notice a column of theirs."""
     keys = [standard[key].cat.codes.to_numpy() for key in _KEYS if key in standard]
     for name, levels in _few_levels(others).items():
-        for level in (one for one in levels if one.lower() in _PEOPLE):
+        for level in (one for one in levels if _LABELLERS & {*words_of(one)}):
             person = pd.Series(to_labels(others[name]) == level)
             if person.groupby(keys).nunique().max() > 1:
                 marked = f"{name}={level}"
@@ -150,12 +155,33 @@ def people_unused(standard: pd.DataFrame, others: pd.DataFrame, source: str) -> 
                     f"mean of people and a model is neither's.\nPass {as_flags({'human': marked})} "
                     f"for the gap that people would give, or keep one {name} with --where."
                 )
-    return [
-        Caveat(
-            "human-unused",
-            f"The column {name} was not used. If it holds people's scores and the score is a "
-            f"model's, pass {as_flags({'human': name})} for the gap that people would give.",
-        )
-        for name in others
-        if _PEOPLE & set(words_of(str(name))) and pd.api.types.is_numeric_dtype(others[name])
-    ][:1]
+    for name, column in others.items():
+        if _are_labels(standard, str(name), column):
+            claim = (
+                f"Did not use the column {name}, though it may hold people's scores beside a "
+                "model's."
+            )
+            confirm, rival = {"human": ""}, {"human": [str(name)]}
+            doubt = Reading("human", "none", "guessed", claim, "human-unused", confirm, (rival,))
+            return [replace(doubt, guards=True)]
+    return []
+
+
+def _are_labels(standard: pd.DataFrame, name: str, column: pd.Series) -> bool:
+    """Tell by its name, or by scores like the judge's that only some of the items have."""
+    words = set(words_of(name))
+    if "score" not in standard or not (words & _LABELLERS or column.isna().mean() >= 0.5):
+        return False
+    numbers = to_numbers(column, (), Notation(outcomes=True))
+    if numbers.invalid.any() or not (seen := np.isfinite(numbers.values)).any():
+        return False
+    # A property of the item is the same under every method.
+    values, keys = pd.Series(numbers.values), [key for key in _KEYS[1:] if key in standard]
+    by_item = values.groupby([standard[key].cat.codes.to_numpy() for key in keys])
+    if "method" in standard and by_item.nunique().max() < 2:
+        return False
+    if words & _LABELLERS:
+        return True
+    low, high = standard["score"].min(), standard["score"].max()
+    alike = values[seen].between(2 * low - high, 2 * high - low).all()
+    return bool(alike and seen.sum() >= _FEWEST_LABELS and kind_of(name) != "spread")

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Floats
-from benchpost.errors import InputError, Unchosen, listing, quote
+from benchpost.basics.arrays import Floats
+from benchpost.basics.errors import InputError, Unchosen
+from benchpost.basics.wording import listing, quote
 from benchpost.reading.formats.tables.marks import is_numeric
 from benchpost.reading.readings import Reading
 from benchpost.reading.scores import Scores

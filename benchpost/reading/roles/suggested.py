@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from benchpost.errors import InputError, listing, quote
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import listing, quote
 from benchpost.reading.readings import as_flags
 from benchpost.reading.words.columns import Columns
 from benchpost.reading.words.metric import USUAL_DIRECTION, Metric, unit_size, words_of

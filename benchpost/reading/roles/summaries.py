@@ -1,15 +1,15 @@
 """Find the rows that summarise others, such as "Average", and must not count beside them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Floats, Mask, group_rows
-from benchpost.errors import listing, quote
+from benchpost.basics.arrays import Floats, Mask, group_rows
+from benchpost.basics.wording import listing, quote
 from benchpost.reading.readings import Reading, as_flags
 from benchpost.reading.told import Told
-from benchpost.reading.words.summaries import summary_word
+from benchpost.reading.words.summaries import mentioned_statistics, summary_word
 
 _STARTS = "* _ [ ag al ar av du ge gm gr ha hm ma me mi mo ov pr sd st su to we wi 平 合".split()
 _SPREADS = ("std", "sd", "stdev", "stddev")
@@ -26,6 +26,7 @@ _STATISTICS = {
     **dict.fromkeys(_SPREADS, ("std",)),
 }
 _ANY = ("mean", "geomean", "sum")
+_MOST_SEARCHED, _MOST_MENTIONS = 20_000, 12
 _FINER = ("item", "process", "replicate")
 # What speaks for a label being a summary: the user, its name and its scores, or one of those.
 _TOLD, _BORNE_OUT, _NAMED, _UNNAMED, _REFUTED = "told", "borne out", "named", "unnamed", "refuted"
@@ -47,7 +48,7 @@ def summary_rows(
             own = {label: _TOLD for label in told["summary"] if label in column.categories}
             told.heeded.update(("summary", label) for label in own)
         else:
-            own = _judge(name, labels, roles, values, told.methods)
+            own = _judge(name, labels, roles, values, {*told.methods, *told.workloads})
         dropped |= column.isin([label for label, state in own.items() if state in _LEFT_OUT])
         found |= own
     readings += _readings(found)
@@ -100,18 +101,19 @@ def _judge(
     labels: Mapping[str, pd.Categorical],
     roles: Mapping[str, str],
     values: Floats,
-    methods: Sequence[str],
+    exempt: Collection[str],
 ) -> dict[str, str]:
     """Return the state of each label in a column that may be a summary."""
     column, role = labels[name], roles.get(name)
-    suspects = [label for label in _summary_names(column.categories) if label not in methods]
+    suspects = [label for label in _summary_names(column.categories) if label not in exempt]
+    hinted = [label for label in _mentions(column, role) if label not in (*suspects, *exempt)]
     unnamed = (
         not suspects
         and role == "workload"
         and 3 < len(column.categories) < 1000 > len(values) / 100
     )
     suspects = [column[-1]] if unnamed and column.codes[-1] >= 0 else suspects
-    if not suspects or len(suspects) == len(column.categories):
+    if not (suspects or hinted) or len(suspects) == len(column.categories):
         return {}
     if role in ("process", "replicate"):
         return dict.fromkeys(suspects, _BORNE_OUT)
@@ -119,7 +121,14 @@ def _judge(
     keys = [one for key, one in siblings.items() if role in _FINER or roles[key] not in _FINER]
     group, _ = group_rows([key.codes.astype(np.int64) + 1 for key in keys], len(values))
     means = pd.Series(values).groupby([column.codes, group]).mean().dropna()
-    codes = dict(zip(suspects, column.categories.get_indexer(suspects), strict=True))
+    named = [] if unnamed else suspects
+    confirmed = _confirmed(hinted, named, column.categories, means)
+    if confirmed and not named:
+        return dict.fromkeys(confirmed, _BORNE_OUT)
+    if not suspects:
+        return {}
+    aside = [*suspects, *confirmed]
+    codes = dict(zip(aside, column.categories.get_indexer(aside), strict=True))
     level = means.index.get_level_values(0)
     every = means[~level.isin([-1, *codes.values()])]
     rest = every.droplevel(0)
@@ -129,9 +138,9 @@ def _judge(
         varied = len(rest) and (rest.groupby(level=0).std() > 0.05 * own.abs().mean()).all()
         fits = varied and any(_matches(own, rest, one) for one in ("mean", "sum", "geomean"))
         return {suspects[0]: _UNNAMED} if fits else {}
-    last_other = np.flatnonzero(~column.isin(suspects))[-1]
+    last_other = np.flatnonzero(~column.isin(aside))[-1]
     few = role == "method" and len(column.categories) - len(suspects) < 2
-    found: dict[str, str] = {}
+    found = dict.fromkeys(confirmed, _BORNE_OUT)
     for label in sorted(suspects, key=lambda label: summary_word(label) not in _STATISTICS):
         word, rows = str(summary_word(label)), column.codes == codes[label]
         own = means[level == codes[label]].droplevel(0)
@@ -153,6 +162,36 @@ def _judge(
     if spreads and len(spreads) == [*found.values()].count(_REFUTED) < len(found):
         found |= dict.fromkeys(spreads, next(one for one in found.values() if one != _REFUTED))
     return {k: state for k, state in found.items() if state != _REFUTED or role == "workload"}
+
+
+def _mentions(column: pd.Categorical, role: str | None) -> list[str]:
+    """Return the labels with a summary's word in them. Many are a family of real benchmarks."""
+    if role not in ("workload", "method", None) or len(column.categories) > _MOST_SEARCHED:
+        return []
+    found = [label for label in column.categories if mentioned_statistics(label)]
+    return found if len(found) <= _MOST_MENTIONS else []
+
+
+def _confirmed(
+    hinted: list[str], named: list[str], levels: pd.Index, means: pd.Series
+) -> list[str]:
+    """Return the `hinted` labels whose scores show them to be summaries."""
+    level = means.index.get_level_values(0)
+
+    def summarises(label: str, without: Sequence[str]) -> bool:
+        own = means[level == levels.get_loc(label)].droplevel(0)
+        aside = levels.get_indexer(pd.Index([label, *without, *named], dtype=object))
+        rest = means[~level.isin([-1, *aside])].droplevel(0)
+        if not any(_matches(own, rest, one) for one in mentioned_statistics(label)):
+            return False
+        # Among scores that are nearly alike, any one of them is close to their mean.
+        spread = (rest.groupby(level=0).max() - rest.groupby(level=0).min()).reindex(own.index)
+        width = 2 * _slack(own.to_numpy()) + 1e-12
+        return bool(len(hinted) * np.prod(width / np.maximum(spread, width)) < 0.5)
+
+    # The other such labels may be summaries too, or real benchmarks.
+    choices = [[], hinted, *([one] for one in hinted)] if hinted[1:] else [[]]
+    return [label for label in hinted if any(summarises(label, one) for one in choices)]
 
 
 def _may_summarise(label: str, at_end: bool, weighted: bool, found: dict[str, str]) -> bool:
@@ -181,9 +220,14 @@ def _matches(own: pd.Series, rest: pd.Series, statistic: str) -> bool:
     expected = expected.reindex(own.index).to_numpy()
     if not len(own) or not np.isfinite(seen := own.to_numpy()).all():
         return False
-    step = next((10.0**-d for d in range(7) if np.allclose(seen, seen.round(d), 1e-12, 0)), 0.0)
-    slack = np.clip(step, 1e-4 * abs(seen), 0.02 * abs(seen)) * (statistic not in ("min", "max"))
+    slack = _slack(seen) * (statistic not in ("min", "max"))
     return bool((abs(seen - expected) <= slack + 1e-9 * abs(seen)).all())
+
+
+def _slack(seen: Floats) -> Floats:
+    """Return how far rounding may have moved each figure."""
+    step = next((10.0**-d for d in range(7) if np.allclose(seen, seen.round(d), 1e-12, 0)), 0.0)
+    return np.clip(step, 1e-4 * abs(seen), 0.02 * abs(seen))
 
 
 def _is_weighted_mean(own: pd.Series, every: pd.Series) -> bool:

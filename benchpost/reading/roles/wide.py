@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import listing, quote
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, listing, quote
 from benchpost.reading.readings import Reading
 from benchpost.reading.roles.layout import Layout
 from benchpost.reading.words.columns import CELLS, HEADING_UNITS, HEADINGS, Columns

@@ -6,7 +6,8 @@ from functools import lru_cache
 
 import pandas as pd
 
-from benchpost.errors import InputError, listing, quote, unknown
+from benchpost.basics.errors import InputError, unknown
+from benchpost.basics.wording import listing, quote
 from benchpost.reading.words.metric import words_of
 from benchpost.reading.words.spellings import suggested_role
 

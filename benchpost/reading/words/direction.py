@@ -1,12 +1,13 @@
 """Which way is better. A name tells that only if every word of it is understood."""
 
 import re
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
-from benchpost.arrays import Floats
-from benchpost.errors import listing, quote
+from benchpost.basics.arrays import Floats
+from benchpost.basics.wording import listing, quote
 from benchpost.reading.readings import Reading
 from benchpost.reading.words.metric import (
     USUAL_DIRECTION,
@@ -14,6 +15,7 @@ from benchpost.reading.words.metric import (
     is_loss_word,
     is_metric_word,
     stated_direction,
+    without_direction,
     words_of,
 )
 
@@ -32,6 +34,7 @@ _NEUTRAL = frozenset(
     compress decompress compression decompression ttft tpot itl heap gc alloc allocated size
     binary text code file output compressed
     resident retired
+    translation edit equal calibration diarization bits byte
     solver compute cache bundle vram kbps mbps gbps classification""".split()
 )
 # What a rate may count. More of anything else, such as retries, need not be better.
@@ -56,10 +59,24 @@ _COSTS = {"cycle", "clock", "watt", "joule", "dollar", "cost"}
 _ARITHMETIC = re.compile(r"^\W*(1\s*/|(1|100|1\.0)?\s*[-−]\s*\w)|\^\W*[-−]|⁻")
 
 
-def read_direction(metric: Metric, values: Floats, told: str | None, unit_told: bool) -> Reading:
-    """`told` comes from the user or the format. A unit that the user gave speaks for itself."""
-    if better := told or stated_direction(metric.name):
-        return Reading("direction", better, "told")
+def read_direction(
+    metric: Metric, values: Floats, told: str | None, stated: str | None, unit_told: bool
+) -> Reading:
+    """The user has `told` it, or the file has `stated` it, or else the name decides."""
+    if told:
+        return Reading("direction", told, "told")
+    named = _by_name(replace(metric, name=without_direction(metric.name)), values, unit_told)
+    if not (stated := stated or stated_direction(metric.name)):
+        return named
+    # Tools that default to "higher" say so of their error rates too.
+    if named.value != stated and not named.rivals and metric.quantity in ("loss", "quality"):
+        why = f"the name {quote(metric.name)} says so, though the file says {stated}"
+        return _guess(named.value, why)
+    return Reading("direction", stated, "told")
+
+
+def _by_name(metric: Metric, values: Floats, unit_told: bool) -> Reading:
+    """A unit that the user gave speaks for itself."""
     name, usual = quote(metric.name), USUAL_DIRECTION.get(metric.quantity or "")
     if usual is None:
         return _guess("higher", f"the name {name} does not tell")

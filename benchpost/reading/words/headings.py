@@ -39,6 +39,16 @@ _RECORDS = set(
 )
 _BASELINES = set("baseline base old before off control main master".split())
 _CANDIDATES = set("candidate new after on treatment ours pr head".split())
+_TASK_SETTINGS = set(
+    """batch bs size length len n rows elements resolution concurrency clients users qps threads
+    workers cores gpus devices nodes shots shot fewshot limit examples prompts dataset split
+    reducer calls rate rps load vus connections tokens scale""".split()
+)
+# These are a model's own size, or what a run happened to produce.
+_NOT_TASK = set(
+    """model params parameters binary file output generated response iterations runs peak used
+    active total learning hit miss""".split()
+)
 _BRACKETED = re.compile(r"^(.{1,200}?) ?[(\[]([^()\[\]]{1,60})[)\]]$")
 _RUN = re.compile(r"(run|rep|repeat|replicate|trial|seed|fold)[ _#-]*\d+", re.IGNORECASE)
 
@@ -80,6 +90,17 @@ def is_record(name: str) -> bool:
     """Tell whether a heading names a record of the run, and not something that was set."""
     words = set(words_of(name))
     return bool(words & _RECORDS) and not words & {"tokens", "length", "len", "threads", "batch"}
+
+
+def sets_the_task(name: str, per_item: bool) -> bool:
+    """Tell whether a setting says what was asked of a method, and not how it was built.
+
+    A score `per_item`, such as a throughput, leaves each method to choose its own batches.
+    """
+    words = set(words_of(name))
+    if per_item and words & {"batch", "bs"}:
+        return False
+    return bool(words & _TASK_SETTINGS) and not words & _NOT_TASK
 
 
 def is_cost(name: str) -> bool:

@@ -23,7 +23,7 @@ _WORDS = {
     "time": "time times latency duration runtime elapsed walltime timing",
     "size": "memory mem rss allocs allocations instructions cycles",
     "loss": "loss error errors err perplexity ppl wer cer mse rmse mae nll regret cost "
-    "price failure failures",
+    "price failure failures ter der eer mer mape smape rmsle brier ece bpb bpc fid lpips",
     "quality": "accuracy acc f1 auc auroc bleu rouge precision recall ndcg mrr map ap rr "
     "reciprocal correct pass passed success reward em hit hits",
 }

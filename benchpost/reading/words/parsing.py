@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchpost.arrays import Floats, Mask
+from benchpost.basics.arrays import Floats, Mask
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import quote
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, quote
 from benchpost.reading.words.metric import words_of
 from benchpost.reading.words.notation import Notation
 from benchpost.reading.words.values import Numbers, to_numbers

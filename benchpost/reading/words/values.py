@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
-from benchpost.arrays import Floats, Ints, Mask, group_rows
+from benchpost.basics.arrays import Floats, Ints, Mask, group_rows
 from benchpost.reading.formats.tables.marks import is_failure
 from benchpost.reading.words.notation import (
     Notation,

@@ -4,7 +4,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from benchpost.questions.ablate.limits import setting
-from benchpost.questions.ablate.result import Ablation, Effect, JointGain
+from benchpost.questions.ablate.result import Ablated, Effect, JointGain
 from benchpost.render.ablation import effect_name, holds_for
 from benchpost.render.figures import level
 from benchpost.render.plots.canvas import MOST_LABELS, Canvas
@@ -12,7 +12,7 @@ from benchpost.render.plots.colours import GREY, mark_of
 from benchpost.render.plots.scales import worded_axis
 
 
-def forest(data: Ablation, ax: Axes | None) -> Figure:
+def forest(data: Ablated, ax: Axes | None) -> Figure:
     """Draw each effect, and under it, if there is room, the same at another ingredient's levels."""
     rows: list[tuple[str, Effect | JointGain, bool]] = []
     for effect in data.effects:
@@ -34,10 +34,7 @@ def forest(data: Ablation, ax: Axes | None) -> Figure:
                 0.5, row, "not identified", transform=place, ha="center", va="center", bbox=box
             )
             continue
-        (colour, marker), name = (
-            mark_of(one.verdict),
-            one.verdict.replace("inconclusive", "unclear"),
-        )
+        (colour, marker), name = mark_of(one.verdict), one.verdict
         if one.estimate:
             axes.hlines(row, one.estimate.lower, one.estimate.upper, colour, lw=2.2 if main else 1)
         label = name if name not in seen else None

@@ -10,9 +10,9 @@ import numpy as np
 from matplotlib import figure, rcParams
 from matplotlib.axes import Axes
 
+from benchpost.basics.wording import visible
 from benchpost.questions.audit.result import Audit
 from benchpost.questions.result import PairFindings
-from benchpost.text import visible
 
 MOST_LABELS = 40
 

@@ -7,7 +7,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from benchpost.errors import listing
+from benchpost.basics.wording import listing
 from benchpost.questions.compare.curves import Curve, curves, judged, trend_for
 from benchpost.questions.compare.result import Comparison, Crossover
 from benchpost.questions.compare.surface import Surface

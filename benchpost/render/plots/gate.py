@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy import special
 
-from benchpost.errors import InputError
+from benchpost.basics.errors import InputError
 from benchpost.questions.audit.result import Audit
 from benchpost.questions.gate.decision import worst_first
 from benchpost.questions.gate.result import Decision, Gate
@@ -22,6 +22,8 @@ _MOST_ROWS = 20
 
 def gate(data: Gate, ax: Axes | None) -> Figure:
     """Draw the intervals that decide, nearest to a regression first."""
+    if not data.gap:
+        raise InputError("There is no gap to draw, since the candidate failed or has no baseline.")
     separately = data.per == "workload"
     named: list[tuple[str, Decision]] = [
         (w.name, w) for w in data.workloads if w.gap and separately

@@ -8,8 +8,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from benchpost.arrays import Floats, Ints
-from benchpost.errors import InputError
+from benchpost.basics.arrays import Floats, Ints
+from benchpost.basics.errors import InputError
 from benchpost.questions.compare.breakdown import Breakdown
 from benchpost.questions.compare.result import Comparison, LevelGap
 from benchpost.questions.compare.verdict import Question

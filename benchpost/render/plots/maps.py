@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.patheffects import withStroke
 
-from benchpost.arrays import Floats, Ints, group_means
-from benchpost.errors import InputError
+from benchpost.basics.arrays import Floats, Ints, group_means
+from benchpost.basics.errors import InputError
 from benchpost.questions.compare.breakdown import Breakdown
 from benchpost.questions.compare.grid import Grid
 from benchpost.questions.compare.result import Comparison

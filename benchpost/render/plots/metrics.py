@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from benchpost.errors import InputError
+from benchpost.basics.errors import InputError
 from benchpost.questions.compare.metrics import Comparisons
 from benchpost.render.figures import level
 from benchpost.render.plots.canvas import Canvas, pair_name

@@ -5,8 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy import stats
 
+from benchpost.basics.errors import InputError
 from benchpost.engines.diagnostics import array_stats
-from benchpost.errors import InputError
 from benchpost.model.priors import Prior, density
 from benchpost.questions.compare.draws import Draws
 from benchpost.questions.compare.result import Comparison

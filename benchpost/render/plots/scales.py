@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib import ticker
 
-from benchpost.arrays import Floats
+from benchpost.basics.arrays import Floats
 from benchpost.questions.result import Findings
 from benchpost.reading.words.metric import NORMALISED
 from benchpost.render.figures import significant

@@ -123,5 +123,5 @@ def test_a_noise_run_may_be_a_method_a_column_or_a_file(write):
 def test_impossible_pools_are_refused():
     with pytest.raises(bp.InputError, match="no more relevant"):
         validity("rr@10", 5, 6)
-    with pytest.raises(bp.InputError, match="--candidates and --relevant"):
+    with pytest.raises(bp.InputError, match="`candidates=` and `relevant=`"):
         validity("rr@10", None, None, noise=0.1)

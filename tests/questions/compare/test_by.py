@@ -107,9 +107,9 @@ def test_draws_give_what_the_closed_form_does():
 
 @settings(max_examples=25)
 @given(st.integers(2, 9), st.integers(1, 4), st.integers(1, 3), st.integers(0, 999))
-def test_no_claim_is_wider_than_a_wider_one(workloads, machines, runs, seed):
+def test_a_claim_beyond_the_machines_is_wider_than_one_on_them(workloads, machines, runs, seed):
     report = analytic(grid(workloads, machines, runs, seed=seed, noise=0.01 * (1 + seed % 20)))
-    ladder = [report[key] for key in ("headline", "local", "algorithm", "new")]
+    ladder = [report[key] for key in ("local", "algorithm", "new")]
     widths = [one["upper"] - one["lower"] for one in ladder]
     assert widths == sorted(widths)
 

@@ -71,9 +71,12 @@ def test_arviz_takes_idata_as_it_is(engine):
 
 @pytest.mark.filterwarnings("ignore")
 def test_loo_prefers_the_model_that_made_the_data():
-    frame = grid(15, 4, 3, scales=(0.2, 0.3, 0.05))
+    # With numbered runs, their luck on each machine could stand in for the hardware.
+    frame = grid(15, 4, 3, scales=(0.2, 0.3, 0.05)).drop(columns="replicate")
     models = {
-        "blind": bp.Model(bp.Workload(), bp.Interaction("workload", "hardware")),
+        "blind": bp.Model(
+            bp.Workload(), bp.Interaction("workload", "hardware"), without="hardware"
+        ),
         "true": bp.Model(),
     }
     fits = {
@@ -83,7 +86,11 @@ def test_loo_prefers_the_model_that_made_the_data():
 
 
 def test_prior_predictive_gaps_have_the_declared_variance():
-    model = bp.Model(bp.Algorithm(bp.Prior("Normal", mu=2, sigma=0.3)), bp.Workload(scale=0.4))
+    model = bp.Model(
+        bp.Algorithm(bp.Prior("Normal", mu=2, sigma=0.3)),
+        bp.Workload(scale=0.4),
+        without=["hardware", "cell"],
+    )
     frame = table(4, 1, equal_noise=True).drop(columns="hardware")
     gaps = model.fit(frame, engine="analytic", **GAPS).add_predictive()["prior_predictive"]["gap"]
     assert gaps.mean() == pytest.approx(2, abs=0.05)
@@ -96,6 +103,31 @@ def test_the_same_seed_gives_the_same_draws_in_any_order_of_asking():
     assert first.add_predictive()["posterior_predictive"].equals(
         second.add_predictive()["posterior_predictive"]
     )
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("loaded", [False, True])
+@pytest.mark.parametrize("order", [(False, True), (True, False), (True, True, False, False, True)])
+def test_loo_and_power_scaling_each_get_their_likelihood_in_any_order(order, loaded, tmp_path):
+    fit, pointwise, joint = (bp.compare(grid(4, 3, 2), engine="analytic") for _ in range(3))
+    given = {}
+    for asked in order:
+        given[asked] = fit.add_log_likelihood(joint=asked)
+        fit.add_predictive()
+        if loaded:
+            fit.save(tmp_path / "fit.nc")
+            fit = bp.load(tmp_path / "fit.nc")
+    expected = az.loo(pointwise.add_log_likelihood(), pointwise=True).pareto_k
+    assert expected.shape == (12,)
+    for idata in (fit.idata, given[False]):
+        assert_allclose(az.loo(idata, pointwise=True).pareto_k, expected)
+    joint.add_log_likelihood(joint=True)
+    assert joint.idata["log_likelihood"]["gap"].dims == ("chain", "draw")
+    found, alone = (
+        arviz_stats.psense_summary(one, var_names=["algorithm"])
+        for one in (given[True], joint.idata)
+    )
+    assert found.equals(alone)
 
 
 def test_the_sweeps_give_the_reference_figures():
@@ -113,7 +145,9 @@ def test_power_scaling_gets_the_joint_likelihood_and_finds_a_conflicting_prior()
     priors = {"wide": bp.Prior("Normal", sigma=10), "against": bp.Prior("Normal", mu=-1, sigma=0.2)}
     found = {}
     for name, prior in priors.items():
-        model = bp.Model(bp.Algorithm(prior), bp.Workload(scale=0.3), bp.Hardware(scale=0.2))
+        model = bp.Model(
+            bp.Algorithm(prior), bp.Workload(scale=0.3), bp.Hardware(scale=0.2), without="cell"
+        )
         idata = model.fit(frame, engine="analytic", **GAPS).add_log_likelihood(joint=True)
         found[name] = arviz_stats.psense_summary(idata, var_names=["algorithm"]).loc["algorithm"]
     assert found["wide"]["prior"] < 0.05 < found["against"]["prior"]

@@ -42,7 +42,9 @@ def test_a_blank_or_unseen_label_is_a_new_level():
 
 def test_a_known_workload_keeps_its_group_and_descriptors():
     frame = FRAME.assign(family=families(FRAME))
-    model = bp.Model(bp.Workload(descriptors=["size"]), bp.Hardware(), bp.Group("family"))
+    model = bp.Model(
+        bp.Workload(descriptors=["size"]), bp.Hardware(), bp.Group("family"), without="cell"
+    )
     fit = model.fit(frame, engine="analytic", **GAPS)
     pd.testing.assert_frame_equal(fit.predict(frame[["workload", "hardware"]]), fit.predict(frame))
     with pytest.raises(bp.InputError, match="row 1: the model needs size"):

@@ -10,7 +10,10 @@ from tests.support import analytic, caveat, codes, prose
 
 def measured(gap, se, prior_sd=1000.0, better="higher", **options):
     """Report on one gap. Its posterior has precision 1/se² + 1/prior_sd²."""
-    model = bp.Model(bp.Algorithm(bp.Prior("Normal", mu=0, sigma=prior_sd)))
+    model = bp.Model(
+        bp.Algorithm(bp.Prior("Normal", mu=0, sigma=prior_sd)),
+        without=["workload", "hardware", "cell"],
+    )
     frame = pd.DataFrame({"gap": [gap], "se": [se]})
     return analytic(frame, model=model, better=better, **options)
 
@@ -78,7 +81,11 @@ def test_a_verdict_that_stands_under_both_priors_is_identified():
 
 def test_contraction_alone_does_not_identify():
     frame = pd.DataFrame({"workload": ["w"], "gap": [5.0], "se": [0.01]})
-    model = bp.Model(bp.Algorithm(bp.Prior("Normal", sigma=100)), bp.Workload(scale=0.1))
+    model = bp.Model(
+        bp.Algorithm(bp.Prior("Normal", sigma=100)),
+        bp.Workload(scale=0.1),
+        without=["hardware", "cell"],
+    )
     report = analytic(frame, model=model, better="higher")
     assert report["algorithm"]["contraction"] > 0.99
     assert (report["status"], report["verdict"]) == ("not-identified", "not-identified")

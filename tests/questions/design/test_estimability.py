@@ -105,7 +105,8 @@ def test_the_algorithm_is_the_gap_at_the_reference_point_not_at_the_mean(referen
     wide = bp.Prior("Normal", sigma=100)
     workload = bp.Workload(scale=0, descriptors={"size": reference}, descriptor_prior=wide)
     report = analytic(
-        frame.assign(gap=1 + 0.5 * frame["size"]), model=bp.Model(bp.Algorithm(wide), workload)
+        frame.assign(gap=1 + 0.5 * frame["size"]),
+        model=bp.Model(bp.Algorithm(wide), workload, without=["hardware", "cell"]),
     )
     assert report["algorithm"]["mean"] == pytest.approx(1 + 0.5 * reference, abs=1e-5)
     assert report["design"]["reference"] == {"size": reference}

@@ -87,13 +87,13 @@ def test_the_worst_error_rate_is_the_highest():
 
 
 def test_an_unbounded_score_has_no_worst_value():
-    with pytest.raises(bp.InputError, match="--bounds"):
+    with pytest.raises(bp.InputError, match="bounds="):
         bp.gate(two([3, 7, 4], [3, 8], "item", "loss"), margin=1, unmatched="worst")
 
 
 def test_a_crash_in_one_of_an_items_runs_is_not_averaged_away():
     frame = two([1, 1, 1, 1], [1, None, 1, 1], score="accuracy", item=[1, 1, 2, 2] * 2)
-    with pytest.raises(bp.InputError, match="--unmatched"):
+    with pytest.raises(bp.InputError, match="unmatched="):
         bp.gate(frame, margin=0.1)
     assert bp.gate(frame, margin=0.1, unmatched="worst")["gap"]["mean"] == -0.25
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import benchpost as bp
-from tests.support import analytic, caveat, codes, prose, remedies, run
+from tests.support import analytic, codes, prose, remedies, run
 
 JUDGED = {"score": "judge", "human": "human", "better": "higher"}
 
@@ -34,9 +34,10 @@ def long(frame):
 
 def test_a_regression_that_the_judge_hides_is_caught():
     frame = table()
-    fooled = bp.gate(frame, margin=0.1, score="judge", better="higher")
+    fooled = bp.gate(frame, margin=0.1, score="judge", better="higher", human="")
     assert fooled["verdict"] == "pass"
-    assert "--human human" in caveat(fooled, "human-unused")
+    with pytest.raises(bp.InputError, match='human="human"'):
+        bp.gate(frame, margin=0.1, score="judge", better="higher")
     report = bp.gate(frame, margin=0.1, **JUDGED)
     assert report["verdict"] == "regression"
     assert "labels-assumed-random" in codes(report)
@@ -193,7 +194,7 @@ def test_a_saved_fit_keeps_peoples_labels(tmp_path):
         (table(20, 0), {}, "on 0 of the items"),
         (table(20, 9).assign(human="good"), {"human": "judge2"}, "judge2"),
         (table(20, 9).assign(human="good"), {}, 'human is "good", not a number'),
-        (table(20, 9).rename(columns={"item": "workload"}), {}, "--item"),
+        (table(20, 9).rename(columns={"item": "workload"}), {}, "item="),
         (table(20, 9), {"scale": "log-ratio"}, "plain differences"),
         (table(20, 9), {"history": "past.csv"}, "A history holds no labels"),
         (long(table(20, 9)), {"human": "rater=ann", "score": "score"}, 'no row has rater "ann"'),

@@ -49,7 +49,7 @@ def test_a_bad_gate_file_is_refused(write, text, message):
 
 
 def test_a_gate_never_guesses_the_direction():
-    with pytest.raises(bp.InputError, match="--better"):
+    with pytest.raises(bp.InputError, match="better="):
         bp.gate(suite([1], name="score"), margin="5%")
 
 

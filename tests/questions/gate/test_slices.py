@@ -94,7 +94,7 @@ def test_a_small_slice_is_named_with_what_would_settle_it():
 
 
 def test_a_small_slice_that_both_methods_fail_does_not_block():
-    table = languages(en=(900, 5, 5), sw=(3, 0, 0))
+    table = languages(en=(900, 5, 5), sw=(15, 0, 0))
     table.loc[table.language == "sw", "accuracy"] = 0
     report = gate(table)
     assert (report["verdict"], report["passed"]) == ("no-losses", True)
@@ -164,7 +164,7 @@ def test_timings_are_sliced_by_their_workloads_family():
         ({"slice": "method"}, "was read as the method"),
         ({"slice": "words"}, "1,000 slices, and the limit is 500"),
         ({"slice": "style"}, "differs between the methods"),
-        ({"history": "past.csv"}, "--slice or --history"),
+        ({"history": "past.csv"}, "`slice=` or `history=`"),
     ],
 )
 def test_what_cannot_be_sliced_is_refused(options, message):

@@ -68,7 +68,9 @@ def test_a_margin_is_a_drop_from_the_baseline(name, margin, expected):
 
 def test_a_bare_margin_that_dwarfs_the_times_is_questioned():
     times = two([3.9, 4.1], [8, 8.1], score="ms")
-    assert "5%" in caveat(bp.gate(times, margin=5), "margin-large")
+    with pytest.raises(bp.InputError, match="write it like 5%"):
+        bp.gate(times, margin=5)
+    assert "5%" in caveat(bp.gate(times, margin=5, allow="margin-large"), "margin-large")
     with pytest.raises(bp.InputError, match="write it like 5%"):
         bp.gate(times, margin=50)
 

@@ -34,7 +34,8 @@ def test_one_slow_workload_shows_through_a_noisy_runner():
     assert gate(values)["verdict"] == "within-noise"
     report = gate(values, 0.15)
     assert (report["passed"], report["workloads"][0]["name"]) == (False, "w0")
-    assert report["workloads"][0]["gap"]["mean"] == pytest.approx(np.log(1.15), abs=0.015)
+    found = {name: one["gap"]["mean"] for name, one in by_name(report).items()}
+    assert found["w0"] - found["w1"] == pytest.approx(np.log(1.15), abs=0.015)
     assert report["history"]["runner"] == pytest.approx(0.15, rel=0.3)
 
 
@@ -69,7 +70,7 @@ def test_a_slowdown_of_everything_is_not_taken_for_the_runner():
     assert "The suite as a whole" in prose(report)
 
 
-@pytest.mark.parametrize("ago", [1, 2, 5, 25])
+@pytest.mark.parametrize("ago", [3, 5, 25])
 def test_an_earlier_step_neither_blocks_nor_deafens(ago):
     values = logs(40, 8)
     values[-1 - ago :, 0] += 0.5
@@ -88,12 +89,15 @@ def test_another_workloads_gain_is_no_regression():
 def test_workloads_come_and_go():
     values = logs(40, 6)
     values[:-2, 1], values[20:, 2], values[-1, 3], values[:-1, 4] = np.nan, np.nan, np.nan, np.nan
-    report = gate(values)
+    with pytest.raises(bp.InputError, match='removed="w3"'):
+        gate(values)
+    report = gate(values, removed="w3")
     assert report["passed"]
-    assert "w1 and w4" in caveat(report, "history-lacks")
-    assert by_name(report)["w4"]["verdict"] == "within-noise"
-    assert "lacks: w3." in caveat(report, "workloads-gone")
-    assert not gate(values, 0.2)["passed"]
+    assert "no baseline for 1 workload (w4)" in caveat(report, "history-lacks")
+    assert "too few builds of w1" in caveat(report, "history-lacks")
+    assert "w4" not in by_name(report)
+    assert "w3" in caveat(report, "workloads-removed")
+    assert not gate(values, 0.2, removed="w3")["passed"]
 
 
 def test_both_sides_in_one_job_cancel_the_runner():

@@ -185,11 +185,11 @@ def test_a_goal_on_one_machine_is_planned_for_that_machine():
 
 def test_planned_cells_earn_the_textbook_interval():
     cells = table(6, 3)[["workload", "hardware"]]
-    model = bp.Model(bp.Algorithm(bp.Prior("Normal", sigma=100)), *bp.Model().terms[1:])
+    model = bp.Model(bp.Algorithm(bp.Prior("Normal", sigma=100)))
     report = bp.plan(cells, model=model, assume={"workload": 0.2, "hardware": 0.1, "noise": 0.3})
     assert report["now"]["sd"] == pytest.approx(np.sqrt(0.04 / 6 + 0.01 / 3 + 0.09 / 18), rel=1e-4)
     assert "4 Interval algorithm to within ±0.24" in prose(report)
-    with pytest.raises(bp.InputError, match="--assume hardware=SD"):
+    with pytest.raises(bp.InputError, match=r"assume=.hardware=SD"):
         bp.plan(cells, assume=["workload=0.2", "noise=0.3"])
 
 
@@ -245,7 +245,13 @@ def test_bad_candidates_are_refused_by_line(write, text, message):
 
 def test_repeating_a_cross_validation_leaves_the_overlap():
     folds = pd.DataFrame({"fold": range(10), "gap": np.sin(np.arange(10))})
-    report = bp.plan(folds, model=bp.Model(bp.Algorithm(bp.Prior("Normal", sigma=1e3))), budget=9)
+    report = bp.plan(
+        folds,
+        model=bp.Model(
+            bp.Algorithm(bp.Prior("Normal", sigma=1e3)), without=["workload", "hardware", "cell"]
+        ),
+        budget=9,
+    )
     expected = np.sqrt((1 / 100 + 1 / 9) / (1 / 10 + 1 / 9))
     assert report["sd_after"] / report["now"]["sd"] == pytest.approx(expected)
 

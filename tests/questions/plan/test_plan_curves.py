@@ -171,7 +171,7 @@ def test_a_new_value_of_a_machines_column_is_a_new_machine():
 def test_the_scales_that_planned_cells_are_asked_for_are_accepted(label, by):
     frame, assumed = cells(HOLE, **{label: ["a", "b"]}), {"noise": NOISE}
     for term in ("workload", by or "series", "size_curve"):
-        with pytest.raises(bp.InputError, match=r"--assume (workload|kernel|series|size_curve)=SD"):
+        with pytest.raises(bp.InputError, match=r"assume=.(workload|kernel|series|size_curve)=SD"):
             bp.plan(frame, smooth="size", by=by, assume=assumed)
         assumed[term] = 0.1
     assert 64 < sizes_of(bp.plan(frame, smooth="size", by=by, assume=assumed))[0] < 4096

@@ -61,7 +61,11 @@ def test_items_that_agree_exactly_are_no_certainty():
 def test_known_scales_give_each_gap_the_textbook_sd():
     scales = {"workload": 0.3, "hardware": 0.2, "family": 0.4}
     model = bp.Model(
-        bp.Workload(scale=0.3), bp.Hardware(scale=0.2), bp.Group("family", 0.4), bp.Noise(0.1)
+        bp.Workload(scale=0.3),
+        bp.Hardware(scale=0.2),
+        bp.Group("family", 0.4),
+        bp.Noise(0.1),
+        without="cell",
     )
     table = board([0, 1, 2], 12, 3).assign(family=lambda rows: rows["workload"] // 3)
     table["score"] -= table.groupby(["method", "workload"])["score"].transform("mean")
@@ -89,7 +93,7 @@ def test_a_descriptor_moves_the_ranking_to_its_reference():
     table = board([0, 0, 0], 12, 2).assign(size=lambda rows: rows["workload"] - 5.5)
     table["score"] += table["size"] * table["method"].map({"A": 1, "B": 0, "C": -1})
     for size, order in (5, "ABC"), (-5, "CBA"):
-        model = bp.Model(bp.Workload(descriptors={"size": size}), *bp.Model().terms[2:])
+        model = bp.Model(bp.Workload(descriptors={"size": size}))
         report = rank(table, model=model)
         assert names(report) == [*order]
         assert f"beats every other method at size = {size}" in prose(report)
@@ -120,13 +124,21 @@ def test_a_board_too_wide_to_rotate_gives_the_same_ranking(monkeypatch):
     monkeypatch.setattr(rotation, "MAX_COLUMNS", 5)
     for found, pair in zip(rank(table)["pairs"], expected["pairs"], strict=True):
         assert found["gap"] == pytest.approx(pair["gap"], abs=0.05 * pair["gap"]["sd"])
-    with pytest.raises(bp.InputError, match="--engine analytic"):
+    with pytest.raises(bp.InputError, match=r"engine=.analytic"):
         rank(table, engine="mcmc")
 
 
 @pytest.mark.parametrize(
     ("model", "message"),
-    [("robust", "normal likelihood"), (bp.Model(bp.Algorithm(bp.Prior("Normal", mu=1))), "on 0")],
+    [
+        ("robust", "normal likelihood"),
+        (
+            bp.Model(
+                bp.Algorithm(bp.Prior("Normal", mu=1)), without=["workload", "hardware", "cell"]
+            ),
+            "on 0",
+        ),
+    ],
 )
 def test_a_model_that_cannot_treat_many_methods_alike_is_refused(model, message):
     with pytest.raises(bp.InputError, match=message):

@@ -60,7 +60,10 @@ def test_the_alphabet_does_not_make_new_the_baseline(times, data):
 def test_an_order_that_the_user_did_not_choose_gets_a_caveat(times):
     times("results/x.csv"), times("results/y.csv", 2)
     assert "baseline-assumed" in codes(analytic("results"))
-    assert "files-reversed" in notes(bp.read([times("new.csv"), times("old.csv")]))
+    reversed_ = bp.Model().design([times("new.csv"), times("old.csv")])
+    assert [
+        one["severity"] for one in reversed_["caveats"] if one["code"] == "baseline-assumed"
+    ] == ["blocks"]
 
 
 @pytest.mark.parametrize(

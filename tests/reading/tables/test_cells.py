@@ -34,7 +34,7 @@ def test_a_number_is_read_as_it_is_written(cells, values):
 
 @pytest.mark.parametrize("cells", [["1,234", "987"], ["1,5", "2.5", "3.5"]])
 def test_an_open_decimal_mark_is_asked_for(cells):
-    with pytest.raises(bp.InputError, match=rf'(?s)"{cells[0]}" is ambiguous.*--decimal'):
+    with pytest.raises(bp.InputError, match=rf'(?s)"{cells[0]}" is ambiguous.*decimal='):
         column(*cells)
 
 
@@ -61,7 +61,7 @@ def test_each_file_has_its_own_decimal_mark(write):
 
 @pytest.mark.parametrize("text", ["soon", "inf", ">3600", "1.2.3", "10²", "1-2", "12 34", "fail"])
 def test_other_text_is_refused_until_it_is_declared_a_failure(text):
-    with pytest.raises(bp.InputError, match=r"(?s)row 2.*--missing"):
+    with pytest.raises(bp.InputError, match=r"(?s)row 2.*missing="):
         column("1", "0", text)
     assert column("1", "0", text, missing=text)["score"].isna().tolist() == [False, False, True]
 
@@ -85,7 +85,7 @@ def test_a_standard_error_follows_the_plus_minus(cell, score, se):
 
 
 def test_the_meaning_of_a_plus_minus_is_never_guessed():
-    with pytest.raises(bp.InputError, match="--plus-minus sd or --plus-minus se"):
+    with pytest.raises(bp.InputError, match='plus_minus="sd" or plus_minus="se"'):
         column("71.3 ± 0.4")
     assert "se" not in column("71.3 ± 0.4", "70", se=[])
 

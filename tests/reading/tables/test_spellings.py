@@ -27,7 +27,7 @@ def table(**columns):
 def test_metrics_are_never_pooled(words, spell):
     data = pd.concat([table(value=[1, 2, 3, 4], **{spell(words.split()): m}) for m in ("p", "q")])
     for command in (bp.read, bp.compare, bp.rank, lambda data: bp.gate(data, margin="5%")):
-        with pytest.raises(bp.InputError, match="--metric p --metric q"):
+        with pytest.raises(bp.InputError, match=r'metric=\["p", "q"\]'):
             command(data)
     assert len(bp.read(data, metric="q")) == 4
 
@@ -43,7 +43,7 @@ def test_units_are_converted_or_refused(words, spell):
 
 def test_a_second_column_of_metrics_is_not_averaged_over():
     data = table(value=[1, 2, 3, 4], metric="latency", metric_type=["p50", "p99"] * 2)
-    with pytest.raises(bp.InputError, match="--where metric_type=p50"):
+    with pytest.raises(bp.InputError, match='where="metric_type=p50"'):
         bp.read(data)
 
 

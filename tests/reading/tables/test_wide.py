@@ -51,13 +51,13 @@ def test_the_methods_asked_for_tell_which_way_it_runs(write, text):
     ],
 )
 def test_an_unclear_table_is_not_guessed_at(write, text):
-    with pytest.raises(bp.InputError, match=r"--score.*--wide methods or --wide workloads"):
+    with pytest.raises(bp.InputError, match=r'score=.*wide="methods" or wide="workloads"'):
         bp.read(write(text))
 
 
 def test_two_files_are_not_taken_for_wide_tables_of_methods(write):
     files = [write("benchmark,foo,bar\nu,1,2\nv,4,8", name) for name in ("old.csv", "new.csv")]
-    with pytest.raises(bp.InputError, match="--score"):
+    with pytest.raises(bp.InputError, match="score="):
         bp.read(files)
 
 

@@ -85,7 +85,7 @@ def test_ticks_say_which_way_is_faster(name, gap, words):
 
 def test_effects_leave_out_interactions_and_the_runs_noise():
     table = grid(6, 3, 3).assign(family=lambda rows: rows["workload"] < "w3")
-    model = bp.Model(*bp.Model().terms, bp.Group("family"), bp.Interaction("family", "hardware"))
+    model = bp.Model(bp.Group("family"), bp.Interaction("family", "hardware"))
     axes = model.fit(table, engine="analytic", draws=200, run_noise="2%").plot("effects").axes[0]
     assert sorted(one.get_text() for one in axes.texts) == ["family", "hardware", "workload"]
 

@@ -8,7 +8,7 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from benchpost.errors import InputError
+from benchpost.basics.errors import InputError
 from benchpost.reading.formats import files
 
 _ZSTANDARD = 93

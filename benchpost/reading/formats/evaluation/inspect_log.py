@@ -3,19 +3,22 @@
 import hashlib
 import re
 import zipfile
+from collections.abc import Iterator
 from itertools import pairwise, product
 from string import ascii_uppercase
 from typing import Any
 
-from benchpost.errors import InputError
+from benchpost.basics.errors import InputError
 from benchpost.reading.formats.evaluation.archives import Archive
 from benchpost.reading.formats.evaluation.common import Fingerprint, section
+from benchpost.reading.formats.evaluation.settings import text_of
 from benchpost.reading.formats.files import File
 from benchpost.reading.formats.table import MAX_ROWS
 
 _START = "_journal/start.json"
 # An archive's summaries cut longer texts short.
 _WHOLE_TEXT = 5000
+_SHORTENED = ("...", "Key removed from summary (> 1k)")
 
 Log = dict[str, Any]
 Samples = dict[tuple[str, int], dict[str, Any]]
@@ -50,8 +53,13 @@ def unpacked(file: File) -> Log | None:
             parts = ["summaries.json"] if "summaries.json" in members else journal
             log = archive.json(header)
             log["samples"] = [sample for part in parts for sample in archive.json(part)]
-            if not log["samples"] and "reductions.json" in members:
+            plain = section(log, "eval", "config").get("epochs_reducer") in (None, ["mean"])
+            entries = section(log, "results").get("scores") or []
+            plain = plain and all(one.get("reducer") in (None, "mean") for one in entries)
+            # They repeat every answer and explanation, so they are read only where needed.
+            if not (plain and log["samples"]) and "reductions.json" in members:
                 log["reductions"] = archive.json("reductions.json")
+            _restore_metadata(log, archive)
             return log
     except zipfile.BadZipFile:
         if _START.encode() not in file.head and not file.name.endswith(".eval"):
@@ -61,11 +69,51 @@ def unpacked(file: File) -> Log | None:
         ) from None
 
 
+def _restore_metadata(log: Log, archive: Archive) -> None:
+    """Older summaries lack the metadata that names the clusters, and newer ones shorten it."""
+    keys = cluster_keys(log)
+    whole: dict[str, dict[str, Any]] = {}
+    for sample in log["samples"] if keys else []:
+        item, values = str(sample["id"]), [section(sample, "metadata").get(key) for key in keys]
+        if any(one is None or str(one).endswith(_SHORTENED) for one in values):
+            member = f"samples/{item}_epoch_{sample['epoch']}.json"
+            if item not in whole and member in archive.members:
+                whole[item] = section(archive.json(member), "metadata")
+            sample["metadata"] = whole.get(item)
+
+
+def cluster_keys(log: Log) -> list[str]:
+    """Return the keys of the samples' metadata that metrics such as `stderr` cluster by."""
+
+    def within(value: Any) -> Iterator[str]:
+        if isinstance(value, dict):
+            for options in (value.get("params"), value.get("options")):
+                if isinstance(options, dict) and isinstance(options.get("cluster"), str):
+                    yield options["cluster"]
+            value = list(value.values())
+        for one in value if isinstance(value, list) else []:
+            yield from within(one)
+
+    spec = log["eval"]
+    holders = [*(section(log, "results").get("scores") or []), *(spec.get("scorers") or []), spec]
+    return list(dict.fromkeys(within([one.get("metrics") for one in holders])))
+
+
+def clusters_of(samples: Samples, key: str) -> list[str | None]:
+    values = (section(sample, "metadata").get(key) for sample in samples.values())
+    return [None if one is None else text_of(one) for one in values]
+
+
+def reductions_of(log: Log) -> list[dict[str, Any]]:
+    # Early versions kept them among the results.
+    return log.get("reductions") or section(log, "results").get("sample_reductions") or []
+
+
 def samples_of(log: Log, finished: bool) -> Samples:
     # A sample that was tried again is recorded again, and its last record counts.
     samples = {(str(one["id"]), one["epoch"]): one for one in log.get("samples") or []}
     # With --no-log-samples, what remains is each sample's score over its epochs.
-    for reduction in [] if samples else (log.get("reductions") or [])[::-1]:
+    for reduction in [] if samples else reductions_of(log)[::-1]:
         for one in reduction["samples"]:
             sample = samples.setdefault((str(one["sample_id"]), 1), {"scores": {}})
             sample["scores"][reduction["scorer"]] = one

@@ -4,6 +4,7 @@ from typing import Any
 
 from benchpost.reading.formats.evaluation.common import Settings, section
 from benchpost.reading.formats.evaluation.inspect_log import Log
+from benchpost.reading.formats.evaluation.inspect_reducers import MEAN, built_in
 from benchpost.reading.formats.evaluation.settings import as_text, only, prefixed
 
 # Only known options are shown, since others hold connection counts, seeds and access keys.
@@ -23,7 +24,7 @@ def model_build(log: Log) -> dict[str, str]:
     return dict(as_text({"build": found})["build"])
 
 
-def log_settings(log: Log, scorer: str | None) -> Settings:
+def log_settings(log: Log, scorer: str | None, reducer: str) -> Settings:
     spec, config = log["eval"], section(log, "eval", "config")
     generation = section(spec, "model_generate_config") | section(log, "plan", "config")
     roles = {role: _model(one) for role, one in section(spec, "model_roles").items()}
@@ -33,7 +34,7 @@ def log_settings(log: Log, scorer: str | None) -> Settings:
             "model_args": model_build(log) | only(section(spec, "model_args"), _INFERENCE),
             "generation": only(generation, _GENERATION),
             "limits": only(config, _LIMITS),
-            "epochs": {"epochs_reducer": _reducer(config)},
+            "epochs": {"epochs_reducer": _reducer(log, reducer)},
             "solver": _solver(section(log, "plan").get("steps")),
             "scorer": _scorer(log, scorer, roles),
             "roles": prefixed("model_role", roles, ["grader"]),
@@ -48,9 +49,12 @@ def _model(given: Any) -> Any:
     return given["model"] if isinstance(given, dict) and "model" in given else given
 
 
-def _reducer(config: dict[str, Any]) -> str | None:
-    epochs, reducers = config.get("epochs") or 1, config.get("epochs_reducer") or ["mean"]
-    return None if epochs == 1 or reducers == ["mean"] else f"{', '.join(reducers)} of {epochs}"
+def _reducer(log: Log, reducer: str) -> str | None:
+    seen = [sample["epoch"] for sample in log.get("samples") or []]
+    epochs = section(log, "eval", "config").get("epochs") or max(seen, default=1)
+    # More epochs only make a mean more precise, and Inspect's other reducers need several.
+    idle = reducer == MEAN or (epochs == 1 and built_in(reducer))
+    return None if idle else f"{reducer} of {epochs}"
 
 
 def _solver(steps: list[dict[str, Any]] | None) -> dict[str, Any] | None:

@@ -3,8 +3,11 @@
 import re
 from typing import Any
 
+import pandas as pd
+
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import listing
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, listing
 from benchpost.reading.formats.evaluation.common import (
     Evaluation,
     Row,
@@ -70,7 +73,29 @@ def read_lm_eval_results(file: File, request: Request) -> Evaluation | None:
         model=model_name(results),
         build=model_build(results),
         settings=settings,
+        stated=_group_scores(results, groups, to_frame(rows), request),
     )
+
+
+def _group_scores(
+    results: dict[str, Any], groups: set[str], tasks: pd.DataFrame, request: Request
+) -> pd.DataFrame | None:
+    """Return the outermost groups' own scores, which may weigh their tasks by size."""
+    parts = section(results, "group_subtasks")
+
+    def members(name: str) -> list[str]:
+        return [task for part in parts.get(name) or () for task in members(part)] or [name]
+
+    rows = []
+    for name in sorted(groups - {part for inner in parts.values() for part in inner or ()}):
+        own, entry = tasks[tasks["workload"].isin(members(name))], section(results, "results", name)
+        for key in _metric_keys(entry):
+            metric = metric_name(key, request)
+            plain = own["score"][own["metric"] == metric].mean()
+            rows.append(
+                {"label": name, "metric": metric, "score": number(entry[key]), "plain": plain}
+            )
+    return pd.DataFrame(rows) if rows else None
 
 
 def is_results(found: Any) -> bool:

@@ -8,8 +8,9 @@ import re
 from pathlib import Path
 from typing import Any
 
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import count_of
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, count_of
 from benchpost.reading.formats.evaluation.common import (
     Evaluation,
     Fingerprint,

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from benchpost.errors import InputError
+from benchpost.basics.errors import InputError
 from benchpost.reading.formats.evaluation.common import (
     Evaluation,
     Row,

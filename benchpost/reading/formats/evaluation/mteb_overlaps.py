@@ -7,8 +7,8 @@ from collections import defaultdict
 from dataclasses import replace
 from statistics import fmean
 
+from benchpost.basics.wording import listing
 from benchpost.caveats import Caveat
-from benchpost.errors import listing
 from benchpost.reading.formats.evaluation.common import Tables
 from benchpost.reading.formats.evaluation.mteb import MtebEvaluation, Task
 

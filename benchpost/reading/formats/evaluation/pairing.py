@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import count_of, listing
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, count_of, listing
 from benchpost.reading.formats.evaluation.common import Fingerprint, Tables
 
 BY_ID = "id"

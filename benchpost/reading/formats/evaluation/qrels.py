@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from benchpost.errors import InputError, quote
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import quote
 from benchpost.reading.formats.evaluation.common import Row
 from benchpost.reading.formats.files import File
 

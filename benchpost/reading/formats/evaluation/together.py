@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from benchpost.basics.errors import InputError, Unchosen, unknown
+from benchpost.basics.wording import listing, quote
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, Unchosen, listing, quote, unknown
 from benchpost.reading.formats.evaluation import lm_eval, trec_eval, trec_run
+from benchpost.reading.formats.evaluation.clusters import with_clusters
 from benchpost.reading.formats.evaluation.common import Evaluation, Tables
 from benchpost.reading.formats.evaluation.mteb_overlaps import each_task_once, without_experiments
 from benchpost.reading.formats.evaluation.pairing import paired
@@ -17,7 +19,7 @@ def settle(tables: Tables, options: Mapping[str, Any], caveats: list[Caveat]) ->
     """Return the tables that count, under the same keys, with only the rows of one metric."""
     tools = {table.tool for table in tables.values()}
     if "qrels" in options and not tools & {trec_eval.TOOL, trec_run.TOOL}:
-        raise InputError("--qrels scores TREC runs, and the data holds none.\nLeave it out.")
+        raise InputError("--qrels is for TREC runs, and the data holds none.\nLeave it out.")
     if not tables:
         return {}
     tables = _latest_attempts(_with_scores(tables, caveats), caveats)
@@ -25,7 +27,8 @@ def settle(tables: Tables, options: Mapping[str, Any], caveats: list[Caveat]) ->
     metric = str(options.get("metric") or _common_metric(tables))
     kept = _one_level_of_detail(_narrowed(tables, metric, caveats), caveats)
     kept = paired(kept, options.get("item"), caveats)
-    return _errors_on_all_or_none(with_setting_columns(kept), metric, caveats)
+    kept = with_clusters(with_setting_columns(kept), caveats)
+    return _errors_on_all_or_none(kept, metric, caveats)
 
 
 def _with_scores(tables: Tables, caveats: list[Caveat]) -> Tables:
@@ -38,7 +41,9 @@ def _with_scores(tables: Tables, caveats: list[Caveat]) -> Tables:
         if needed or table.label not in labels:
             reasons = " ".join(caveat.message for caveat in table.caveats)
             raise InputError(reasons or f"{table.source} holds no scores.\nGive the results.")
-        caveats += table.caveats
+        # A failure that a retry made good is none.
+        retried = table.run and any(one.run == table.run for one in kept.values())
+        caveats += [one for one in table.caveats if not retried or one.code == "no-scores"]
     return kept
 
 

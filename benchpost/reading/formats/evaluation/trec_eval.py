@@ -4,8 +4,9 @@ import math
 import re
 from pathlib import Path
 
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import quote
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, quote
 from benchpost.reading.formats.evaluation.common import Evaluation, Row, to_frame
 from benchpost.reading.formats.evaluation.qrels import (
     first_lines,

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import listing, quote
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, listing, quote
 from benchpost.reading.formats.evaluation.common import Evaluation, to_frame, without_scores
 from benchpost.reading.formats.evaluation.qrels import (
     Qrels,

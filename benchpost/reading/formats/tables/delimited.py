@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import dropwhile, islice
 
-from benchpost.errors import InputError
+from benchpost.basics.errors import InputError
 from benchpost.reading.formats.files import File
 from benchpost.reading.formats.table import Request, Table
 from benchpost.reading.formats.tables.grid import SAMPLE_ROWS, check_size, read_grid

@@ -7,7 +7,8 @@ from typing import Any
 from xml.etree.ElementTree import ParseError
 from xml.parsers.expat import ExpatError
 
-from benchpost.errors import InputError, quote
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import quote
 from benchpost.reading.formats.files import MAX_LOADED_BYTES, File, too_large
 from benchpost.reading.formats.table import Request, Table
 from benchpost.reading.formats.tables.grid import choose_grid, read_grid

@@ -6,7 +6,8 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
-from benchpost.errors import InputError, quote
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import quote
 from benchpost.reading.formats.table import Request, Table
 from benchpost.reading.formats.tables.grid import check_size, without_padding
 

@@ -6,8 +6,9 @@ from itertools import chain, islice
 import numpy as np
 import pandas as pd
 
+from benchpost.basics.errors import InputError, unknown
+from benchpost.basics.wording import count_of, listing, quote
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, count_of, listing, quote, unknown
 from benchpost.reading.formats.table import MAX_ROWS, Request, Table
 from benchpost.reading.formats.tables.header import Header, IsLabel, filled, find_header, is_comment
 from benchpost.reading.formats.tables.marks import Cell, Row, is_numeric, text_of

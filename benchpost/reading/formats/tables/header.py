@@ -6,7 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from benchpost.errors import InputError, quote
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import quote
 from benchpost.reading.formats.tables.marks import Cell, Row, is_failure, is_numeric, text_of
 
 IsLabel = Callable[[str], bool]

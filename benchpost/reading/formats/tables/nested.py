@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchpost.errors import InputError, listing, quote
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import listing, quote
 from benchpost.reading.formats.tables.grid import check_size
 from benchpost.reading.formats.tables.header import IsLabel
 from benchpost.reading.formats.tables.marks import is_failure, is_numeric

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from benchpost.errors import InputError
+from benchpost.basics.errors import InputError
 from benchpost.reading.formats.files import File
 from benchpost.reading.formats.table import Request, Table
 from benchpost.reading.formats.tables.frames import read_frame

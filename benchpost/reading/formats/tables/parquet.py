@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from benchpost.errors import InputError
+from benchpost.basics.errors import InputError
 from benchpost.reading.formats.files import MAX_FILE_BYTES, File, too_large
 from benchpost.reading.formats.table import Request, Table
 from benchpost.reading.formats.tables.frames import read_frame

@@ -8,6 +8,7 @@ from benchpost.reading.formats.timing.hyperfine import read_hyperfine
 from benchpost.reading.formats.timing.jmh import read_jmh
 from benchpost.reading.formats.timing.pyperf import read_pyperf
 from benchpost.reading.formats.timing.pytest_benchmark import read_pytest_benchmark
+from benchpost.reading.formats.timing.together import Timing, settle_timings
 
 READERS: dict[str, Reader] = {
     "a pyperf file": read_pyperf,
@@ -18,3 +19,5 @@ READERS: dict[str, Reader] = {
     "a JMH file": read_jmh,
     "Go benchmark output": read_go,
 }
+
+__all__ = ["READERS", "Timing", "settle_timings"]

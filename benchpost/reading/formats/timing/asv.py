@@ -4,20 +4,23 @@ import math
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
 
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import count_of, listing
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, count_of, listing
 from benchpost.reading.formats.files import File
 from benchpost.reading.formats.table import Request, Table
-from benchpost.reading.formats.timing.fields import has, listed, name_of, number
+from benchpost.reading.formats.timing.calls import Calls
+from benchpost.reading.formats.timing.fields import has, is_number, listed, name_of, number
 from benchpost.reading.formats.timing.rows import Labels, Rows
 from benchpost.reading.formats.timing.settings import text
 
-INDEX = "benchmarks.json"
+INDEX, MACHINE = "benchmarks.json", "machine.json"
+_SAMPLE_TIME = 0.01
 _NEWEST = 2
 _METRICS = {
     "time": ("time", "s"),
@@ -34,6 +37,18 @@ _TYPES = {
 
 def is_asv(file: File) -> bool:
     return '"results"' in file.start and has(file.json, "commit_hash", "params", "results")
+
+
+def is_description(file: File) -> bool:
+    """Recognise the list of benchmarks or a machine's record, which lie among the results."""
+    if not isinstance(found := file.json, dict) or has(found, "results"):
+        return False
+    entries = [one for key, one in found.items() if key != "version"]
+    if file.name.endswith(MACHINE):
+        return has(found, "machine", "version")
+    return is_number(found.get("version")) and all(
+        has(one, "name") or has(one, "type") or has(one, "unit") for one in entries
+    )
 
 
 def read_asv(file: File, request: Request) -> Table | None:
@@ -53,8 +68,11 @@ def read_index(result: Path | None) -> dict[str, Any]:
     )
 
 
+@dataclass
 class AsvRows(Rows):
     """Collects the results of one file, or of a whole folder."""
+
+    unscored: dict[str, None] = field(default_factory=dict)
 
     def add_file(self, file: File, index: dict[str, Any], stamps: Labels) -> None:
         document = file.json
@@ -67,13 +85,32 @@ class AsvRows(Rows):
         for name, fields in _benchmarks(file):
             metric = _metric(name, index.get(name, {}))
             labels = {**shared, "benchmark_version": text(fields.get("version"))}
-            for workload, value in _unrolled(name, fields):
+            cases = list(_unrolled(name, fields))
+            if metric[0].startswith("track"):
+                cases = list(self._tracked(cases))
+            for (workload, value), count in zip(cases, _counts(fields), strict=False):
+                if is_number(count) and number(value) > 0:
+                    self.calls[workload] = _calls(int(count), value, index.get(name, {}))
+            for workload, value in cases:
                 # None is a failed run, and NaN a case that the benchmark chose to skip.
                 skipped = isinstance(value, float) and math.isnan(value)
                 own = {"workload": workload, **labels, "skipped": skipped}
                 self.add(self.new_process("entries"), own, *metric, [number(value)])
 
+    def _tracked(self, cases: list[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
+        """A `track_` benchmark may return anything. True and false count as 1 and 0."""
+        for workload, value in cases:
+            if value is None or isinstance(value, int | float):
+                yield workload, float(value) if isinstance(value, bool) else value
+            else:
+                self.unscored[workload] = None
+
     def finish(self) -> Table:
+        if self.unscored:
+            message = (
+                f"Left out what {listing(self.unscored, 3)} returned, since it is not a number."
+            )
+            self.caveats.append(Caveat("no-scores", message))
         table = self.table({metric: "lower" for metric, _ in _METRICS.values()})
         skipped = table.frame["skipped"]
         frame = table.frame[~skipped].drop(columns="skipped")
@@ -106,10 +143,27 @@ def _unrolled(name: str, fields: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     values = (
         [None] * len(cases) if result is None else result if isinstance(result, list) else [result]
     )
+    # In the first format, a list may be the one thing that a `track_` benchmark returned.
+    values = [result] if cases == [()] and len(values) != 1 else values
     if len(values) != len(cases):
         raise ValueError(f"{name} has {len(values)} results for {len(cases)} cases")
     for case, value in zip(cases, values, strict=True):
         yield f"{name}({', '.join(case)})" if case else name, value
+
+
+def _counts(fields: dict[str, Any]) -> list[Any]:
+    """Return each case's `number`. The first format keeps it among a case's statistics."""
+    if isinstance(stats := fields.get("stats") or fields.get("stats_number") or [], list):
+        return [one.get("number") if isinstance(one, dict) else one for one in stats]
+    return _counts({"stats": [stats]})
+
+
+def _calls(count: int, seconds: float, described: dict[str, Any]) -> Calls:
+    # The list describes only the latest run, and there may be none.
+    target = number(described.get("sample_time", _SAMPLE_TIME))
+    return Calls(
+        count, count * seconds, (0.6 * target, 3 * target), described.get("number") == count
+    )
 
 
 def _metric(name: str, described: dict[str, Any]) -> tuple[str, str | None]:

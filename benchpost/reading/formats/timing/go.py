@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import count_of, listing, quote
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, count_of, listing
 from benchpost.reading.formats.files import File
 from benchpost.reading.formats.table import Request, Table
 from benchpost.reading.formats.timing.fields import has, reports
@@ -38,6 +39,7 @@ _SETTING_KEYS = (
 def read_go(file: File, request: Request) -> Table | None:
     if events := reports(file, "Action", _is_event):
         log = Log.of(_event_lines(events))
+        log.failures += _failed_events(events)
     elif _is_go(file.start.splitlines()):
         log = Log.of(enumerate(file.text.split("\n"), start=1))
     else:
@@ -46,6 +48,8 @@ def read_go(file: File, request: Request) -> Table | None:
         raise InputError(
             f"{file.name} is a summary by benchstat.\nGive the output of go test instead."
         )
+    if not log.results and log.failures:
+        raise InputError(_failure(log, file.name))
     rows = Rows(file, request, "go test", ("ns/op", "ns/op"), _caveats(log, file.name))
     columns = _columns(log)
     processes: dict[object, int] = {}
@@ -60,7 +64,9 @@ def read_go(file: File, request: Request) -> Table | None:
         if not result.values:
             rows.fail(result.line, labels)
     table = rows.table(BETTER | log.better, "line", "config" if any(columns["config"]) else None)
-    return replace(table, exact=frozenset(log.exact))
+    # A process that is known to have failed needs no second report.
+    watched = () if log.failures else tuple(log.processes)
+    return replace(table, exact=frozenset(log.exact), processes=watched)
 
 
 def _is_go(lines: list[str]) -> bool:
@@ -70,6 +76,7 @@ def _is_go(lines: list[str]) -> bool:
     return any(
         line.startswith(("goos: ", "=== RUN ", "--- FAIL: Benchmark"))
         or parse_result(line)
+        or re.fullmatch(r"goroutine \d+ \[running]:|signal: killed", line)
         or (PACKAGE_END.match(line) and re.search(r"\t\d+\.\d+s$|\[\w+ failed]$", line))
         for line in lines
     )
@@ -86,6 +93,22 @@ def _event_lines(events: list[Any]) -> Iterator[tuple[int, str]]:
         *whole, line = (line + event.get("Output", "")).split("\n")
         yield from ((at, one) for one in whole)
     yield len(events), line
+
+
+def _failed_events(events: list[Any]) -> list[tuple[int, str]]:
+    """Return the events that report a failure, and the last of each package that never ended."""
+    failed = []
+    running: dict[str, int] = {}
+    for at, event in enumerate(events, start=1):
+        action, package = event.get("Action"), event.get("Package") or event.get("ImportPath")
+        if action == "build-fail" or (action == "fail" and "Test" not in event):
+            failed.append((at, f"{action} {package}"))
+        ends = action in ("pass", "fail", "skip") and "Test" not in event
+        if ends or PACKAGE_END.match(event.get("Output", "")):
+            running.pop(package, None)
+        elif action == "start" or package in running:
+            running[package] = at
+    return failed + [(at, f"the events of {package} stop") for package, at in running.items()]
 
 
 def _columns(log: Log) -> dict[str, list[str | None]]:
@@ -178,10 +201,14 @@ def _caveats(log: Log, source: str) -> list[Caveat]:
             "print with b.Log."
         )
         caveats.append(Caveat("lines-unread", message))
-    if log.failed_packages:
-        message = (
-            f"go test failed on {listing(dict.fromkeys(log.failed_packages), 3)} in {source}, so "
-            "benchmarks may be missing. Fix the failure and run it again."
-        )
-        caveats.append(Caveat("tool-failed", message))
+    if log.failures:
+        caveats.append(Caveat("tool-failed", _failure(log, source)))
     return caveats
+
+
+def _failure(log: Log, source: str) -> str:
+    at, line = log.failures[0]
+    return (
+        f"go test failed in {source}, line {at} ({quote(line)}), so results may be missing. Fix "
+        "the failure and run it again."
+    )

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from benchpost.caveats import Caveat
 from benchpost.reading.formats.files import File
 from benchpost.reading.formats.table import Request, Table
 from benchpost.reading.formats.timing.fields import (
@@ -17,7 +18,7 @@ from benchpost.reading.formats.timing.fields import (
     starts_with,
 )
 from benchpost.reading.formats.timing.machines import machine_label
-from benchpost.reading.formats.timing.rows import Labels, Rows, numbered
+from benchpost.reading.formats.timing.rows import Labels, Rows, numbered, stopped_early
 from benchpost.reading.formats.timing.settings import text
 
 _TIMES = ("real_time", "cpu_time")
@@ -52,6 +53,7 @@ def read_google_benchmark(file: File, request: Request) -> Table | None:
             **{name: text(context.get(key)) for name, key in _SETTINGS.items()},
         }
         groups = _by_benchmark(entries, before)
+        rows.caveats += _cut_short(groups, file.name)
         for name, found in zip(numbered(key[0] for key in groups), groups.values(), strict=True):
             _add_benchmark(rows, {"workload": name, **shared}, found)
         before += len(entries)
@@ -75,6 +77,16 @@ def _by_benchmark(entries: list[Any], before: int) -> dict[tuple[str, Any, Any],
             key = name, entry.get("family_index"), entry.get("per_family_instance_index")
             groups.setdefault(key, []).append((at, aggregate, entry))
     return groups
+
+
+def _cut_short(groups: dict[tuple[str, Any, Any], Entries], source: str) -> list[Caveat]:
+    """Each repetition has an entry, even one that failed, unless only aggregates are reported."""
+    short = []
+    for (name, *_), entries in groups.items():
+        raw = [entry for _, aggregate, entry in entries if aggregate is None]
+        whole = len(raw) < len(entries) or any(map(_failed, raw))
+        short += [name] if not whole and len(raw) < number(raw[0].get("repetitions")) else []
+    return stopped_early(source, short, "repetitions")
 
 
 def _identify(entry: Any, names: set[str]) -> tuple[str, str | None]:

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from typing import Any
 
+from benchpost.basics.wording import count_of, quote
 from benchpost.caveats import Caveat
-from benchpost.errors import quote
 from benchpost.reading.formats.files import File
 from benchpost.reading.formats.table import Request, Table
 from benchpost.reading.formats.timing.fields import (
@@ -21,6 +21,8 @@ from benchpost.reading.formats.timing.rows import Labels, Rows, numbered
 from benchpost.reading.formats.timing.settings import parameters
 
 _UNITS = {"second": "s", "byte": "bytes"}
+# A shell adds 128 to the number of a signal, and `timeout` exits with 124.
+_KILLED = (None, 124, *range(129, 144))
 _BETTER = dict.fromkeys(["time", "cache_misses", "branch_misses"], "lower")
 
 
@@ -75,6 +77,12 @@ def _add_result(rows: Rows, at: int, labels: Labels, settings: Labels, result: A
             if has(measured, "value"):
                 metric, unit = "time" if key == "time_wall_clock" else key, measured.get("unit")
                 rows.add(at, process, metric, _UNITS.get(unit, unit), [number(measured["value"])])
+    if killed := sum(run["exit_code"] in _KILLED for run in runs):
+        message = (
+            f"{quote(_command(result))} crashed or was killed in {count_of(killed, 'run')} in "
+            f"{rows.file.name}. Fix that and run it again."
+        )
+        rows.caveats.append(Caveat("tool-failed", message))
     if any(run["time_wall_clock"]["value"] == 0 for run in runs):
         message = (
             f"Some runs of {quote(_command(result))} were quicker than the shell's start, so "

@@ -9,7 +9,7 @@ from scipy import special
 from benchpost.reading.formats.files import File
 from benchpost.reading.formats.table import Request, Table
 from benchpost.reading.formats.timing.fields import listed, name_of, number, reports, starts_with
-from benchpost.reading.formats.timing.rows import Labels, Rows
+from benchpost.reading.formats.timing.rows import Labels, Rows, stopped_early
 from benchpost.reading.formats.timing.settings import is_record, joined, text
 
 _MODES = {"thrpt": "throughput", "avgt": "time", "sample": "sample_time", "ss": "single_shot_time"}
@@ -27,7 +27,10 @@ def read_jmh(file: File, request: Request) -> Table | None:
     entries = [entry for run in runs for entry in run]
     modes = {_mode(entry): name_of(entry["primaryMetric"]["scoreUnit"]) for entry in entries}
     rows = Rows(file, request, "JMH", next(iter(modes.items())) if len(modes) == 1 else None)
-    for at, (entry, name) in enumerate(zip(entries, _workloads(entries), strict=True), start=1):
+    named = list(zip(entries, _workloads(entries), strict=True))
+    short = [name for entry, name in named if _is_short(entry)]
+    rows.caveats += stopped_early(file.name, short, "forks")
+    for at, (entry, name) in enumerate(named, start=1):
         labels = {"workload": name, **_settings(entry)}
         _add_entry(rows, at, labels, entry, several_modes=len(modes) > 1)
     return rows.table({mode: "higher" if mode == "throughput" else "lower" for mode in modes})
@@ -134,6 +137,12 @@ def _forks(result: Any) -> list[list[float]]:
     """Return each fork's iterations. There are none if the file was written without raw data."""
     key, score = ("rawData", number) if "rawData" in result else ("rawDataHistogram", _mean)
     return [[score(one) for one in listed(fork)] for fork in listed(result.get(key, []))]
+
+
+def _is_short(entry: Any) -> bool:
+    """JMH leaves out a fork that exited without a result."""
+    forks = _forks(entry["primaryMetric"])
+    return any(forks) and len(forks) < number(entry.get("forks"))
 
 
 def _mean(histogram: Any) -> float:

@@ -2,7 +2,7 @@
 
 import re
 
-from benchpost.errors import count_of
+from benchpost.basics.wording import count_of
 
 # Python's name for one system changed between its versions.
 _SYSTEMS = {"macos": "darwin"}

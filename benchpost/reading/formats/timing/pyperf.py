@@ -1,11 +1,13 @@
 """pyperf and pyperformance: each run is a process, and its values are that process's iterations."""
 
+import math
 import re
 from dataclasses import replace
 from typing import Any
 
 from benchpost.reading.formats.files import File
 from benchpost.reading.formats.table import Request, Table
+from benchpost.reading.formats.timing.calls import Calls
 from benchpost.reading.formats.timing.fields import (
     has,
     listed,
@@ -26,6 +28,8 @@ _BUILD_OPTION = re.compile(
     r"--(?:with-(?:pydebug|lto|assertions|tail-call-interp)|disable-gil"
     r"|enable-(?:optimizations|bolt|experimental-jit|pystats|shared))[\w=-]*"
 )
+# The loops are doubled until a value takes 0.1 s.
+_CALIBRATED = (0.05, 0.4)
 _CPU_POLICY = re.compile(r"(?:governor|intel_pstate):([^,;]+)")
 
 
@@ -67,6 +71,10 @@ def _add_benchmark(rows: Rows, at: int, entry: Any, common: dict[str, Any]) -> N
         unit = name_of(metadata.get("unit", "second"))
         scores = map(number, _values(run) or [None])
         rows.add(at, labels, *_METRICS.get(unit, (unit, None)), scores)
+    if measured and unit == "second" and (loops := metadata.get("loops")):
+        seconds = loops * metadata.get("inner_loops", 1) * number(_values(measured[-1])[0])
+        usual = (0, math.inf) if len(measured) < len(runs) else _CALIBRATED
+        rows.calls[workload] = Calls(int(loops), seconds, usual)
 
 
 def _values(run: Any) -> list[Any]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from benchpost.reading.formats.files import File
 from benchpost.reading.formats.table import Request, Table
+from benchpost.reading.formats.timing.calls import Calls
 from benchpost.reading.formats.timing.fields import (
     has,
     listed,
@@ -19,6 +20,7 @@ from benchpost.reading.formats.timing.rows import Labels, Rows, numbered
 from benchpost.reading.formats.timing.settings import joined, parameters, text
 
 _ORDER_STATISTICS = {"median_time": "median", "min_time": "min"}
+_MIN_TIME = 5e-6
 _NO_COMMIT = ("unversioned", "unknown")
 
 
@@ -42,10 +44,20 @@ def read_pytest_benchmark(file: File, request: Request) -> Table | None:
             at += 1
             labels = {"workload": name, **shared, **_settings(entry)}
             _add_statistics(rows, at, labels, entry["stats"])
+            if entry["stats"].get("iterations"):
+                rows.calls[name] = _calls(entry["stats"], entry.get("options", {}))
     table = rows.table(dict.fromkeys(["time", *_ORDER_STATISTICS], "lower"))
-    commit = sessions[0].get("commit_info")
-    commit = stamp(commit["id"]) if has(commit, "id") and commit["id"] not in _NO_COMMIT else None
-    return replace(table, date=stamp(sessions[0].get("datetime")), commit=commit)
+    return replace(
+        table,
+        date=stamp(sessions[0].get("datetime")),
+        commit=_commit(sessions[0].get("commit_info")),
+    )
+
+
+def _commit(info: Any) -> str | None:
+    """A working tree with changes is marked as `git describe` marks it."""
+    commit = stamp(info["id"]) if has(info, "id") and info["id"] not in _NO_COMMIT else None
+    return commit and commit + "-dirty" * bool(info.get("dirty"))
 
 
 def _python(info: Any) -> str | None:
@@ -66,6 +78,17 @@ def _settings(entry: Any) -> Labels:
         "min_round_time": f"{number(options['min_time']):g} s" if "min_time" in options else None,
         "parameters": parameters({key: one for key, one in given if isinstance(one, int | float)}),
     }
+
+
+def _calls(stats: Any, options: Any) -> Calls:
+    """The file does not say which benchmarks are pedantic, but calibration has its limits."""
+    count, target = int(stats["iterations"]), number(options.get("min_time", _MIN_TIME))
+    seconds = count * number(stats["mean"])
+    # It overshoots at most tenfold, but aims higher if the timer is as coarse as `time.time`.
+    precise = options.get("timer", "perf_counter") == "perf_counter"
+    too_long = precise and count > 1 and seconds > 100 * max(target, _MIN_TIME)
+    too_few = number(stats["rounds"]) < number(options.get("min_rounds"))
+    return Calls(count, seconds, (target / 10, 20 * target), too_long or too_few)
 
 
 def _add_statistics(rows: Rows, at: int, labels: Labels, stats: Any) -> None:

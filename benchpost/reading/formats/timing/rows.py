@@ -8,10 +8,13 @@ from typing import Any
 
 import pandas as pd
 
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import count_of, listing
 from benchpost.caveats import Caveat
-from benchpost.errors import InputError, count_of, listing
 from benchpost.reading.formats.files import File
-from benchpost.reading.formats.table import Request, Table
+from benchpost.reading.formats.table import Request
+from benchpost.reading.formats.timing.calls import Calls
+from benchpost.reading.formats.timing.together import Timing
 
 Labels = Mapping[str, Any]
 """A measurement's `workload` and `process`, its `hardware`, and any settings."""
@@ -26,6 +29,7 @@ class Rows:
     tool: str
     primary: tuple[str, str] | None
     caveats: list[Caveat] = field(default_factory=list)
+    calls: dict[str, Calls] = field(default_factory=dict)
     _records: list[dict[str, Any]] = field(default_factory=list)
     _failures: list[dict[str, Any]] = field(default_factory=list)
     _processes: Counter[object] = field(default_factory=Counter)
@@ -54,7 +58,7 @@ class Rows:
 
     def table(
         self, better: Mapping[str, str], position: str = "entry", variant: str | None = None
-    ) -> Table:
+    ) -> Timing:
         units = {record["metric"]: record["unit"] for record in self._records}
         units = units or dict([self.primary or ("time", "s")])
         # A run that failed is missing from whichever metric is read.
@@ -77,7 +81,17 @@ class Rows:
         frame["replicate"] = frame.groupby(series, dropna=False).cumcount().to_numpy() + 1
         metric = self.primary[0] if self.primary and self.primary[0] in units else None
         caveats = (*self.caveats, *self._unmeasured(frame, metric))
-        return Table(frame, self.file.name, position, self.tool, metric, better, variant, caveats)
+        return Timing(
+            frame,
+            self.file.name,
+            position,
+            self.tool,
+            metric,
+            better,
+            variant,
+            caveats,
+            calls=self.calls,
+        )
 
     def _unmeasured(self, frame: pd.DataFrame, default: str | None) -> list[Caveat]:
         metric = self.request.options.get("metric", default)
@@ -93,6 +107,15 @@ class Rows:
             f"To read them, choose another --metric: {listing(others['metric'].unique(), 3)}."
         )
         return [Caveat("metric-absent", message)]
+
+
+def stopped_early(source: str, names: list[str], runs: str) -> list[Caveat]:
+    """Report the benchmarks that have fewer `runs`, such as forks, than the file says were due."""
+    message = (
+        f"{source} holds fewer {runs} of {listing(names, 3)} than it says were run, so the run "
+        "crashed or was cut short. Run it again."
+    )
+    return [Caveat("tool-failed", message)] if names else []
 
 
 def numbered(names: Iterable[str]) -> Iterator[str]:

@@ -89,10 +89,9 @@ def test_a_running_log_is_read_from_its_journal_and_the_last_attempt_counts(tmp_
     assert "run-unfinished" in notes(scores)
 
 
-def test_another_reducer_gets_a_caveat_with_both_figures():
-    message = notes(bp.read(LOGS / "max.eval"))["summary-differs"]
-    assert "average 0.4375" in message
-    assert "reports 0.5" in message
+def test_the_logs_own_reducer_gives_each_samples_score():
+    scores = bp.read(LOGS / "max.eval")
+    assert (means(scores, "item"), notes(scores)) == ({"1": 1, "2": 0, "3": 1, "4": 0}, {})
 
 
 def test_a_log_without_samples_is_read_from_its_reductions():

@@ -94,7 +94,7 @@ def test_any_two_of_three_logs_pair(log):
 )
 def test_questions_that_one_side_lacks_are_not_paired(log, order, shared):
     paths = log("old", OLD, ALL), log("new", OLD, order)
-    with pytest.raises(bp.InputError, match="--unmatched"):
+    with pytest.raises(bp.InputError, match="unmatched="):
         gate(*paths)
     report = gate(*paths, unmatched="drop")
     assert tally(report) == (0, 0, shared)
@@ -141,7 +141,8 @@ def test_a_shuffled_log_that_stopped_fails_the_questions_that_it_never_reached(l
     paths = log("old", OLD, shuffled(1)), log("new", OLD, order, ran=20)
     lost = sum(OLD[question] for question in order[20:])
     assert tally(gate(*paths, unmatched="worst", bounds=(0, 1))) == (0, lost, 30)
-    assert tally(gate(*paths[::-1], baseline="new", unmatched="drop")) == (0, 0, 20)
+    told = {"baseline": "new", "unmatched": "drop", "allow": "run-unfinished"}
+    assert tally(gate(*paths[::-1], **told)) == (0, 0, 20)
 
 
 def test_the_harness_pairs_by_document_with_or_without_its_hash(write):

@@ -31,8 +31,8 @@ def test_every_metric_on_offer_can_be_read(data):
 def test_a_run_is_read_by_following_its_refusals(tmp_path):
     for name in ("bm25.run", "dense.run", "qrels.txt"):
         shutil.copy(TREC / name, tmp_path)
-    qrels = re.search(r"--qrels (.+)\.$", refusal(tmp_path / "qrels.txt"))[1]
-    offered = refusal(tmp_path, qrels=qrels).partition("--metric: ")[2]
+    qrels = re.search(r'qrels="(.+)"\.$', refusal(tmp_path / "qrels.txt"))[1]
+    offered = refusal(tmp_path, qrels=qrels).partition("`metric=`: ")[2]
     metrics = re.findall(r"\w+@\d+|AP|ndcg_cut_10", offered)
     assert len(metrics) == 7
     for metric in metrics:

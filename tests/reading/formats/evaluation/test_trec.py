@@ -111,10 +111,10 @@ def test_a_noise_run_is_scored_like_the_real_one():
 @pytest.mark.parametrize(
     ("path", "options", "message"),
     [
-        (BM25, {}, "--qrels FILE"),
+        (BM25, {}, 'qrels="FILE"'),
         (QRELS, {}, "relevance judgements, not results"),
         (OUTPUT, {}, '"recip_rank" and "P_5"'),
-        (BM25, {"qrels": QRELS}, "--metric: nDCG@10"),
+        (BM25, {"qrels": QRELS}, "`metric=`: nDCG@10"),
         (BM25, {"qrels": DENSE, "metric": "AP"}, "line 1: .* is not a judgement"),
         (BM25, {"qrels": "absent", "metric": "AP"}, "Cannot read absent"),
         (FIXTURES / "inspect" / "small.eval", {"qrels": QRELS}, "holds none"),

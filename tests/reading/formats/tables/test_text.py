@@ -151,7 +151,7 @@ def test_a_table_is_found_in_a_readme(write):
 
 def test_one_of_several_tables_is_chosen_by_its_heading(write):
     path = write(README + "\n## Speed\nbenchmark | old | new\n--- | --- | ---\nw | 3 | soon\nv|1|2")
-    with pytest.raises(bp.InputError, match=r'"Accuracy" and "Speed"\.\nChoose one with --sheet'):
+    with pytest.raises(bp.InputError, match=r'"Accuracy" and "Speed"\.\nChoose one with `sheet='):
         bp.read(path)
     with pytest.raises(bp.InputError, match='line 17, column "new": score "soon"'):
         bp.read(path, sheet="speed")

@@ -37,10 +37,10 @@ def test_each_unit_is_a_metric(metric, first, better):
 
 
 def test_a_unit_line_gives_the_direction(write):
-    result = "BenchmarkA 1 5 ns/op 3 hits/op 2 widgets\n"
+    result = "BenchmarkA 1 5 ns/op 3 lookups/op 2 widgets\n"
     assert bp.read(write(result), metric="widgets").better is None
-    path = write("Unit hits/op assume=exact better=lower\n" + result)
-    assert bp.read(path, metric="hits/op").better == "lower"
+    path = write("Unit lookups/op assume=exact better=lower\n" + result)
+    assert bp.read(path, metric="lookups/op").better == "lower"
 
 
 def test_a_benchmark_without_the_default_metric_is_named(write):

@@ -1,0 +1,1 @@
+"""What every stage uses: arrays, amounts, estimates, errors and their wording."""
