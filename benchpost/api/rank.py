@@ -6,17 +6,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
 
-import numpy as np
-
 from benchpost.api.compare import ModelSource, as_model
 from benchpost.api.fitted import FittedReport
 from benchpost.api.model import Model
 from benchpost.api.options import Results, given, read_scores, with_idle_sampler
 from benchpost.api.plots import draw
-from benchpost.basics.arrays import Ints
 from benchpost.basics.errors import InputError
 from benchpost.basics.estimate import FullEstimate
-from benchpost.engines.fitting import Solution, analyse, solve
+from benchpost.engines.fitting import analyse, solve
 from benchpost.engines.sampler import Sampler
 from benchpost.measuring.board import board_of
 from benchpost.measuring.pair import all_methods
@@ -28,9 +25,15 @@ from benchpost.questions.compare.breakdown import Breakdown
 from benchpost.questions.compare.result import Comparison
 from benchpost.questions.compare.summary import summarise
 from benchpost.questions.compare.verdict import Question
-from benchpost.questions.rank import summary
-from benchpost.questions.rank.pairs import Pairs
+from benchpost.questions.rank.pairs import Contest
 from benchpost.questions.rank.result import DirectPair, Leaderboard
+from benchpost.questions.rank.summary import (
+    ESTIMANDS,
+    Grounds,
+    contest_of_pair,
+    leaderboard,
+    targets_of,
+)
 from benchpost.reading.read import ReadOptions
 from benchpost.reading.scores import Scores
 from benchpost.render.ranking import ranking_document
@@ -85,7 +88,7 @@ def rank(
     data
         Whatever `read` takes. Methods may have run on different cells.
     interval
-        The probability that all intervals and ranks hold together.
+        The probability inside each interval, and that all ranks hold together.
     direct
         Also fit each pair by itself with the analytic engine, as `compare` would.
     executor
@@ -102,23 +105,22 @@ def rank(
     scores = read_scores(data, keywords, reserved=reserved_columns(declared), many=True)
     scores = replace(with_idle_sampler(scores, keywords), _reread=None)
     field = all_methods(scores, scale)
-    solution: Solution
-    components: list[Ints]
-    stretch = None
-    if len(names := field.scores.methods) == 2:
+    if len(field.scores.methods) == 2:
         resolved = resolve(declared, gaps_for(declared, field, run_noise))
-        solution = analysis = analyse(resolved, engine, sampler)
-        comparison = summarise(Breakdown(analysis), Question.of(resolved.gaps, interval, None))
-        found, components = summary.rank_two(comparison, resolved.gaps), [np.arange(2)]
-        claim = summary.ESTIMANDS[found.claim](resolved.problem)
+        analysis, names = analyse(resolved, engine, sampler), tuple(field.names)
+        question = Question.of(resolved.gaps, interval, None)
+        grounds = Grounds.of_pair(summarise(Breakdown(analysis), question, False), resolved.gaps)
+        contest = contest_of_pair(analysis, grounds.claim)
+        target = contest.claim
     else:
-        joint = resolve_joint(
-            declared, board_of(folded(declared, field), needs_of(declared), run_noise)
-        )
-        solution = solve(joint.problem, summary.targets_of(joint), engine, sampler)
-        claim, components = summary.claim_of(joint)[1], joint.board.components
-        every = Pairs.of_many(joint.board, solution, claim, interval)
-        found, stretch = summary.rank_many(joint, solution, every, interval), every.stretch
+        board = board_of(folded(declared, field), needs_of(declared), run_noise)
+        joint, names = resolve_joint(declared, board), field.scores.methods
+        grounds = Grounds.of_many(joint)
+        claim = ESTIMANDS[grounds.claim](joint.problem)
+        target, *others = targets_of(joint, claim)
+        solution = solve(joint.problem, [target], engine, sampler, checked=others)
+        contest = Contest(solution, claim, board.components)
+    found = leaderboard(grounds, contest, target, interval)
     if direct or executor:
         settings: dict[str, Any] = {
             "better": field.better,
@@ -129,7 +131,7 @@ def rank(
         pairs = [(pair.baseline, pair.candidate) for pair in found.pairs]
         fits = zip(found.pairs, (executor.map if executor else map)(fit, pairs), strict=True)
         found = replace(found, pairs=[DirectPair(**vars(one), direct=gap) for one, gap in fits])
-    return Ranking(found, partial(_draws, solution, claim, names, components, stretch))
+    return Ranking(found, partial(_draws, contest, names))
 
 
 def _draws(*parts: Any) -> dict[str, Any]:

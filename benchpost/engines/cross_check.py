@@ -7,7 +7,8 @@ import numpy as np
 from benchpost.basics.arrays import Floats
 from benchpost.caveats import Caveat
 from benchpost.engines.diagnostics import array_stats, chains
-from benchpost.engines.posterior import Mixture, Posterior
+from benchpost.engines.mixture import Mixture
+from benchpost.engines.posterior import Posterior
 from benchpost.model.estimands import Estimand
 from benchpost.model.problem import Problem
 

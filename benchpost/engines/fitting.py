@@ -60,7 +60,7 @@ def solve(
     for attempt, settings in enumerate(filter(None, [sampler, sampler.longer()]), 1):
         posterior, check = mcmc.sample(problem, settings, extended), CrossCheck(None, reason)
         if not reason:
-            integral = integral or integrate(problem, targets, len(posterior.weights))
+            integral = integrate(problem, targets, len(posterior.weights))
             check = cross_check(problem, posterior, integral.posterior, [*targets, *checked])
         solution = Solution(settings, posterior, integral, check, attempt)
         # Bad luck passes with more draws, while a real fault only stands out more.

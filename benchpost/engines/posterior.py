@@ -6,79 +6,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import optimize, special
 
 from benchpost.basics.arrays import Floats
+from benchpost.engines.mixture import Mixture
 from benchpost.model.estimands import Estimand
 
 _CHUNK = 1 << 22
-
-
-@dataclass(frozen=True, eq=False)
-class Mixture:
-    """A weighted mixture of normals. Without `sds` it is a weighted sample."""
-
-    weights: Floats
-    means: Floats
-    sds: Floats | None = None
-    _quantiles: dict[float, float] = field(default_factory=dict)
-
-    @cached_property
-    def mean(self) -> float:
-        return float(self.weights @ self.means)
-
-    @cached_property
-    def sd(self) -> float:
-        return float(np.sqrt(self.weights @ self.second_moments))
-
-    @property
-    def second_moments(self) -> Floats:
-        return (self.means - self.mean) ** 2 + (0 if self.sds is None else self.sds**2)
-
-    @property
-    def kurtosis(self) -> float:
-        offset = ((self.means - self.mean) / self.sd) ** 2
-        within = 0 if self.sds is None else (self.sds / self.sd) ** 2
-        return float(self.weights @ (offset**2 + 6 * offset * within + 3 * within**2))
-
-    def shares_below(self, x: float) -> Floats:
-        """Return each component's probability below `x`."""
-        if self.sds is None:
-            return (self.means < x).astype(float)
-        return special.ndtr((x - self.means) / self.sds)
-
-    def cdf(self, x: float) -> float:
-        return float(np.clip(self.weights @ self.shares_below(x), 0, 1))
-
-    def pdf(self, x: float) -> float:
-        assert self.sds is not None
-        heights = np.exp(-0.5 * ((x - self.means) / self.sds) ** 2) / self.sds
-        return float(self.weights @ heights / np.sqrt(2 * np.pi))
-
-    def quantile(self, share: float) -> float:
-        if self.sds is None:
-            return float(np.interp(share, *self._steps))
-        if share not in self._quantiles:
-            self._quantiles[share] = self._solve(share)
-        return self._quantiles[share]
-
-    def _solve(self, share: float) -> float:
-        target = special.ndtri(share)
-
-        def misfit(z: float) -> float:
-            # On the probit scale the function is nearly straight, so few steps find its root.
-            return (
-                special.ndtri(np.clip(self.cdf(self.mean + z * self.sd), 1e-15, 1 - 1e-15)) - target
-            )
-
-        # By Cantelli's inequality the quantile is within this many sds of the mean.
-        reach = min(share, 1 - share) ** -0.5
-        return self.mean + self.sd * optimize.brentq(misfit, -reach, reach, xtol=1e-9)
-
-    @cached_property
-    def _steps(self) -> tuple[Floats, Floats]:
-        order = np.argsort(self.means)
-        return np.cumsum(self.weights[order]) - self.weights[order] / 2, self.means[order]
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,11 +52,13 @@ class Posterior:
         return self.of_each([estimand])[0]
 
     def of_each(self, estimands: list[Estimand]) -> list[Mixture]:
-        keys = [(one.weights.tobytes(), one.fresh) for one in estimands]
+        keys = [
+            (one.weights.tobytes(), None if one.fresh is None else one.name) for one in estimands
+        ]
         new = {key: one for key, one in zip(keys, estimands, strict=True) if key not in self._known}
         within = self._variances([one.weights for one in new.values()])
         for (key, one), own in zip(new.items(), within, strict=True):
-            variance = one.fresh_variance(self.scales)
+            variance = None if one.fresh is None else one.mixed_variance(self.scales)
             if variance is not None and (along := one.along_curves) is not None:
                 variance += ((self.means @ along.T) ** 2).sum(axis=1)
             if own is not None:
@@ -133,7 +68,7 @@ class Posterior:
         return [self._known[key] for key in keys]
 
     @cached_property
-    def _known(self) -> dict[tuple[bytes, tuple[str, ...]], Mixture]:
+    def _known(self) -> dict[tuple[bytes, str | None], Mixture]:
         """A report asks for one estimand many times, and its quantiles are slow to solve."""
         return {}
 
@@ -153,7 +88,7 @@ class Posterior:
             return self
         count = chains * draws
         at = rng.choice(len(self.weights), count, p=self.weights)
-        normal, free = rng.standard_normal((count, self.means.shape[1])), self.roots.shape[2]
+        normal, free = rng.standard_normal((count, max(self.roots.shape[1:]))), self.roots.shape[2]
         means = self.means[at]
         for part in np.array_split(np.arange(count), 1 + count * self.roots[0].size // _CHUNK):
             means[part] += (self.roots[at[part]] @ normal[part, :free, None])[..., 0]

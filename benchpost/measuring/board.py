@@ -13,7 +13,7 @@ from benchpost.basics.wording import count_of, listing
 from benchpost.caveats import Caveat
 from benchpost.measuring.cells import Cells, Measured, Needs, cell_frame, lay_out
 from benchpost.measuring.measurement import duplicate_caveats, process_means
-from benchpost.measuring.noise import moderate, overlap, room_for_three
+from benchpost.measuring.noise import common_level, moderate, overlap, room_for_three
 from benchpost.measuring.pair import Pair
 from benchpost.measuring.runs import assumed_shift, measured_luck
 from benchpost.measuring.settings import setting_caveats
@@ -173,7 +173,10 @@ def _of_runs(
         np.maximum(runs.count - 1, 0),
     )
     if variance.any():
+        lent = common_level(variance[known], dof[known])[0]
         variance[known] = moderate(variance[known], dof[known])
+        # All of a method's cells borrow the same degrees of freedom.
+        dof = dof + lent * len(field.scores.methods) / size
     return runs.mean, variance / np.maximum(runs.count, 1), runs.count, dof, single
 
 

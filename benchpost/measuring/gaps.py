@@ -80,13 +80,21 @@ class Gaps(Measured):
         return np.full(len(self.values), step**2 / (12 if levels is None else 6))
 
 
-def cell_gaps(pair: Pair, needs: Needs | None = None, run_noise: float | str | None = None) -> Gaps:
-    """Return the gaps on cells defined by workload, hardware and any further groups."""
+def cell_gaps(
+    pair: Pair,
+    needs: Needs | None = None,
+    run_noise: float | str | None = None,
+    saved: Measurement | None = None,
+) -> Gaps:
+    """Return the gaps on cells defined by workload, hardware and any further groups.
+
+    A fit that is opened again keeps the measurement that it `saved`.
+    """
     used = needs and [*needs.groups, *needs.descriptors]
     groups, descriptors, _ = needs = needs or Needs()
     caveats = list(pair.caveats)
     cells = lay_out(pair, groups)
-    measurement = measure(pair, cells, caveats)
+    measurement = saved or measure(pair, cells, caveats)
     if not len(measurement.cells):
         raise InputError(
             f"{source_name(pair.scores)}: {pair.baseline} and {pair.candidate} have no "

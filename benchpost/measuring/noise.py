@@ -16,17 +16,21 @@ def moderate(variance: Floats, dof: Floats) -> Floats:
     Cells whose noise differs by orders of magnitude are left nearly alone, yet no cell keeps a
     variance of zero.
     """
+    prior_dof, level = common_level(variance, dof)
+    return (prior_dof * level + dof * variance) / (prior_dof + dof)
+
+
+def common_level(variance: Floats, dof: Floats) -> tuple[float, float]:
+    """Return the degrees of freedom that variance estimates lend each other, and their level."""
     positive = variance > 0
     half = dof[positive] / 2
     logs = np.log(variance[positive]) - special.digamma(half) + np.log(half)
     if len(logs) < 3:
-        prior_dof, level = 1.0, float(variance[positive].mean())
-    else:
-        excess = logs.var(ddof=1) - special.polygamma(1, half).mean()
-        # Few cells cannot show that their noise is equal, so they lend no more than they have.
-        prior_dof = min(2 * _inverse_trigamma(excess), float(half.sum()), 100.0)
-        level = np.exp(logs.mean() + special.digamma(prior_dof / 2) - np.log(prior_dof / 2))
-    return (prior_dof * level + dof * variance) / (prior_dof + dof)
+        return 1.0, float(variance[positive].mean())
+    excess = logs.var(ddof=1) - special.polygamma(1, half).mean()
+    # Few cells cannot show that their noise is equal, so they lend no more than they have.
+    prior_dof = min(2 * _inverse_trigamma(excess), float(half.sum()), 100.0)
+    return prior_dof, np.exp(logs.mean() + special.digamma(prior_dof / 2) - np.log(prior_dof / 2))
 
 
 def _inverse_trigamma(value: float) -> float:

@@ -1,4 +1,4 @@
-"""The noise variance that the likelihood takes as known for each cell."""
+"""Each cell's noise variance, and how well it is known."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from benchpost.basics.errors import InputError
 from benchpost.basics.wording import listing
 from benchpost.caveats import Caveat
 from benchpost.measuring.gaps import Gaps
-from benchpost.measuring.noise import moderate, room_for_three, satterthwaite, widening
+from benchpost.measuring.noise import moderate, room_for_three, satterthwaite
 from benchpost.model.effects import Scale
 from benchpost.model.least_squares import EXACT
 from benchpost.model.priors import Prior
@@ -50,13 +50,12 @@ def cell_noise(gaps: Gaps, declared: Scale, caveats: list[Caveat]) -> CellNoise:
             f"{measured.source}."
         )
         caveats.append(Caveat("zero-spread", message))
-    # The likelihood cannot know that these are estimates, so they carry Student's widening.
     dof = float(satterthwaite(measured.variance, measured.dof))
     repeats = measured.repeats
     own = measured.variance * (gaps.luck.own if measured.source == "replicates" else 1)
     variance = moderate(own * repeats, measured.dof) / repeats
     total = np.where(flat, variance, own).sum()
-    return CellNoise(variance * widening(dof), measured.source, float(total) / cells**2, dof)
+    return CellNoise(variance, measured.source, float(total) / cells**2, dof)
 
 
 def check_unmeasured(declared: Scale, source: str | None) -> None:
@@ -78,7 +77,7 @@ def _of_items(gaps: Gaps, caveats: list[Caveat]) -> CellNoise:
         return known_noise(each / measured.repeats, "items")
     dof = float(satterthwaite(measured.variance, measured.dof))
     total = float(measured.variance.sum() + measured.covariance) / len(gaps.values) ** 2
-    return CellNoise(each / measured.repeats * widening(dof), "items", total, dof)
+    return CellNoise(each / measured.repeats, "items", total, dof)
 
 
 def known_noise(variance: Floats, source: str) -> CellNoise:

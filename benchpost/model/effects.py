@@ -16,7 +16,10 @@ from benchpost.model.priors import Prior
 
 Scale = Prior | float | None
 # On each machine, on each machine beyond an assumed `run`, and on all machines at once.
-LUCK = RUN, RERUN, REPLICATE = "run", "rerun", "replicate"
+RUN, RERUN, REPLICATE = "run", "rerun", "replicate"
+# The true noise over the one that the repeats show.
+NOISE_RATIO = "noise_ratio"
+LUCK = RUN, RERUN, REPLICATE, NOISE_RATIO
 
 
 def scale_name(factor: str) -> str:
@@ -103,7 +106,7 @@ class Factor:
 
     @property
     def luck(self) -> bool:
-        """Whether it shifts whole runs, and so is no part of any true gap."""
+        """Whether it comes from the luck of runs, and so is no part of any true gap."""
         return self.name in LUCK
 
     @property

@@ -1,10 +1,12 @@
 """What a question asks of a problem. Each gets its interval and estimability in the same way."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+from scipy import sparse
 
-from benchpost.basics.arrays import Floats, qr_upper
+from benchpost.basics.arrays import Floats, Ints, qr_upper
+from benchpost.model.encoded import Encoded
 from benchpost.model.estimability import RowSpace
 from benchpost.model.likelihoods import HeavyTails
 from benchpost.model.problem import Problem
@@ -12,12 +14,43 @@ from benchpost.model.problem import Problem
 
 @dataclass(frozen=True, eq=False)
 class Estimand:
-    """`weights` times the coefficients, plus a new draw of each effect named in `fresh`."""
+    """`weights`·θ + Σ `levels`·u, plus independent variation. Each array may have many rows.
+
+    That variation has a known `variance`, and `fresh` times each scale's square. The per-cell
+    factors that are `own` share the weights on the measured `cells`.
+    """
 
     problem: Problem
     name: str
     weights: Floats
-    fresh: tuple[str, ...] = ()
+    fresh: Floats | None = None
+    variance: Floats | float = 0.0
+    levels: dict[int, sparse.csr_array] = field(default_factory=dict)
+    own: tuple[int, ...] = ()
+    cells: sparse.csr_array = None
+
+    @classmethod
+    def averages(
+        cls, problem: Problem, rows: Encoded, shares: sparse.csr_array, kept: list[int]
+    ) -> "Estimand":
+        """Average the `rows` by `shares`. A factor that is not `kept` is at its mean, 0."""
+        count, squares = shares.shape[0], shares.power(2)
+        fresh, levels = squares @ rows.leftover, {}
+        own = tuple(k for k in kept if k in problem.per_cell)
+        for k in kept:
+            found = rows.levels[own[0] if k in own else k]
+            fresh[:, k] += squares @ (found < 0)
+            levels[k] = shares @ _indicators(found, problem.factors[k].levels)
+        cells = sparse.csr_array((count, len(problem.gaps)))
+        if own:
+            cells = levels[own[0]][:, problem.codes(own[0])]
+        shared = {k: one for k, one in levels.items() if k not in own}
+        weights, none = shares @ rows.columns, np.zeros(count)
+        return cls(problem, "averages", weights, fresh, none, shared, own, cells)
+
+    def rows(self, some: slice | Ints) -> "Estimand":
+        arrays = {n: getattr(self, n)[some] for n in ("weights", "cells", "variance", "fresh")}
+        return replace(self, levels={k: one[some] for k, one in self.levels.items()}, **arrays)
 
     @classmethod
     def algorithm(cls, problem: Problem) -> "Estimand":
@@ -59,7 +92,17 @@ class Estimand:
         fresh = [f.name for f in problem.factors if f.codes is not None and not f.luck]
         pairs = zip(problem.coefficients, self.weights, strict=True)
         fresh += [c.name for c, weight in pairs if c.single and not weight]
-        return replace(self, name=f"{self.name} anew", fresh=tuple(fresh))
+        return self.with_new(f"{self.name} anew", fresh)
+
+    def with_new(self, name: str, terms: list[str]) -> "Estimand":
+        """Return it with a new level of each of these `terms`."""
+        if not terms:
+            return self
+        problem, (_, sds, owners) = self.problem, self.problem.normal_priors
+        single = np.array([c.single and c.name in terms for c in problem.coefficients])
+        fresh = np.array([f.codes is not None and f.name in terms for f in problem.factors], float)
+        fresh[owners[single & (owners >= 0)]] += 1
+        return replace(self, name=name, fresh=fresh, variance=float(sds**2 @ single))
 
     @property
     def by_method(self) -> Floats:
@@ -86,20 +129,25 @@ class Estimand:
     def along_curves(self) -> Floats | None:
         """Return R such that |Rθ|² is the smooths' variance over the cells, if the cell is new."""
         smooth = np.array([c.kind in ("trend", "curve") for c in self.problem.coefficients])
-        if not (self.fresh and smooth.any()):
+        if self.fresh is None or not smooth.any():
             return None
         return qr_upper(self.problem.columns * smooth) / np.sqrt(len(self.problem.columns))
 
-    def fresh_variance(self, scales: Floats) -> Floats | None:
-        """Return the variance of the new effects, for `scales` of shape (points, factors)."""
-        if not self.fresh:
-            return None
-        problem = self.problem
-        laid_out = [k for k in problem.laid_out if problem.factors[k].name in self.fresh]
-        single = [c.name in self.fresh for c in problem.coefficients]
-        variances = scales[:, laid_out] ** 2
-        if isinstance(problem.likelihood, HeavyTails):
-            # Student's t is a normal whose variance is drawn anew each time.
-            nu = problem.likelihood.nu
-            variances = variances * nu / np.random.default_rng(0).chisquare(nu, variances.shape)
-        return variances.sum(axis=1) + problem.coefficient_sds(scales) ** 2 @ single
+    def free_variance(self, scales: Floats) -> Floats:
+        """Return the independent variance at each row of `scales`: (..., points)."""
+        known = np.add.outer(self.variance, np.zeros(len(scales)))
+        return known if self.fresh is None else known + self.fresh @ (scales**2).T
+
+    def mixed_variance(self, scales: Floats) -> Floats:
+        """As `free_variance`. Student's t is a normal whose variance is drawn anew each time."""
+        if isinstance(tails := self.problem.likelihood, HeavyTails):
+            heavy, scales = self.problem.laid_out, scales.copy()
+            squares = np.random.default_rng(0).chisquare(tails.nu, (len(scales), len(heavy)))
+            scales[:, heavy] *= np.sqrt(tails.nu / squares)
+        return self.free_variance(scales)
+
+
+def _indicators(codes: Ints, levels: int) -> sparse.csr_array:
+    seen = codes >= 0
+    starts = np.r_[0, np.cumsum(seen)]
+    return sparse.csr_array((np.ones(starts[-1]), codes[seen], starts), (len(codes), levels))

@@ -13,6 +13,7 @@ from benchpost.measuring.cells import Measured
 from benchpost.model.cell_noise import CellNoise
 from benchpost.model.defaults import Defaults, scale_prior
 from benchpost.model.effects import (
+    NOISE_RATIO,
     REPLICATE,
     RERUN,
     RUN,
@@ -21,10 +22,13 @@ from benchpost.model.effects import (
     Scale,
     describe_effect,
 )
-from benchpost.model.luck import shift_prior
+from benchpost.model.luck import ratio_prior, shift_prior
 from benchpost.model.priors import Prior
 from benchpost.model.problem import Problem
 from benchpost.model.scale_prior import Ties
+
+# With so many degrees of freedom, knowing the noise exactly moves an interval's ends by 0.6%.
+_KNOWN_DOF = 200
 
 
 @dataclass(frozen=True)
@@ -120,6 +124,8 @@ class Parts:
         else:
             state = "assumed" if noise.source in ("the model", "rounding") else "measured"
             self.inventory.append(Latent("noise", self.cells, state, f"from {noise.source}"))
+        if noise.mean_dof < _KNOWN_DOF:
+            self.factors.append(Factor(NOISE_RATIO, None, 1, ratio_prior(noise.mean_dof)))
         luck, keys = self.gaps.luck, ("hardware",) * ("hardware" in self.gaps.labels)
         if luck.assumed:
             self._add_luck(RUN, keys, luck.assumed)

@@ -2,15 +2,15 @@
 
     score[m,w,h] = level[w,h] + method[m] + u[m,w] + v[m,h] + e[m,w,h] + noise
 
-Each cell has a free level, and the methods share the scales. A declared prior or scale is that of
-the gap between two methods.
+Each cell has a free level, and each method has its own multiple of the scales. A declared prior or
+scale is that of the gap between two methods.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from benchpost.basics.arrays import Floats, root_mean_square
+from benchpost.basics.arrays import Floats, indicators, root_mean_square
 from benchpost.basics.errors import InputError
 from benchpost.caveats import Caveat
 from benchpost.measuring.board import Board
@@ -22,6 +22,7 @@ from benchpost.model.inventory import Parts
 from benchpost.model.least_squares import EXACT
 from benchpost.model.problem import Problem
 from benchpost.model.resolve import bind, in_gap_units
+from benchpost.model.variation import OwnScales, Variation, noise_multiples, own_scales
 from benchpost.model.weighting import counts_alike
 from benchpost.reading.repeats import resolution
 
@@ -53,9 +54,8 @@ def resolve_joint(declaration: Declaration, board: Board) -> Joint:
     size = root_mean_square(centred[present]) * np.sqrt(len(scores) / (len(scores) - 1))
     step = np.sqrt(2) * resolution(board.scores[present])
     spread = max(_spread(centred, size), np.sqrt(noise[present].mean())) or size or step
-    if source is None:
-        # Scores that fit exactly would otherwise drive every scale to zero.
-        noise = noise + min(max(step**2 / 12, (EXACT * size) ** 2), spread**2)
+    # Scores that fit exactly would otherwise drive every scale to zero.
+    floor = 0.0 if source else min(max(step**2 / 12, (EXACT * size) ** 2), spread**2)
     # One method may lie far further out than the rest, and must not be pulled in.
     least = 1.0 if board.pair.gap_scale == "log-ratio" else float(np.nanstd(scores))
     size = float(max(size, spread))
@@ -79,8 +79,51 @@ def resolve_joint(declaration: Declaration, board: Board) -> Joint:
         )
     if declared.normal_priors[0].any():
         raise InputError("A ranking has no baseline to favour.\nCentre the Normal priors on 0.")
-    problem = replace(declared, coefficients=tuple(kept))
+    dof = board.dof if source == "rows" else None
+    variation = _variation(declared, board, dof, float(floor))
+    problem = replace(declared, coefficients=tuple(kept), variation=variation)
     return Joint(board, declared, problem, not (source or board.luck.assumed), tuple(parts.caveats))
+
+
+def _variation(problem: Problem, board: Board, dof: Floats | None, floor: float) -> Variation:
+    """Give the methods their own scales across workloads and across machines.
+
+    The role with more levels also stands for cells and groups. A scale that was declared as a
+    number is the same for all methods, and so the others are too.
+    """
+    residuals, means = _residuals(problem)
+    rng, places = np.random.default_rng(0), np.argsort(np.argsort(means, kind="stable"))
+    noise = noise_multiples(np.full(len(means), np.inf) if dof is None else dof, rng, places)
+    factors = {k: problem.factors[k] for k in problem.laid_out}
+    real = [k for k, one in factors.items() if k in problem.per_cell or not one.luck]
+    if not real or any(factors[k].luck or k not in problem.unknown for k in real):
+        return Variation(OwnScales.equal(len(means)), {}, noise, floor)
+
+    def across(role: str) -> OwnScales:
+        members = indicators(board.codes(role))
+        counts = board.present.astype(float) @ members
+        counts[counts == 0] = np.nan
+        variances = (np.where(board.present, problem.noise, 0) @ members) / counts**2
+        own = np.nansum(variances, axis=1) / np.isfinite(counts).sum(axis=1).clip(min=1)
+        return own_scales((residuals @ members) / counts, own, rng, places)
+
+    minor, major = sorted(["hardware", "workload"], key=lambda role: board.codes(role).max())
+    main = across(major)
+    apart = [k for k in problem.shared if factors[k].name == minor]
+    return Variation(main, {k: across(minor) if k in apart else main for k in real}, noise, floor)
+
+
+def _residuals(problem: Problem) -> tuple[Floats, Floats]:
+    """Return what the cells' levels and the methods' coefficients leave, and the methods' means."""
+    present, columns = np.isfinite(problem.gaps), problem.columns[:, : problem.free]
+    residuals, fitted = np.nan_to_num(problem.gaps), np.zeros(present.shape)
+    columns = columns / np.linalg.norm(columns, axis=0).clip(min=1e-300)
+    inverses = np.linalg.pinv([columns[own].T @ columns[own] for own in present], hermitian=True)
+    for _ in range(1 if present.all() else 10):
+        residuals = residuals - present * residuals.sum(axis=0) / present.sum(axis=0)
+        step = (inverses @ (residuals @ columns)[..., None])[..., 0] @ columns.T
+        residuals, fitted = residuals - present * step, fitted + step
+    return residuals, fitted.mean(axis=1)
 
 
 def _spread(centred: Floats, size: float) -> float:

@@ -1,4 +1,4 @@
-"""The luck of whole runs, as effects whose scales the repeats themselves inform.
+"""The scales that the repeats themselves inform: of whole runs' luck, and of the noise.
 
 Differences between a method's runs are independent of the cells' means, and depend only on such a
 scale. So the scale enters the model of the means with the distribution that they leave it.
@@ -15,6 +15,16 @@ from benchpost.model.tabulated import Tabulated
 _BELOW, _ABOVE = 1.7, 0.5
 # This share of the noise is as good as none, and so many times the scatter is the most.
 _NONE, _MOST = 0.01, 30
+
+
+def ratio_prior(dof: float) -> CustomPrior:
+    """Return the distribution of the noise's sd over its estimate, which makes errors Student's."""
+    width = np.sqrt(0.5 / dof)
+    points = np.exp(width * np.sinh(np.linspace(-2.6, np.arcsinh(7 + 14 / dof / width), 241)))
+    logs = -(dof + 1) * np.log(points) - dof / 2 * (points**-2 - 1)
+    points, logs = np.r_[0, points[logs > -200]], np.r_[-1000, logs[logs > -200]]
+    table = Tabulated(points, logs, (0.0, np.inf))
+    return CustomPrior(f"what {dof:.3g} degrees of freedom leave open", table)
 
 
 def shift_prior(scatter: Scatter) -> CustomPrior:

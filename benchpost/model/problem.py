@@ -1,10 +1,11 @@
 """The mixed model that a declaration makes with a table.
 
-    y = Xθ + Σ_k Z_k u_k + ε,   u_k ~ Normal(0, s_k² I),   ε ~ Normal(0, diag(d))
+    y = Xθ + Σ_k Z_k u_k + ε,   u_k ~ Normal(0, s_k² I),   ε ~ Normal(0, κ² diag(d))
 
-X holds the coefficients' columns, and Z_k says which level of factor k each cell has. For two
-methods, y is their gap. Each of many has its own θ, u and ε, plus a free level that all share on a
-cell, and y is its score times √2, so that the scales and priors stay those of a gap.
+X holds the coefficients' columns, and Z_k says which level of factor k each cell has. The noise
+ratio κ is one of the scales where few repeats estimate d, and is otherwise 1. For two methods, y is
+their gap. Each of many has its own θ, u and ε, plus a free level that all share on a cell, and y is
+its score times √2, so that the scales and priors stay those of a gap.
 """
 
 from dataclasses import dataclass, replace
@@ -16,10 +17,11 @@ from scipy import sparse
 
 from benchpost.basics.arrays import Floats, Ints, group_rows, indicators
 from benchpost.basics.errors import InputError
-from benchpost.model.effects import Coefficient, Factor
+from benchpost.model.effects import NOISE_RATIO, Coefficient, Factor
 from benchpost.model.likelihoods import HeavyTails, PassFail
 from benchpost.model.priors import Prior, median, normal_form
 from benchpost.model.scale_prior import ScalePrior, Ties
+from benchpost.model.variation import Variation
 
 MAX_CROSSED_LEVELS = 500
 MAX_CELLS_TIMES_COLUMNS = 100_000_000
@@ -31,7 +33,7 @@ class Problem:
 
     With a `likelihood`, the terms stay the same, but not all of them are normal. With several
     `methods`, y and d have a row for each, with NaN where it did not run, and θ holds each
-    coefficient for every method in turn.
+    coefficient for every method in turn. Their `variation` gives each its own scales.
     """
 
     gaps: Floats
@@ -42,6 +44,7 @@ class Problem:
     likelihood: HeavyTails | PassFail | None = None
     ties: Ties | None = None
     methods: int = 1
+    variation: Variation | None = None
 
     @cached_property
     def columns(self) -> Floats:
@@ -83,6 +86,20 @@ class Problem:
     def unknown(self) -> list[int]:
         """The factors whose scale is inferred."""
         return [k for k, factor in enumerate(self.factors) if not isinstance(factor.scale, float)]
+
+    @cached_property
+    def ratio(self) -> int | None:
+        """The factor whose scale is κ."""
+        return next((k for k, one in enumerate(self.factors) if one.name == NOISE_RATIO), None)
+
+    @property
+    def scale_units(self) -> Floats:
+        """The spread for each scale, but 1 for κ."""
+        return np.where(np.arange(len(self.factors)) == self.ratio, 1.0, self.spread)
+
+    def noise_times(self, scales: Floats) -> Floats:
+        """Return κ² at `scales` of shape (..., factors)."""
+        return np.ones(scales.shape[:-1]) if self.ratio is None else scales[..., self.ratio] ** 2
 
     @property
     def laid_out(self) -> list[int]:

@@ -11,6 +11,7 @@ from benchpost.basics.arrays import Ints
 from benchpost.basics.errors import InputError
 from benchpost.caveats import Caveat
 from benchpost.measuring.gaps import Gaps, cell_gaps
+from benchpost.measuring.noise import widening
 from benchpost.measuring.pair import Pair
 from benchpost.model.advice import families, few_outcomes, twins
 from benchpost.model.cell_noise import CellNoise, cell_noise, known_noise, no_spread, rounding_floor
@@ -111,7 +112,8 @@ def resolve(declaration: Declaration, gaps: Gaps) -> Resolved:
         defaults = replace(Defaults.of(gaps, noise.variance), width=likelihood.outcomes.top / 2)
     else:
         noise = cell_noise(gaps, noise_of(stated).scale, caveats)
-        defaults = Defaults.of(gaps, noise.variance)
+        # The priors must leave room for the noise that few repeats cannot rule out.
+        defaults = Defaults.of(gaps, noise.variance * widening(noise.mean_dof))
         caveats += few_outcomes(gaps)
     caveats += families(gaps) + twins(gaps)
     parts = Parts(gaps, defaults, caveats, family.nu)
@@ -127,7 +129,7 @@ def resolve(declaration: Declaration, gaps: Gaps) -> Resolved:
         caveats.append(no_spread("Every gap is the same" if same else "The effects fit exactly"))
     if exact or not (problem.noise.any() or problem.per_cell):
         problem = replace(problem, noise=rounding_floor(gaps))
-    caveats += [] if likelihood else _misfit(problem)
+    caveats += [] if likelihood else _misfit(problem, noise.mean_dof)
     inventory = tuple(parts.inventory)
     found = declaration, gaps, problem, inventory, noise, residual, exact, tuple(caveats)
     return Resolved(*found, alike)
@@ -145,11 +147,11 @@ def _likelihood(declared: Likelihood, gaps: Gaps) -> HeavyTails | PassFail | Non
     return PassFail(gaps.outcomes)
 
 
-def _misfit(problem: Problem) -> list[Caveat]:
+def _misfit(problem: Problem, dof: float) -> list[Caveat]:
     """Test a model that has no unknown per-cell scale to absorb what it leaves out."""
     if any(k in problem.unknown and not problem.factors[k].luck for k in problem.per_cell):
         return []
-    variance = problem.noise + sum(problem.typical_scales[problem.per_cell] ** 2)
+    variance = problem.noise * widening(dof) + sum(problem.typical_scales[problem.per_cell] ** 2)
     residual = least_squares(problem, 1 / variance)
     squares = float((residual.values**2 / variance).sum())
     if residual.dof == 0 or special.chdtrc(residual.dof, squares) > 1e-3:

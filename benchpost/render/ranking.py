@@ -1,5 +1,7 @@
 """The report on a ranking."""
 
+from statistics import median
+
 from benchpost.basics.wording import count_of, listing
 from benchpost.questions.rank.result import Leaderboard
 from benchpost.render.comparison import checks
@@ -26,17 +28,26 @@ def ranking_document(data: Leaderboard) -> Document:
     facts = [
         (
             "Pairs",
-            f"{decided:,} of {count_of(len(data.pairs), 'pair')} told apart. All intervals and "
-            f"ranks hold together with {level(data.interval)} probability.",
+            f"{decided:,} of {count_of(len(data.pairs), 'pair')} told apart, all the right way "
+            f"round with {level(data.interval)} probability. Each interval is for its gap alone.",
         )
     ]
     if len(data.groups) <= _MOST_GROUPS:
         facts.append(("Groups", "methods that share a letter cannot be told apart"))
+    facts += _erratic(data)
     if alone := [names[0] for names in data.components if not names[1:]]:
         facts.append(("Not ranked", listing(alone, 10)))
     facts += scale_prior(data.scale_prior)
     facts += [("Checks", checks(data.diagnostics, data.cross_check)), *column_mapping(data)]
     return [*document, Facts(facts), *footnotes(data)]
+
+
+def _erratic(data: Leaderboard) -> list[tuple[str, str]]:
+    scales = {one.name: one.relative_scale for one in data.methods if one.relative_scale}
+    usual = median(scales.values()) if scales else 0
+    found = [f"{name} ({own / usual:.0f}×)" for name, own in scales.items() if own > 3 * usual]
+    text = f"{listing(found, 4)} {'vary' if found[1:] else 'varies'} far more than most methods"
+    return [("Erratic", text)] if found else []
 
 
 def _answer(data: Leaderboard) -> Paragraph:

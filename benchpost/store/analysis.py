@@ -15,16 +15,20 @@ from benchpost.engines.fitting import Analysis
 from benchpost.engines.posterior import Posterior, Rest
 from benchpost.engines.sampler import Sampler
 from benchpost.measuring.cells import lay_out
+from benchpost.measuring.gaps import cell_gaps
+from benchpost.measuring.measurement import Measurement
 from benchpost.measuring.pair import Pair, pair_methods
+from benchpost.measuring.runs import Luck
 from benchpost.model.basis import Basis
+from benchpost.model.cell_noise import CellNoise
 from benchpost.model.declaration import Declaration, needs_of
-from benchpost.model.effects import LUCK, Coefficient, Factor, constant
+from benchpost.model.effects import Coefficient, Factor, constant
 from benchpost.model.files import format_prior, format_terms, parse_prior
 from benchpost.model.inventory import Latent
 from benchpost.model.left_out import NOT_MODELLED
 from benchpost.model.priors import Prior
 from benchpost.model.problem import Problem
-from benchpost.model.resolve import Resolved, gaps_for, resolve
+from benchpost.model.resolve import Resolved, folded, gaps_for, resolve
 from benchpost.model.scale_prior import Ties
 from benchpost.model.terms import Term
 from benchpost.questions.compare.result import Comparison
@@ -33,6 +37,8 @@ from benchpost.store.reports import graded, heading
 from benchpost.store.scores import pack_scores, unpack_scores
 
 SCORES = "benchpost_scores"
+_MEASURED = ("cells", "variance", "dof", "repeats")
+_FACTS = ("source", "covariance", "single_process", "items")
 
 
 def pack(analysis: Analysis, report: dict[str, Any]) -> Groups:
@@ -48,6 +54,11 @@ def pack(analysis: Analysis, report: dict[str, Any]) -> Groups:
         "scales": (("point", "factor"), posterior.scales),
         "means": (("point", "coefficient"), posterior.means),
     }
+    measured, noise = resolved.gaps.measurement, resolved.noise
+    arrays |= {f"measured_{name}": ("cell", getattr(measured, name)) for name in _MEASURED}
+    arrays["own_noise"] = ("cell", noise.variance)
+    if measured.levels is not None:
+        arrays["measured_levels"] = (("side", "cell"), measured.levels)
     if posterior.roots is not None:
         arrays["roots"] = (("point", "coefficient", "component"), posterior.roots)
     if posterior.rest:
@@ -61,6 +72,12 @@ def pack(analysis: Analysis, report: dict[str, Any]) -> Groups:
             "factors": [_plain(factor) for factor in problem.factors],
             "spread": problem.spread,
             "ties": problem.ties and asdict(problem.ties),
+        },
+        "measured": {
+            "facts": {name: getattr(measured, name) for name in _FACTS},
+            "luck": asdict(resolved.gaps.luck),
+            "noise": [noise.source, noise.mean_variance, noise.mean_dof],
+            "alike": resolved.alike,
         },
         "run": {
             "sampler": asdict(analysis.sampler),
@@ -97,19 +114,11 @@ def unpack(groups: Groups, declaration: Declaration, report: Comparison) -> Anal
     scores = unpack_scores(groups[SCORES])
     scores = replace(scores, _metric=replace(scores._metric, better=report.better))
     pair = pair_methods(scores, report.baseline, report.candidate, report.scale)
-    found = gaps_for(declaration, pair, run["run_noise"])
-    if not any(f["name"] in LUCK and isinstance(f["scale"], dict) for f in priors["factors"]):
-        # No effect of this fit takes a share of the cells' noise.
-        found = replace(found, luck=replace(found.luck, own=1.0))
-    resolved = resolve(declaration, found)
-    gaps = arrays["gaps"]
-    if gaps.shape != resolved.gaps.values.shape or not np.allclose(
-        gaps, resolved.gaps.values, 1e-9, 1e-9 * priors["spread"]
-    ):
-        raise InputError(
-            "This fit's rows do not give its gaps, so only its saved report and draws can be "
-            "used.\nFit the data again."
-        )
+    if "measured" in stored.attrs:
+        measured = json.loads(stored.attrs["measured"])
+        resolved = _as_saved(declaration, pair, run["run_noise"], arrays, measured)
+    else:
+        resolved = _reduced_again(declaration, pair, run["run_noise"], arrays, priors["spread"])
     problem = _problem(arrays, priors, resolved)
     inventory = tuple(Latent(*astuple(one)[:-1]) for one in report.inventory)  # less contraction
     doubts = [one.doubt for one in report.readings]
@@ -128,9 +137,44 @@ def unpack(groups: Groups, declaration: Declaration, report: Comparison) -> Anal
     posterior = Posterior(engine, weights, scales, means, roots, run["batches"], stats, variables)
     if "rest" in arrays:
         posterior = replace(posterior, rest=Rest(arrays["rest"], solver_for(problem).rest_roots))
-    integral = integrate(problem) if run["closed_form"] else None
+    checked = len(weights) if roots is None else 0
+    integral = integrate(problem, draws=checked) if run["closed_form"] else None
     sampler, attempts = Sampler(**run["sampler"]), report.diagnostics.attempts
     return Analysis(sampler, posterior, integral, report.cross_check, attempts, resolved)
+
+
+def _as_saved(
+    model: Declaration, pair: Pair, run_noise: Any, arrays: dict[str, Any], saved: dict[str, Any]
+) -> Resolved:
+    measured: Any = {name: arrays.get(f"measured_{name}") for name in (*_MEASURED, "levels")}
+    kept = Measurement(gap=arrays["gaps"], **measured, **saved["facts"])
+    if "human" in pair.scores.frame:
+        kept = replace(kept, judged=gaps_for(model, pair, run_noise).measurement.judged)
+    gaps = cell_gaps(folded(model, pair), needs_of(model), run_noise, kept)
+    gaps = replace(gaps, luck=TypeAdapter(Luck).validate_python(saved["luck"]))
+    noise = CellNoise(arrays["own_noise"], *saved["noise"])
+    return replace(resolve(model, gaps), noise=noise, alike=saved["alike"])
+
+
+def _reduced_again(
+    model: Declaration, pair: Pair, run_noise: Any, arrays: dict[str, Any], spread: float
+) -> Resolved:
+    """Format 1 kept the gaps and their pooled noise, but not how its rows gave them."""
+    found = gaps_for(model, pair, run_noise)
+    # No effect of such a fit takes a share of the cells' noise.
+    resolved, gaps = (
+        resolve(model, replace(found, luck=replace(found.luck, own=1.0))),
+        arrays["gaps"],
+    )
+    if gaps.shape != found.values.shape or not np.allclose(gaps, found.values, 1e-9, 1e-9 * spread):
+        raise InputError(
+            "This fit's rows do not give its gaps, so only its saved report and draws can be "
+            "used.\nFit the data again."
+        )
+    if not (own := resolved.noise.variance).any():
+        return resolved
+    own = own * arrays["noise"].mean() / own.mean()
+    return replace(resolved, noise=replace(resolved.noise, variance=own))
 
 
 def _problem(arrays: dict[str, Any], priors: dict[str, Any], fresh: Resolved) -> Problem:

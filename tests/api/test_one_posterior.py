@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from scipy import stats
 
 import benchpost as bp
-from tests.support import command, grid, prose
+from tests.support import command, grid, prose, two
 
 ANALYTIC = {"engine": "analytic", "draws": 3000}
 
@@ -37,13 +38,13 @@ def reopened(fit, folder):
         return bp.load(folder / "fit.nc"), draws.load()
 
 
-def check(figures, draws, ends=True):
+def check(figures, draws):
     """12,000 draws place an end to about 0.03 sds, or a few times that in a heavy tail."""
     values, sd = np.ravel(draws), figures["sd"]
     assert values.mean() == pytest.approx(figures["mean"], abs=0.05 * sd)
     assert values.std() == pytest.approx(sd, rel=0.08)
     found = np.quantile(values, [0.025, 0.975])
-    assert not ends or found == pytest.approx([figures["lower"], figures["upper"]], abs=0.15 * sd)
+    assert found == pytest.approx([figures["lower"], figures["upper"]], abs=0.15 * sd)
 
 
 def test_a_comparison_is_its_draws(tmp_path):
@@ -53,6 +54,7 @@ def test_a_comparison_is_its_draws(tmp_path):
         draws[name] for name in ("algorithm", "workload_effect", "hardware_effect")
     )
     check(report["algorithm"], algorithm)
+    check(report["headline"], draws["headline"])
     check(report["local"], algorithm + machine.mean("hardware"))
     fresh = np.sqrt(sum(draws[f"{name}_scale"] ** 2 for name in ("workload", "hardware", "cell")))
     check(report["new"], algorithm + fresh * z[0])
@@ -73,9 +75,36 @@ def test_a_prediction_is_the_draws_and_new_noise(tmp_path):
     on_machine = draws["algorithm"] + draws["hardware_effect"].sel(hardware="m1")
     own = draws["workload_effect"].sel(workload="w2")
     own = own + draws["cell_effect"].sel(combination="w2 on m1")
-    check(known, on_machine + own + float(noise.sel(cell="w2 on m1")) * z)
-    fresh = draws["workload_scale"] ** 2 + draws["cell_scale"] ** 2 + float((noise**2).mean())
+    ratio = draws["noise_ratio_scale"]
+    check(known, on_machine + own + float(noise.sel(cell="w2 on m1")) * ratio * z)
+    fresh = draws["workload_scale"] ** 2 + draws["cell_scale"] ** 2
+    fresh = fresh + float((noise**2).mean()) * ratio**2
     check(new, on_machine + np.sqrt(fresh) * z)
+
+
+def test_one_run_a_cell_on_one_machine_is_its_draws(tmp_path):
+    fit, draws = reopened(bp.compare(grid(12, 1), **ANALYTIC), tmp_path)
+    report, z = fit.report(), np.random.default_rng(0).normal(size=draws["local"].shape)
+    check(report["local"], draws["local"])
+    check(report["local_new"], draws["local"] + draws["workload_scale"] * z)
+    for key in ("headline", "elsewhere"):  # their tails are too heavy for draws to give an sd
+        found = np.quantile(draws[key], [0.025, 0.5, 0.975])
+        expected = [report[key][name] for name in ("lower", "mean", "upper")]
+        assert found == pytest.approx(expected, abs=0.04 * np.ptp(expected))
+    for _, row in fit.by("workload").iterrows():
+        check(row, row["observed"] + draws["assumed_noise"] * z)
+
+
+@pytest.mark.parametrize("interval", [0.5, 0.95, 0.99])
+@pytest.mark.parametrize("engine", ["analytic", "mcmc"])
+def test_few_runs_give_students_t_at_every_level(engine, interval):
+    """Six runs a side with one sd leave ten degrees of freedom."""
+    times = np.exp(np.linspace(-0.05, 0.05, 6))
+    frame = two(times, 1.2 * times, score="seconds", hardware="m")
+    fit = bp.compare(frame, engine=engine, interval=interval, draws=5000, progress=False)
+    reach = stats.t.ppf((1 + interval) / 2, 10) * np.sqrt(2) * stats.sem(np.log(times))
+    found = fit.report()["local"]
+    assert (found["upper"] - found["lower"]) / 2 == pytest.approx(reach, rel=0.04)
 
 
 def test_cells_count_alike_where_noise_follows_the_gap():
@@ -91,7 +120,10 @@ def test_a_ranking_opens_whole_and_is_its_draws(tmp_path):
     assert (type(again), str(again), again.to_dict()) == (bp.Ranking, str(found), found.to_dict())
     for pair in again.report()["pairs"]:
         first, second = (draws["standing"].sel(name=pair[n]) for n in ("baseline", "candidate"))
-        check(pair["gap"], second - first, ends=False)  # these hold for all pairs at once
+        check(pair["gap"], second - first)
+    for one in again["methods"]:
+        own = draws["relative_scale"].sel(name=one["name"])
+        assert float(own.mean()) == pytest.approx(one["relative_scale"], rel=0.02)
     assert again.plot().axes
     again.save(tmp_path / "page.md")
     assert "P(best)" in (tmp_path / "page.md").read_text(encoding="utf-8")

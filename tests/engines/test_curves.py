@@ -180,7 +180,7 @@ def test_weights_drawn_after_sampling_have_the_dense_distribution(case):
     (problem, scales), rng = case, np.random.default_rng(0)
     _, mean, covariance = written_out(problem, scales)
     free = rng.multivariate_normal(mean, covariance, 3000)[:, : problem.free]
-    draws = collapsed.with_weights(as_rows(problem), np.tile(scales, (len(free), 1)), free, rng)
+    draws = collapsed.completed(as_rows(problem), np.tile(scales, (len(free), 1)), free, rng)
     assert_draws_follow(draws, mean, covariance)
 
 

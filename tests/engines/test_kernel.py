@@ -14,7 +14,7 @@ from tests.engines.cases import cases
 
 def evaluate(data, scales):
     arrays = [data[name] for name in ARRAYS]
-    return kernel.marginal(scales / data["spread"], *arrays)
+    return kernel.marginal(scales / data["scale_units"], *arrays)
 
 
 @settings(max_examples=100)
@@ -24,7 +24,7 @@ def test_log_density_and_moments_are_the_dense_ones(case):
     data = graph_data(as_rows(problem))
     log_evidence, _, moments, _ = evaluate(data, scales)
     # The kernel measures gaps in spreads, and leaves out the Gaussian's constant.
-    constant = len(dense.gaps) * np.log(np.sqrt(2 * np.pi) * data["spread"])
+    constant = len(dense.gaps) * np.log(np.sqrt(2 * np.pi) * data["scale_units"])
     assert log_evidence - constant == pytest.approx(dense.log_evidence, rel=1e-7, abs=1e-6)
 
     mean, covariance = dense.posterior(*(c.name for c in problem.coefficients))
@@ -44,7 +44,7 @@ def test_gradients_match_finite_differences(case):
     for k, move in enumerate(np.exp(step * np.eye(len(scales)))):
         ahead, behind = evaluate(data, scales * move), evaluate(data, scales / move)
         # The steps are in log scale, so that one size suits every scale.
-        chain = scales[k] / data["spread"]
+        chain = scales[k] / data["scale_units"]
         for found, at in ((gradient[k], 0), (moment_gradients[k], 2)):
             expected = (ahead[at] - behind[at]) / (2 * step)
             assert_allclose(found * chain, expected, rtol=1e-4, atol=1e-5)

@@ -34,3 +34,12 @@ def test_a_rankings_draws_are_its_reports():
     for pair in found["pairs"]:
         gap = standing.sel(name=pair["candidate"]) - standing.sel(name=pair["baseline"])
         assert float(gap.std()) == pytest.approx(pair["gap"]["sd"], rel=0.08)
+
+
+@pytest.mark.parametrize("engine", ["analytic", "mcmc"])
+def test_one_erratic_method_does_not_blur_the_others(engine):
+    found = bp.rank(FOLDER / "five.csv", engine=engine, direct=True, progress=False)
+    for pair in found["pairs"]:
+        assert pair["gap"]["sd"] == pytest.approx(pair["direct"]["sd"], rel=0.2)
+    assert found["cross_check"]["passed"] is (True if engine == "mcmc" else None)
+    assert "E (2" in str(found)

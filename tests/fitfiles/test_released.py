@@ -44,16 +44,17 @@ def test_a_released_fit_opens_whole_and_can_be_saved_again(name, tmp_path):
 @pytest.mark.parametrize(
     ("name", "without", "mean", "sd"),
     [
-        ("prior-only.toml", ALL, 0.16782286, 0.01126946),
-        ("learned.toml", (), 0.16648957, 0.06472488),
+        ("prior-only.toml", ALL, 0.15824240, 0.01095379),
+        ("learned.toml", (), 0.15788029, 0.04907380),
     ],
 )
 def test_a_released_model_file_gives_the_same_answer(name, without, mean, sd):
-    """The figures are fab1dcb's. The runs have no numbers, so that they share no luck."""
+    """The figures are fab1dcb's. The noise is stated, so that nothing but the terms decides them."""
     model = bp.Model.load(FOLDER / name)
     assert model.without == without
     assert bp.Model.from_toml(model.to_toml()) == model
-    report = analytic(grid(5, 3, 2).drop(columns="replicate"), model=FOLDER / name)
+    table = grid(5, 3).drop(columns="replicate").assign(se=lambda rows: 0.03 * rows["seconds"])
+    report = analytic(table, model=FOLDER / name)
     assert [report["algorithm"][key] for key in ("mean", "sd")] == pytest.approx([mean, sd])
     assert ("effect-not-modelled" in codes(report)) == bool(without)
 

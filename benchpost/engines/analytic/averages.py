@@ -6,9 +6,9 @@ from scipy import sparse
 from benchpost.basics.arrays import Floats, Ints, group_rows
 from benchpost.engines.analytic.covariance import Covariance
 from benchpost.engines.arrangement import Arranged
-from benchpost.engines.mixtures import Mixtures
+from benchpost.engines.mixture import Mixture
 from benchpost.engines.posterior import Posterior
-from benchpost.model.averages import Averages
+from benchpost.model.estimands import Estimand
 from benchpost.model.problem import Problem
 from benchpost.model.weighting import OwnNoise
 
@@ -27,7 +27,8 @@ class Conditioned:
         easy, most = np.log2(np.array([_EASY_VALUES, _MOST_VALUES]) / len(problem.gaps) / width)
         splits = int(min(max(easy, _FEWEST_SPLITS), _SPLITS, most))
         # A run's luck matters only as far as it stands out from the noise.
-        least = np.array([factor.luck for factor in pooled.factors]) * pooled.noise.mean()
+        shifts = [factor.luck and factor.codes is not None for factor in pooled.factors]
+        least = np.array(shifts) * pooled.noise.mean()
         found = representatives(posterior.weights, posterior.scales, splits, least)
         self._weights, self._scales = found
         scales = own.with_slope(self._scales) if own else self._scales
@@ -49,8 +50,8 @@ class Conditioned:
         own = slopes @ pooled.scaled_root[:, last, last]
         self._root = np.concatenate([self._root[..., : last.start], own], axis=-1)
 
-    def of(self, averages: Averages) -> Mixtures:
-        problem, scales, count = self._problem, self._scales, len(averages)
+    def of(self, averages: Estimand) -> Mixture:
+        problem, scales, count = self._problem, self._scales, len(averages.weights)
 
         def weights(k: int) -> sparse.csr_array:
             if self._own and k == self._own.slope:
@@ -71,7 +72,7 @@ class Conditioned:
         means += (averages.weights @ problem.normal_priors[0])[:, None]
         variances = (inner + ((through @ self._root) ** 2).sum(axis=-1)).T
         variances += averages.free_variance(scales)
-        return Mixtures(self._weights, means, np.sqrt(variances))
+        return Mixture(self._weights, means, np.sqrt(variances))
 
 
 def representatives(
@@ -85,7 +86,7 @@ def representatives(
     """
     kept = weights > 1e-12
     weights, scales = weights[kept], scales[kept]
-    relative = scales / np.sqrt(weights @ scales**2 + least)
+    relative = scales / np.sqrt(weights @ scales**2 + least + 1e-300)
     rows = np.arange(len(weights))
     group: Ints = np.zeros_like(rows)
 

@@ -39,8 +39,8 @@ class Tiers:
         self._parents += [problem.parents(*nested)] if nested[1:] else []
         self._variances = [scales[:, k] ** 2 for k in nested]
         own = (scales[:, problem.per_cell] ** 2).sum(axis=1)
-        self._noise, self._own = problem.noise, own
-        self._weights, self._totals = [1 / np.add.outer(problem.noise, own)], []
+        self._noise, self._own = np.outer(problem.noise, problem.noise_times(scales)), own
+        self._weights, self._totals = [1 / (self._noise + own)], []
         for parents, variance in zip(self._parents, self._variances, strict=True):
             self._totals.append(_sums(parents, self._weights[-1]))
             self._weights.append(1 / (variance + 1 / self._totals[-1]))
@@ -105,7 +105,7 @@ class Tiers:
         An effect is a share of what those above it leave of its level's mean, plus its own error.
         """
         points, count = len(own), loads[0].shape[0]
-        rests = [np.add.outer(self._noise, self._own - own), *(1 / one for one in self._totals)]
+        rests = [self._noise + (self._own - own), *(1 / one for one in self._totals)]
         pulled, variance, carried = np.zeros((points * count, means[0].shape[1])), 0.0, None
         for tier, prior in enumerate([own, *self._variances]):
             if carried is None and not loads[tier].nnz:

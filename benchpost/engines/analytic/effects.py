@@ -64,7 +64,8 @@ def _standard(
 
 def own_sds(problem: Problem, scales: Floats) -> Floats:
     """Return the scale of noise and per-cell effects together: (cells, draws)."""
-    return np.sqrt(np.add.outer(problem.noise, (scales[:, problem.per_cell] ** 2).sum(axis=1)))
+    noise = np.outer(problem.noise, problem.noise_times(scales))
+    return np.sqrt(noise + (scales[:, problem.per_cell] ** 2).sum(axis=1))
 
 
 def scatter(problem: Problem, scales: Floats, rng: np.random.Generator) -> Floats:

@@ -4,6 +4,8 @@ The posterior is a mixture of the closed form's normals, weighted by p(scales | 
 scrambled Sobol sequences each give an estimate, and their spread is the numerical error.
 """
 
+import itertools
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,11 +17,13 @@ from benchpost.engines.analytic.by_method import MethodSolver
 from benchpost.engines.analytic.proposal import BATCHES, Proposal, laplace
 from benchpost.engines.analytic.solver import BlockSolver, Conditional, Solver
 from benchpost.engines.diagnostics import MAX_INTEGRATION_ERROR
+from benchpost.engines.patterns import TooLargeError
 from benchpost.engines.posterior import Posterior, Rest
-from benchpost.engines.rotation import TooLargeError, as_rows
+from benchpost.engines.rotation import as_rows, rotations
 from benchpost.model.estimands import Estimand
 from benchpost.model.problem import Problem
 from benchpost.model.scale_prior import ScalePrior
+from benchpost.model.variation import VARIANTS, variant_of
 
 # Points are doubled until the interval's ends have this standard error, in posterior sds.
 TARGET_ERROR = 0.0075
@@ -31,6 +35,8 @@ _MOST_VALUES = 20_000_000
 _MOST_SOLVED = 90_000_000
 # Beyond e^±35 spreads a scale has no weight, and its square would lose all precision.
 _REACH = 35.0
+# From so many methods on, it is quicker to integrate their effects out one method at a time.
+_MANY_METHODS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +44,7 @@ class Integral:
     """The posterior, with what is needed to weigh its points again under other priors."""
 
     posterior: Posterior
+    _problem: Problem
     _solver: Solver
     _targets: list[Estimand]
     _given: Conditional
@@ -51,14 +58,31 @@ class Integral:
             posterior = _weigh(self._solver, prior, scales, given, self._log_proposal)
             if posterior.effective_points >= self.posterior.effective_points / 3:
                 return posterior
-        return _integrate(self._solver, prior, self._targets).posterior
+        return _integrate(self._problem, prior, self._targets).posterior
 
 
 def solver_for(problem: Problem) -> Solver:
+    return next(_solvers(problem))
+
+
+def _solvers(problem: Problem) -> Iterator[Solver]:
+    """Return the problem's solver, and for many methods one for each variant of their scales."""
+    if not (variation := problem.variation):
+        return iter([BlockSolver(as_rows(problem))])
+    ways: list[Callable[[], Iterator[Solver]]] = [
+        lambda: map(BlockSolver, rotations(problem)),
+        lambda: MethodSolver(problem).variants(),
+    ]
+    # Both ways solve one model unless methods move together, or the rotation simplifies the noise.
+    differ = any(own.share for own in variation.of.values()) or (
+        problem.shared and problem.noise.any()
+    )
+    first, second = ways[:: 1 if differ or problem.methods < _MANY_METHODS else -1]
     try:
-        return BlockSolver(as_rows(problem))
+        solvers = first()
+        return itertools.chain([next(solvers)], solvers)
     except TooLargeError:
-        return MethodSolver(problem)
+        return second()
 
 
 def integrate(problem: Problem, targets: list[Estimand] | None = None, draws: int = 0) -> Integral:
@@ -71,19 +95,31 @@ def integrate(problem: Problem, targets: list[Estimand] | None = None, draws: in
             f"The analytic engine cannot fit this model: {reason}.\nUse --engine mcmc."
         )
     targets = targets or Estimand.reported(problem)
-    return _integrate(solver_for(problem), problem.scale_prior(), targets, draws)
+    return _integrate(problem, problem.scale_prior(), targets, draws)
 
 
 def _integrate(
-    solver: Solver, prior: ScalePrior, targets: list[Estimand], draws: int = 0
+    problem: Problem, prior: ScalePrior, targets: list[Estimand], draws: int = 0
 ) -> Integral:
+    solvers = _solvers(problem)
+    solver = next(solvers)
+
     def integral(scales: Floats, given: Conditional, log_proposal: Floats) -> Integral:
         posterior = _weigh(solver, prior, scales, given, log_proposal)
-        return Integral(posterior, solver, targets, given, log_proposal)
+        return Integral(posterior, problem, solver, targets, given, log_proposal)
 
-    if not solver.problem.unknown:
-        scales = solver.problem.all_scales(np.empty((1, 0)))
-        return integral(scales, solver.given(scales, prior.stretch), np.zeros(1))
+    def varied(scales: Floats, given: Conditional, log_proposal: Floats) -> Integral:
+        """Solve each point at one variant of the methods' own scales, and keep its weight."""
+        variants = variant_of(len(scales))
+        for variant, one in enumerate(solvers, 1):
+            at = variants == variant
+            own = one.given(scales[at], prior.stretch)
+            given.means[at], given.roots[at], given.rest[at] = own.means, own.roots, own.rest
+        return integral(scales, given, log_proposal)
+
+    if not problem.unknown:
+        scales = problem.all_scales(np.empty((BATCHES * VARIANTS if problem.variation else 1, 0)))
+        return varied(scales, solver.given(scales, prior.stretch), np.zeros(len(scales)))
 
     space = _Space(solver, prior)
     mode = laplace(space.log_density, space.start)
@@ -105,7 +141,7 @@ def _integrate(
             enough = not many or found.posterior.effective_points >= draws
             settled = enough and max(errors) < TARGET_ERROR
         if settled or 2 * size > most:
-            return found
+            return varied(scales, given, log_proposal) if problem.variation else found
         more, log_more = space.place(*proposal.points(size, 2 * size))
         scales, log_proposal = _joined(scales, more), _joined(log_proposal, log_more)
         added = solver.given(more, prior.stretch)

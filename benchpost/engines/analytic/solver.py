@@ -195,18 +195,20 @@ class BlockSolver(Solver):
     def _variances(self, scales: Floats) -> Floats:
         problem = self.problem
         tiers = (problem.per_cell, problem.nested[:1], problem.nested[1:])
-        return np.column_stack([((scales[:, k] / problem.spread) ** 2).sum(axis=1) for k in tiers])
+        found = np.column_stack([((scales[:, k] / problem.spread) ** 2).sum(axis=1) for k in tiers])
+        return found / problem.noise_times(scales)[:, None]
 
     def factorise(self, scales: Floats) -> tuple[Floats, Floats]:
         """Return the Cholesky factor of I + S A'V⁻¹A S and log|V|. S holds the border's scales."""
         problem = self.problem
-        gram, log_det = self._blocks(self._variances(scales))
-        scales = scales / problem.spread
+        # The blocks know the noise as it was measured, so they work in units of κ².
+        (gram, log_det), times = self._blocks(self._variances(scales)), problem.noise_times(scales)
         stretch = np.ones((len(scales), self._width))
-        stretch[:, : len(problem.border_factor)] = scales[:, problem.border_factor]
+        stretch[:, : len(problem.border_factor)] = scales[:, problem.border_factor] / problem.spread
+        stretch /= np.sqrt(times)[:, None]
         gram *= stretch[:, :, None]
         gram *= stretch[:, None, :]
-        return cholesky(gram, np.ones(self._width)), log_det
+        return cholesky(gram, np.ones(self._width)), log_det + len(problem.gaps) * np.log(times)
 
     def information(self, scales: Floats) -> Information:
         levels, step = len(self.problem.border_factor), max(1, _CHUNK // self._width**2)

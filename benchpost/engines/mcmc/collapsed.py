@@ -5,7 +5,8 @@ NUTS cannot follow. So the exchangeable effects are integrated out, and the coef
 sampled in units of their sd given the scales. Every number is `pm.Data`, so one compiled graph
 serves every problem of the same `structure`.
 
-A `lean` model also integrates the basis weights out, and `with_weights` draws them afterwards.
+A `lean` model also integrates out the basis weights, and all coefficients of many methods.
+`completed` draws them afterwards.
 """
 
 from collections.abc import Hashable
@@ -24,11 +25,14 @@ from benchpost.model.priors import Prior, density
 from benchpost.model.problem import Problem
 
 
+def _sampled(problem: Problem, lean: bool) -> int:
+    """Return how many coefficients NUTS samples. They come first."""
+    return problem.free * (problem.methods == 1) if lean else len(problem.normal_priors[0])
+
+
 def coefficient_variables(problem: Problem, lean: bool = False) -> dict[str, int | slice]:
     """Return each variable's place in θ. One for each of many would take minutes to compile."""
-    count = problem.free if lean else len(problem.coefficients)
-    if problem.methods > 1:
-        return {"methods": slice(0, problem.methods * count)}
+    count = _sampled(problem, lean)
     return {
         name: slice(at[0], at[-1] + 1) if at[0] >= problem.free else at[0]
         for name, at in problem.variables.items()
@@ -58,9 +62,9 @@ def graph_data(problem: Arranged, lean: bool = False) -> dict[str, Any]:
     mean, sd, _ = problem.normal_priors
     units = np.where(sd > 0, sd, problem.spread)
     data = kernel_arrays(problem, units)
-    if lean and problem.free < len(problem.coefficients):
-        data = without_weights(data, problem.free * problem.methods)[0]
-    data |= {"spread": problem.spread, "prior_means": mean, "prior_sds": units}
+    if (count := _sampled(problem, lean)) < len(mean):
+        data = without_weights(data, count)[0]
+    data |= {"scale_units": problem.scale_units, "prior_means": mean, "prior_sds": units}
     for name, prior in _special_priors(problem).items():
         data |= priors.numbers(name, prior)
     for k, tie in problem.scale_prior().tied.items():
@@ -77,7 +81,7 @@ def starting_values(problem: Problem) -> dict[str, float]:
 
 
 def marginal(scales: list[Any], data: priors.Numbers) -> Any:
-    standard = pt.stack([scale / data["spread"] for scale in scales]) if scales else np.empty(0)
+    standard = pt.stack(scales) / data["scale_units"] if scales else np.empty(0)
     return Marginal()(standard, *(data[name] for name in ARRAYS))
 
 
@@ -95,26 +99,26 @@ def build_collapsed(problem: Arranged, lean: bool = False) -> pm.Model:
         log_evidence, _, moments, _ = marginal(priors.scale_variables(problem, data, lean), data)
         log_density = _coefficients(problem, data, moments, lean)
         pm.Potential("marginal_likelihood", log_evidence + log_density)
+        if not model.free_RVs:
+            pm.Normal("idle")  # NUTS needs something to sample
     return model
 
 
-def with_weights(
-    problem: Arranged, scales: Floats, free: Floats, rng: np.random.Generator
-) -> Floats:
-    """Return the `free` coefficients, beside basis weights drawn given those and `scales`."""
-    if problem.free == len(problem.coefficients):
+def completed(problem: Arranged, scales: Floats, free: Floats, rng: np.random.Generator) -> Floats:
+    """Return the `free` coefficients, beside the others drawn given those and `scales`."""
+    if (count := free.shape[1]) == len(problem.normal_priors[0]):
         return free
-    count = free.shape[1]
     data, places = without_weights(graph_data(problem), count)
     means, units, found = data["prior_means"], data["prior_sds"], []
     for at, given in zip(scales, (free - means[:count]) / units[:count], strict=True):
-        inverse = kernel.inverse_factor(at / problem.spread, *(data[name] for name in ARRAYS))
+        inverse = kernel.inverse_factor(at / data["scale_units"], *(data[name] for name in ARRAYS))
         centre, root = -inverse[-1, :-1] / inverse[-1, -1], inverse[:-1, :-1].T
         z = rng.standard_normal(len(centre))
-        z[-count:] = np.linalg.solve(root[-count:, -count:], given - centre[-count:])
+        last = slice(len(z) - count, None)
+        z[last] = np.linalg.solve(root[last, last], given - centre[last])
         found.append((centre + root @ z)[places[count:]])
     # A weight's unit is the spread, as is that of the kernel's scales.
-    return np.hstack([free, np.array(found) * units[count:]])
+    return np.hstack([free, means[count:] + np.array(found) * units[count:]])
 
 
 def _coefficients(problem: Problem, data: priors.Numbers, moments: Any, lean: bool) -> Any:

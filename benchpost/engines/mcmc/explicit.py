@@ -35,7 +35,8 @@ def build_explicit(problem: Arranged) -> pm.Model:
         fitted += sum(effects[k][problem.codes(k)] for k in problem.nested)
         fitted += _priors(problem, near, effects, scales)
         if isinstance(problem.likelihood, HeavyTails):
-            sigma = pt.sqrt(own + (problem.noise if np.ptp(problem.noise) else problem.noise[0]))
+            noise = problem.noise if np.ptp(problem.noise) else problem.noise[0]
+            sigma = pt.sqrt(own + noise * priors.noise_times(problem, scales))
             pm.StudentT(
                 "gap", nu=problem.likelihood.nu, mu=fitted, sigma=sigma, observed=problem.gaps
             )
@@ -80,7 +81,7 @@ def _nested(problem: Arranged, residual: Any, own: Any, scales: list[Any]) -> di
     """Add the nested factors' effects, from the outside in."""
     parents = [problem.codes(k) for k in problem.nested[:1]]
     parents += [problem.parents(*problem.nested)] if problem.nested[1:] else []
-    weights, tiers = 1 / (problem.noise + own), []
+    weights, tiers = 1 / (problem.noise * priors.noise_times(problem, scales) + own), []
     for k, codes in zip(problem.nested, parents, strict=True):
         zeros = pt.zeros(problem.factors[k].levels)
         total = zeros[codes].inc(weights)

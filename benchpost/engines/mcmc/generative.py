@@ -78,7 +78,8 @@ def build_generative(resolved: Resolved, observed: bool = True) -> pm.Model:
         if (local := [(c.local, c.variable) for c in problem.coefficients if c.local])[1:]:
             pm.Deterministic("local", sum(weight * model[name] for weight, name in local))
         mean = pm.Deterministic("gap_mean", fitted, dims="cell")
-        sd = pm.Deterministic("gap_sd", pt.sqrt(problem.noise + own), dims="cell")
+        noise = problem.noise * priors.noise_times(problem, scales)
+        sd = pm.Deterministic("gap_sd", pt.sqrt(noise + own), dims="cell")
         gaps = pm.Data("measured_gap", problem.gaps, dims="cell")
         if observed:
             _family(nu)("gap", mu=mean, sigma=sd, observed=gaps, dims="cell")

@@ -18,7 +18,7 @@ from benchpost.basics.arrays import Floats, Ints
 # array operation are used, since Numba compiles each kind separately.
 _compile = numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
-CELL, BLOCK, OUTER = 1, 2, 3
+CELL, BLOCK, OUTER, RATIO = 1, 2, 3, 4
 # BLAS multiplies about this many pairs while a plain loop does one.
 _BLAS_SPEED = 16
 
@@ -124,7 +124,7 @@ def _reduce(
 ) -> tuple[Floats, Floats]:
     """Return A'V⁻¹A and log|V|, each stacked with its derivatives by the three variances."""
     width = rows.shape[1] - 1
-    grams, log_dets = np.zeros((4, width, width)), np.zeros(4)
+    grams, log_dets = np.zeros((5, width, width)), np.zeros(5)
     means, totals = _block_means(rows, blocks, variances[CELL])
     top_means, top_totals, top_sizes, top = means, totals, blocks, BLOCK
     block_rows = np.zeros((len(blocks) if len(outers) else 0, width + 1))
@@ -157,6 +157,34 @@ def _reduce(
 
 
 @_compile
+def _reduce_at_ratio(
+    rows: Floats, blocks: Floats, outers: Floats, variances: Floats
+) -> tuple[Floats, Floats]:
+    """As `_reduce`, with the noise times `variances[RATIO]`, and the derivatives by that too.
+
+    V is homogeneous in the four, so Euler's theorem gives the last derivative from the others.
+    """
+    times, count, relative = variances[RATIO], 0.0, np.zeros(5)
+    for tier in range(CELL, RATIO):
+        relative[tier] = variances[tier] / times
+    grams, log_dets = _reduce(rows, blocks, outers, relative)
+    for block in range(len(blocks)):
+        count += blocks[block, 0] * blocks[block, 1]
+    log_dets[0] += count * np.log(times)
+    log_dets[RATIO] = count / times
+    for tier in range(CELL, RATIO):
+        log_dets[tier] /= times
+        log_dets[RATIO] -= relative[tier] * log_dets[tier]
+    for tier in range(RATIO):
+        factor, share = (times**-2, relative[tier]) if tier else (1 / times, 1 / times)
+        for j in range(grams.shape[1]):
+            for k in range(grams.shape[1]):
+                grams[tier, j, k] *= factor
+                grams[RATIO, j, k] -= share * grams[tier, j, k]
+    return grams, log_dets
+
+
+@_compile
 def _inverse_cholesky(matrix: Floats) -> Floats:
     """Return the inverse of the lower Cholesky factor; NaN, not an error, if there is none.
 
@@ -182,10 +210,11 @@ def _factorise(
     scales: Floats, roles: Ints, owners: Ints, rows: Floats, blocks: Floats, outers: Floats
 ) -> tuple[Floats, Floats, Floats]:
     """Return P's inverse factor and what `_reduce` does, with log|V| grown to all the effects."""
-    last, variances = len(owners) - 1, np.zeros(4)
+    last, variances = len(owners) - 1, np.zeros(5)
     for k in range(len(scales)):
         variances[roles[k]] += scales[k] ** 2
-    grams, log_dets = _reduce(rows, blocks, outers, variances)
+    variances[RATIO] += variances[RATIO] == 0
+    grams, log_dets = _reduce_at_ratio(rows, blocks, outers, variances)
     # P is the effects' posterior precision. The 1 beside y keeps a perfect fit factorisable.
     precision = grams[0]
     precision[last, last] += 1
@@ -233,7 +262,7 @@ def marginal(
     `rows` holds [border, X, y, noise variance], block after block, and `blocks` each block's size,
     the number of blocks that it stands for, and its multiple of the block variance.
     `outers` groups the blocks likewise, or is empty.
-    `roles` marks the scales of cells, blocks and the outer factor.
+    `roles` marks the scales of cells, blocks and the outer factor, and the noise ratio.
     Column j's effect has sd `scales[owners[j]]`, or 1 where that is negative. The last entry of
     `owners`, which would be y's, counts the last columns, whose moments are wanted.
 

@@ -94,9 +94,9 @@ def kernel_arrays(problem: Arranged, units: Floats) -> dict[str, Any]:
         blocks = _single(np.bincount(block)[np.argsort(parents, kind="stable")])
         outers = _single(np.bincount(parents))
     tiers = dict(zip(problem.nested, (kernel.BLOCK, kernel.OUTER), strict=False))
+    tiers |= dict.fromkeys(problem.per_cell, kernel.CELL)
     roles = [
-        kernel.CELL if k in problem.per_cell else tiers.get(k, 0)
-        for k in range(len(problem.factors))
+        kernel.RATIO if k == problem.ratio else tiers.get(k, 0) for k in range(len(problem.factors))
     ]
     return {
         "roles": np.array(roles, dtype=np.int32),

@@ -62,6 +62,10 @@ def _arguments(name: str, prior: Prior, data: Numbers) -> dict[str, Any]:
     return {key[len(name) + 1 :]: data.get(key, value) for key, value in found}
 
 
+def noise_times(problem: Problem, scales: list[Any]) -> Any:
+    return 1.0 if problem.ratio is None else scales[problem.ratio] ** 2
+
+
 def scale_variables(problem: Problem, data: Numbers, lean: bool = False) -> list[Any]:
     """Add the unknown scales, and return every factor's.
 

@@ -21,10 +21,11 @@ from benchpost.engines.mcmc import collapsed
 from benchpost.engines.mcmc.extension import Extension, dims_of
 from benchpost.engines.mcmc.forms import engine_model
 from benchpost.engines.posterior import Posterior
-from benchpost.engines.rotation import as_rows
+from benchpost.engines.rotation import as_rows, rotations
 from benchpost.engines.sampler import Sampler
 from benchpost.model.effects import scale_name
 from benchpost.model.problem import Problem
+from benchpost.model.variation import variant_of
 
 MAX_SAMPLED_WEIGHTS = 100
 MAX_WEIGHTS_TIMES_ROWS = 250_000
@@ -142,7 +143,8 @@ def _check_size(problem: Problem, lean: bool) -> None:
 
 def sample(problem: Problem, sampler: Sampler, extended: Extension | None = None) -> Posterior:
     """Sample the problem's own graph, or one that the user has `extended`."""
-    problem, lean = as_rows(problem), not (extended or problem.likelihood)
+    variants = rotations(problem) if problem.variation else iter([as_rows(problem)])
+    problem, lean = next(variants), not (extended or problem.likelihood)
     _check_size(problem, lean)
     scales = [scale_name(problem.factors[k].name) for k in problem.unknown]
     coefficients = list(collapsed.coefficient_variables(problem, lean))
@@ -174,9 +176,14 @@ def sample(problem: Problem, sampler: Sampler, extended: Extension | None = None
         )
 
     drawn, means = problem.all_scales(table(scales)), table(coefficients)
-    if lean:
-        rng = np.random.default_rng(sampler.seed).spawn(1)[0]
-        means = collapsed.with_weights(problem, drawn, means, rng)
+    rng = np.random.default_rng(sampler.seed).spawn(1)[0]
+    if problem.methods > 1:
+        none, means = means, np.empty((count, len(problem.normal_priors[0])))
+        for variant, rows in enumerate(variants, 1):
+            if (at := variant_of(count) == variant).any():
+                means[at] = collapsed.completed(rows, drawn[at], none[at], rng)
+    elif lean:
+        means = collapsed.completed(problem, drawn, means, rng)
     return Posterior(
         "mcmc",
         np.full(count, 1 / count),

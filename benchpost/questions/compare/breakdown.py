@@ -13,8 +13,8 @@ from benchpost.basics.errors import InputError
 from benchpost.basics.estimate import FullEstimate
 from benchpost.basics.wording import quote
 from benchpost.measuring.cells import lay_out
-from benchpost.model.averages import Averages, Encoded, shares_of
 from benchpost.model.declaration import needs_of
+from benchpost.model.encoded import Encoded, shares_of
 from benchpost.model.estimands import Estimand
 from benchpost.questions.compare.result import LevelGap, Wins
 from benchpost.questions.compare.surface import Estimates, Surface
@@ -55,7 +55,7 @@ class Breakdown(Surface):
         """Return each measured cell's gap and verdict."""
         each = sparse.eye_array(len(self.problem.gaps), format="csr")
         if self.blurred is None:
-            averages = Averages.of(self.problem, self.measured, each, self.real)
+            averages = Estimand.averages(self.problem, self.measured, each, self.real)
             found = self.estimates(averages, question)
         else:
             found = self.as_measured(each, question)
@@ -71,7 +71,10 @@ class Breakdown(Surface):
         problem, (codes, member) = self.problem, self.grid.levels("hardware")
         shares = sparse.csr_array(shares_of(codes, len(member)).mean(axis=0)[None])
         kept = self._kept("hardware") if self.grid.count("workload") > 1 else self.real
-        found, claim = Averages.of(problem, self.measured, shares, kept), Estimand.local(problem)
+        found, claim = (
+            Estimand.averages(problem, self.measured, shares, kept),
+            Estimand.local(problem),
+        )
         claim = replace(claim, weights=np.where(self._of_machine, found.weights[0], claim.weights))
         found = replace(found, weights=claim.weights[None])
         gap = self.estimates(found, question)
@@ -106,14 +109,14 @@ class Breakdown(Surface):
 
         return [k for k in self.real if all(map(fixed, self.problem.factors[k].keys))]
 
-    def _pooled(self, column: str, names: pd.Categorical, codes: Ints, general: bool) -> Averages:
+    def _pooled(self, column: str, names: pd.Categorical, codes: Ints, general: bool) -> Estimand:
         """Average over a full grid, so that no level gains from the cells that it lacks."""
         rows, missing = self.measured, self.grid.missing
         if missing is not None and self._completed:
             rows = self._completed
             codes = np.r_[codes, pd.Index(np.asarray(names)).get_indexer(missing[column])]
         kept = self._kept(column) if general else self.real
-        return Averages.of(self.problem, rows, shares_of(codes, len(names)), kept)
+        return Estimand.averages(self.problem, rows, shares_of(codes, len(names)), kept)
 
     @cached_property
     def _completed(self) -> Encoded | None:

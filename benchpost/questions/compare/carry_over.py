@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from benchpost.engines.fitting import Analysis
-from benchpost.engines.posterior import Mixture
+from benchpost.engines.mixture import Mixture
 from benchpost.model.priors import Prior
 from benchpost.model.series import smooths_of
 from benchpost.model.smooth import Smooth

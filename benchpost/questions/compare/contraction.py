@@ -4,7 +4,8 @@ import numpy as np
 
 from benchpost.basics.arrays import Floats
 from benchpost.engines.analytic.effects import effect_sds
-from benchpost.engines.posterior import Mixture, Posterior
+from benchpost.engines.mixture import Mixture
+from benchpost.engines.posterior import Posterior
 from benchpost.model.priors import ONE_SD, Prior, half_width, prior_sd
 from benchpost.model.problem import Problem
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from benchpost.basics.arrays import Floats, Ints
 from benchpost.basics.errors import InputError, check_choice
-from benchpost.model.averages import Averages, shares_of
+from benchpost.model.encoded import shares_of
+from benchpost.model.estimands import Estimand
 from benchpost.model.series import smooths_of
 from benchpost.model.smooth import Axis, Smooth
 from benchpost.questions.compare.result import Crossover, Curves
@@ -78,9 +78,9 @@ def curves(surface: Surface, trend: Smooth | Axis, question: Question) -> list[C
     )
     # An effect that belongs to one value, as a workload's does, is scatter about the curve.
     kept = [k for k in surface.real if not grid.follows(column, *problem.factors[k].keys)]
-    level = Averages.of(problem, surface.measured, shares_of(codes, len(member)), kept)
-    each = np.repeat(np.arange(len(member)), _POINTS)
-    weights, fresh = level.weights[each], level.fresh[each]
+    level = Estimand.averages(problem, surface.measured, shares_of(codes, len(member)), kept)
+    points = level.rows(np.repeat(np.arange(len(member)), _POINTS))
+    weights, fresh = points.weights, np.array(points.fresh)
     for places in problem.variables.values():
         first = problem.coefficients[places[0]]
         if first.name.startswith(prefixes) or (first.kind, first.name) == ("descriptor", column):
@@ -88,9 +88,9 @@ def curves(surface: Surface, trend: Smooth | Axis, question: Question) -> list[C
     for k, factor in enumerate(problem.factors):
         if factor.leftover and factor.name.startswith(prefixes):
             fresh[:, k] = factor.leftover(rows)
-    none, cells = np.zeros(len(each)), sparse.csr_array((len(each), len(codes)))
-    levels = {k: one[each] for k, one in level.levels.items()}
-    found = surface.estimates(Averages(weights, levels, (), cells, none, fresh), question)
+    found = surface.estimates(
+        replace(points, fresh=fresh, own=(), cells=0 * points.cells), question
+    )
     bands = np.reshape([found.mean, found.lower, found.upper], (3, *positions.shape))
     names = grid.cells[by].to_numpy()[member] if by else ["all"]
     return [

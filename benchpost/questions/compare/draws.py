@@ -19,6 +19,9 @@ from benchpost.model.estimands import Estimand
 from benchpost.model.likelihoods import PassFail
 from benchpost.model.priors import Prior, density
 from benchpost.model.problem import Problem
+from benchpost.questions.compare.elsewhere import draw_elsewhere
+from benchpost.questions.compare.observed import Headline, Unmeasured
+from benchpost.questions.design import claim_of
 from benchpost.questions.labelled import labelled, safe, sample_stats, scale_draws
 
 MAX_VALUES = 100_000_000
@@ -125,6 +128,9 @@ class Draws:
                 factor = problem.factors[k]
                 dims = {safe(factor.dim): factor.level_names}
                 posterior[safe(factor.variable)] = labelled(values.T, draws, dims)
+        for name, found in self._derived().items():
+            if found is not None and name not in posterior:
+                posterior[name] = labelled(found, draws)
         for name, axes in draws.dims.items():
             values = draws.variables[name]
             posterior[safe(name)] = labelled(values.reshape(-1, *values.shape[2:]), draws, axes)
@@ -137,6 +143,17 @@ class Draws:
             "constant_data": xr.Dataset(
                 {"noise_sd": ("cell", np.sqrt(self.of_effects.noise))}, cell
             ),
+        }
+
+    def _derived(self) -> dict[str, Floats | None]:
+        """Return the draws of what the report gives beside the model's own variables."""
+        resolved, draws, rng = self.analysis.resolved, self.posterior, self._rng(4)
+        headline, unmeasured = Headline.of(resolved), Unmeasured.find(resolved)
+        local = claim_of(resolved).name == "local"
+        return {
+            "headline": headline.draw(draws, rng) if headline.noises else None,
+            "assumed_noise": np.sqrt(unmeasured.draw(draws, rng)) if unmeasured.prior else None,
+            "elsewhere": draw_elsewhere(self.problem, draws, rng) if local else None,
         }
 
     def predictive(self) -> dict[str, xr.Dataset]:

@@ -8,7 +8,8 @@ import numpy as np
 from scipy import special
 
 from benchpost.basics.arrays import Floats, group_means
-from benchpost.engines.posterior import Mixture, Posterior
+from benchpost.engines.mixture import Mixture
+from benchpost.engines.posterior import Posterior
 from benchpost.model.estimands import Estimand
 from benchpost.model.problem import Problem
 from benchpost.model.scale_prior import SCALE_DOF, Ties
@@ -25,17 +26,34 @@ def elsewhere(problem: Problem, posterior: Posterior) -> tuple[Mixture, str] | N
     machine = next((c for c in problem.coefficients if c.name == "hardware" and c.single), None)
     if machine and isinstance(machine.prior, str):
         weights = np.array([c.local * (c is not machine) for c in problem.coefficients])
-        return posterior.of(Estimand(problem, "elsewhere", weights, ("hardware",))), DECLARED
+        return posterior.of(
+            Estimand(problem, "", weights).with_new("elsewhere", ["hardware"])
+        ), DECLARED
     if not (machine and problem.ties):
         return None
-    parts = variance_parts(problem, posterior)
-    total = np.sqrt(sum(part for name, part in parts.items() if name != "noise"))
-    here, total = _binned(posterior.of(Estimand.local(problem)), np.asarray(total))
+    here, total = _binned(posterior.of(Estimand.local(problem)), _total(problem, posterior))
     assert here.sds is not None
     chances, scales = _hardware_scales(problem.ties, total)
     sds = np.sqrt(here.sds[:, None] ** 2 + 2 * scales**2)
     weights = (here.weights[:, None] * chances).ravel()
     return Mixture(weights, here.means.repeat(sds.shape[1]), sds.ravel()), problem.ties.source
+
+
+def draw_elsewhere(problem: Problem, draws: Posterior, rng: np.random.Generator) -> Floats | None:
+    """Return that gap for each of the `draws`."""
+    if not (found := elsewhere(problem, draws)):
+        return None
+    if found[1] == DECLARED or not problem.ties:
+        return rng.normal(found[0].means, np.asarray(found[0].sds))
+    chances, scales = _hardware_scales(problem.ties, _total(problem, draws))
+    at = (chances.cumsum(axis=1)[:, :-1] < rng.random((len(scales), 1))).sum(axis=1)
+    here = draws.of(Estimand.local(problem)).means
+    return rng.normal(here, np.sqrt(2) * scales[np.arange(len(at)), at])
+
+
+def _total(problem: Problem, posterior: Posterior) -> Floats:
+    parts = variance_parts(problem, posterior)
+    return np.sqrt(np.sum([part for name, part in parts.items() if name != "noise"], axis=0))
 
 
 def _binned(gap: Mixture, scale: Floats) -> tuple[Mixture, Floats]:

@@ -11,13 +11,14 @@ from benchpost.basics.arrays import Floats, Ints, group_means
 from benchpost.basics.errors import InputError
 from benchpost.basics.wording import listing, quote
 from benchpost.measuring.cells import numbers_if_plain
-from benchpost.model.averages import Averages, Encoded
 from benchpost.model.effects import places_among
+from benchpost.model.encoded import Encoded
+from benchpost.model.estimands import Estimand
 from benchpost.model.series import SERIES, smooths_of
 from benchpost.questions.compare.grid import ROLES
+from benchpost.questions.compare.observed import one_way
 from benchpost.questions.compare.result import Prediction
 from benchpost.questions.compare.surface import Surface
-from benchpost.questions.compare.unmeasured import one_way
 from benchpost.questions.compare.verdict import Question
 from benchpost.questions.plan.listed import read_cells
 from benchpost.reading.words.values import join_labels, to_labels, to_numbers
@@ -29,15 +30,17 @@ def predictions(surface: Surface, data: Any, question: Question) -> list[Predict
     problem, grid, descriptors = surface.problem, surface.grid, surface.resolved.gaps.descriptors
     rows = _read(surface, data)
     encoded, each = Encoded.of(problem, rows), sparse.eye_array(len(rows), format="csr")
-    averages = Averages.of(problem, encoded, each, surface.real)
+    averages = Estimand.averages(problem, encoded, each, surface.real)
     cell = places_among(grid.cells, rows, grid.keys)
     same = rows[list(descriptors)].to_numpy() == grid.cells[list(descriptors)].to_numpy()[cell]
     cell = np.where(same.all(axis=1), cell, -1)
-    fresh, variance = averages.fresh, _noise(surface, rows, cell)
+    fresh, variance = np.array(averages.fresh), _noise(surface, rows, cell)
     fresh[:, list(set(problem.laid_out) - set(surface.real))] = 1
     factors = surface.resolved.with_own_noise.factors
     for k in (k for k in surface.luck if factors[k].loadings is not None):
         fresh[:, k] = variance / np.sqrt(surface.noise).mean() ** 2
+    if problem.ratio is not None:
+        fresh[:, problem.ratio], variance = variance, 0 * variance
     unknown = np.zeros(len(rows), dtype=bool)
     for j in (j for j, coefficient in enumerate(problem.coefficients) if coefficient.single):
         # The one level measured says nothing of another, or of its own noise.
@@ -46,7 +49,7 @@ def predictions(surface: Surface, data: Any, question: Question) -> list[Predict
         variance, unknown = variance + new * sd**2, unknown | new
         if factor >= 0:
             fresh[:, factor] += new
-    averages = replace(averages, variance=variance)
+    averages = replace(averages, variance=variance, fresh=fresh)
     found = surface.estimates(averages, question)
     if one_way(surface.resolved) and (seen := cell >= 0).any():
         # The model cannot tell such a workload's effect from noise, and would forget its one run.

@@ -9,7 +9,7 @@ from benchpost.basics.wording import listing
 from benchpost.caveats import Caveat
 from benchpost.engines.analytic import integrate
 from benchpost.engines.fitting import Analysis
-from benchpost.engines.posterior import Mixture
+from benchpost.engines.mixture import Mixture
 from benchpost.measuring.judge import among
 from benchpost.model.declaration import Declaration, likelihood_of
 from benchpost.model.estimands import Estimand
@@ -29,13 +29,12 @@ from benchpost.questions.compare.curves import summarise_curves
 from benchpost.questions.compare.elsewhere import elsewhere
 from benchpost.questions.compare.estimates import (
     extrapolated,
-    headline,
     new_gap,
     variance_shares,
 )
 from benchpost.questions.compare.influence import influence
+from benchpost.questions.compare.observed import Headline, assumed_noise
 from benchpost.questions.compare.sensitivity import Outcome, conflicts, sensitivity
-from benchpost.questions.compare.unmeasured import without_scatter
 from benchpost.questions.compare.verdict import Question
 from benchpost.questions.describe import FittedLatent, NamedPrior, describe_gaps, equation
 from benchpost.questions.design import Design, diagnose
@@ -85,9 +84,11 @@ def summarise(
         here, chances = gap(local), question.probability(local)
     elif "hardware" in resolved.gaps.labels and breakdown.affordable:
         here, chances, estimable = breakdown.local(question)
-    bound = headline(breakdown, question.interval).within(limit)
-    assumed: list[Caveat] = []
-    observed = without_scatter(bound, resolved, question.interval, assumed)
+    observed, bound = (
+        Headline.of(resolved, also).estimate(breakdown.steadiest, question.interval).within(limit)
+        for also in (True, False)
+    )
+    assumed = assumed_noise(resolved)
     verdict = judge(effect, not design.aliased_with)
     local_verdict = judge(here, estimable) if here else None
     claim_verdict = local_verdict if design.local_estimable else verdict
@@ -142,7 +143,7 @@ def summarise(
         luck={
             problem.factors[k].name: estimate(posterior.scale(k))
             for k in problem.unknown
-            if problem.factors[k].luck
+            if problem.factors[k].luck and k in problem.laid_out
         },
         variance={name: estimate(one) for name, one in variance_shares(problem, posterior).items()},
         equation=equation(resolved, design),

@@ -14,14 +14,15 @@ from benchpost.engines.analytic.averages import Conditioned, representatives
 from benchpost.engines.cross_check import disagreement
 from benchpost.engines.diagnostics import Diagnostics, diagnose_engine, failures
 from benchpost.engines.fitting import Analysis
-from benchpost.engines.mixtures import Mixtures
+from benchpost.engines.mixture import Mixture
 from benchpost.engines.posterior import Posterior
-from benchpost.model.averages import Averages, Encoded
 from benchpost.model.cell_noise import rounding_floor
+from benchpost.model.encoded import Encoded
+from benchpost.model.estimands import Estimand
 from benchpost.model.grouped import pieces
 from benchpost.model.likelihoods import HeavyTails
 from benchpost.questions.compare.grid import Grid
-from benchpost.questions.compare.unmeasured import blurred, cell_variances
+from benchpost.questions.compare.observed import Unmeasured, blurred, luck_loads
 from benchpost.questions.compare.verdict import Question
 from benchpost.questions.design import claim_of
 
@@ -100,28 +101,23 @@ class Surface:
         """Return plain averages of the measured gaps, give or take the noise of so many `runs`."""
         problem, squares = self.problem, shares.power(2)
         noise = self.noise if self.noise.all() else rounding_floor(self.resolved.gaps)
-        weights, unknown, shifts = self._unmeasured_noise
-        variance = (squares @ noise)[:, None] + np.outer(squares.sum(axis=1), unknown)
-        sds = np.sqrt(runs * (variance + self.luck_loads(shares) @ shifts.T**2))
+        weights, unknown, scales = self._noises
+        variance = np.outer(squares @ noise, problem.noise_times(scales))
+        variance += np.outer(squares.sum(axis=1), unknown)
+        sds = np.sqrt(runs * (variance + luck_loads(self.resolved, shares) @ scales.T**2))
         return self._summarise(
-            [Mixtures(weights, (shares @ problem.gaps)[:, None] + 0 * sds, sds)], question
+            [Mixture(weights, (shares @ problem.gaps)[:, None] + 0 * sds, sds)], question
         )
 
-    def luck_loads(self, shares: sparse.csr_array) -> Floats:
-        """Return how many times each shift's variance the averages have: (averages, shifts)."""
-        problem = self.resolved.with_own_noise
-        loads = [(shares @ problem.design(k)).power(2).sum(axis=1) for k in self.luck]
-        return np.reshape(loads, (len(self.luck), shares.shape[0])).T
-
-    def estimates(self, averages: Averages, question: Question) -> Estimates:
+    def estimates(self, averages: Estimand, question: Question) -> Estimates:
         if self.analysis.integral is None:
             solve, cost = self._sampled, len(self.analysis.posterior.weights)
         else:
             solve, cost = self._conditioned.of, self._conditioned.cost
-        parts = (solve(averages[part]) for part in pieces(len(averages), cost))
+        parts = (solve(averages.rows(part)) for part in pieces(len(averages.weights), cost))
         return self._summarise(parts, question)
 
-    def _summarise(self, parts: Iterable[Mixtures], question: Question) -> Estimates:
+    def _summarise(self, parts: Iterable[Mixture], question: Question) -> Estimates:
         margin, found = question.equivalence or 0.0, []
         for one in parts:
             ends = (one.quantile((1 + side * question.interval) / 2) for side in (-1, 1))
@@ -152,21 +148,20 @@ class Surface:
         return (self.analysis.integral or self.analysis).posterior
 
     @cached_property
-    def _unmeasured_noise(self) -> tuple[Floats, Floats, Floats]:
-        """Weighted values of a cell's noise variance, and of the shifts' scales."""
-        noisy = [k for k in self.problem.per_cell if k not in self.real + self.luck]
-        posterior, luck = self.steadiest, self.luck
-        weights, scales = representatives(posterior.weights, posterior.scales[:, luck], 6)
-        chances, bounds = representatives(posterior.weights, posterior.scales[:, noisy], 5)
-        chances, variances = cell_variances(self.resolved, chances, (bounds**2).sum(axis=1))
-        both = np.outer(weights, chances).ravel()
-        return both, np.tile(variances, len(weights)), scales.repeat(len(chances), axis=0)
+    def _noises(self) -> tuple[Floats, Floats, Floats]:
+        """Weighted values of a cell's unmeasured noise variance, and of the scales of luck."""
+        posterior, luck = self.steadiest, [factor.luck for factor in self.problem.factors]
+        weights, found = representatives(posterior.weights, posterior.scales[:, luck], 6)
+        chances, variances = Unmeasured.find(self.resolved).nodes(posterior)
+        scales = np.zeros((len(weights) * len(chances), len(luck)))
+        scales[:, luck] = found.repeat(len(chances), axis=0)
+        return np.outer(weights, chances).ravel(), np.tile(variances, len(weights)), scales
 
     @cached_property
     def _conditioned(self) -> Conditioned:
         return Conditioned(self.problem, self.steadiest, self.resolved.own)
 
-    def _sampled(self, averages: Averages) -> Mixtures:
+    def _sampled(self, averages: Estimand) -> Mixture:
         """Add up the sampler's draws, where there is no closed form."""
         problem, draws, whole = self.problem, self.draws.posterior, self.draws.of_effects
         rng, variance = np.random.default_rng(self.analysis.sampler.seed), 0.0
@@ -185,7 +180,7 @@ class Surface:
                 for ks in (averages.own, problem.per_cell)
             )
             share, weights = (
-                own / np.add.outer(whole.noise[cells], every),
+                own / (np.outer(whole.noise[cells], problem.noise_times(draws.scales)) + every),
                 averages.cells[:, cells],
             )
             values += weights @ (share * rest)
@@ -195,4 +190,4 @@ class Surface:
             values += sds * rng.standard_t(problem.likelihood.nu, len(draws.weights))
         else:
             values += sds * rng.standard_normal(len(draws.weights))
-        return Mixtures(draws.weights, values)
+        return Mixture(draws.weights, values)

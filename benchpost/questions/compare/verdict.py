@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from benchpost.basics.estimate import Estimate
-from benchpost.engines.posterior import Mixture
+from benchpost.engines.mixture import Mixture
 from benchpost.measuring.gaps import Gaps
 
 

@@ -114,7 +114,9 @@ class CellLayout:
             if key != "workload" and key not in attached and key in {*owners, "hardware"}
         ]
         setting, member = _levels(labels, crossed)
-        noise = np.maximum(problem.noise, 1e-10 * problem.spread**2)
+        noise = np.maximum(
+            problem.noise * problem.noise_times(scales).mean(), 1e-10 * problem.spread**2
+        )
         repeats, folds = resolved.gaps.measurement.repeats, resolved.gaps.pair.scores._folds
         floor = noise * (1 - 1 / overlap(repeats, folds) if folds else 0)
         noise = noise - floor

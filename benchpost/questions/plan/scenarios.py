@@ -15,7 +15,10 @@ def scenarios(problem: Problem, posterior: Posterior, count: int) -> tuple[Float
     squares, so the rare large scales that widen an interval are not lost.
     """
     squares = posterior.scales**2
-    order = np.argsort(squares @ [1 / factor.levels for factor in problem.factors], kind="stable")
+    shares = np.array([1 / factor.levels for factor in problem.factors])
+    if problem.ratio is not None:
+        shares[problem.ratio] = problem.noise.mean() / len(problem.noise)
+    order = np.argsort(squares @ shares, kind="stable")
     weights = posterior.weights[order]
     stratum = np.minimum((np.cumsum(weights) - weights / 2) * count, count - 1).astype(int)
     shares = np.bincount(stratum, weights).astype(float)

@@ -11,9 +11,14 @@ from benchpost.questions.rank.result import Order, RankedPair, Standing
 
 
 def put_in_order(
-    names: Sequence[str], cells: Ints, pairs: Pairs, statuses: np.ndarray, closed: str | None
+    names: Sequence[str],
+    cells: Ints,
+    pairs: Pairs,
+    statuses: np.ndarray,
+    closed: str | None,
+    limit: float,
 ) -> Order:
-    """`closed` is the verdict on every pair, if no interval may decide one."""
+    """`closed` is the verdict on every pair, if none may be settled. No gap can pass ±`limit`."""
     beats = pairs.beats & (closed is None)
     orders = [
         part[np.argsort(-pairs.sign * pairs.mean[0, part].round(12), kind="stable")]
@@ -22,7 +27,7 @@ def put_in_order(
 
     def gap(i: int, j: int) -> FullEstimate:
         figures = pairs.mean[i, j], pairs.sd[i, j], pairs.lower[i, j], -pairs.lower[j, i]
-        return FullEstimate(*figures).within(pairs.limit)
+        return FullEstimate(*figures).within(limit)
 
     def standing(m: int, number: int, order: Ints) -> Standing:
         if len(order) == 1:

@@ -1,32 +1,78 @@
-"""Every gap between two methods, with intervals that hold all at once.
+"""Every gap between two methods, and which of them the table settles."""
 
-The critical value is a quantile of the largest standardised error among all pairs.
-"""
-
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
+from scipy import stats
 
-from benchpost.basics.arrays import Floats, Ints, Mask, indicators
-from benchpost.basics.estimate import FullEstimate
+from benchpost.basics.arrays import Floats, Ints, Mask
 from benchpost.engines.fitting import Solution
+from benchpost.engines.mixture import Mixture
 from benchpost.engines.posterior import Posterior
-from benchpost.measuring.board import Board
-from benchpost.measuring.noise import excess_weight
 from benchpost.model.estimands import Estimand
-from benchpost.questions.compare.result import Comparison
 
 _DRAWS = 10_000
+# No draw would put a pair with less doubt the wrong way round.
+_NO_DOUBT = 1e-9
+_PAIRS_AT_ONCE = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """A `solution`, the `claim` on which its methods are ranked, and the sets that are linked.
+
+    Two methods that are ranked on the cells alone have the `measured` gap.
+    """
+
+    solution: Solution
+    claim: Estimand
+    components: list[Ints]
+    measured: Mixture | None = None
+
+    def standings(self, posterior: Posterior) -> Posterior:
+        """Return each method's gap to the mean of those that it is ranked against."""
+        if self.claim.problem.methods == 1:
+            gap, halves = self.measured or posterior.of(self.claim), np.array([-0.5, 0.5])
+            roots = None if gap.sds is None else np.outer(gap.sds, halves)[..., None]
+            if self.measured:
+                posterior = replace(
+                    posterior, weights=gap.weights, scales=gap.means[:, None][:, :0]
+                )
+            return replace(posterior, means=np.outer(gap.means, halves), roots=roots, rest=None)
+        weights = self.claim.by_method
+        for part in self.components:
+            weights[part] -= weights[part].mean(axis=0)
+        roots = None if posterior.roots is None else weights @ posterior.roots
+        return replace(posterior, means=posterior.means @ weights.T, roots=roots, rest=None)
+
+    def gaps(self, standings: Posterior) -> Iterator[tuple[int, Ints, Mixture]]:
+        """Yield each method, the later ones that it is ranked against, and their gaps to it."""
+        means, roots = standings.means.T, standings.roots
+        covariance = None if roots is None else (roots @ roots.mT).T
+        for part in self.components:
+            for at, m in enumerate(part[:-1]):
+                later, sds = part[at + 1 :], None
+                if covariance is not None:
+                    both = covariance[later, later] + covariance[m, m]
+                    sds = np.sqrt(np.maximum(both - 2 * covariance[later, m], 1e-15 * both))
+                yield m, later, Mixture(standings.weights, means[later] - means[m], sds)
+
+    def below_zero(self, standings: Posterior) -> Floats:
+        """Return the chance that method j stands below method i, at [i, j], or else 1."""
+        found = np.ones((standings.means.shape[1],) * 2)
+        for m, later, gaps in self.gaps(standings):
+            found[m, later] = gaps.cdf(0.0)
+            found[later, m] = 1 - found[m, later]
+        return found
 
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
     """Entry [i, j] is method j minus method i, so its interval ends at −`lower`[j, i].
 
-    `sign` is that of a better gap, and no gap can pass ±`limit`. `beats` marks where j is clearly
-    better than i, and `weak` where priors half or twice as wide would change that. The
-    standings' draws are the posterior's, with their offsets times `stretch`.
+    `sign` is that of a better gap. `beats` marks where j is clearly better than i, and `weak`
+    where priors half or twice as wide would change that.
     """
 
     components: list[Ints]
@@ -37,130 +83,56 @@ class Pairs:
     p_best: Floats
     beats: Mask
     weak: Mask
-    limit: float = np.inf
-    stretch: Floats | None = None
 
     @classmethod
-    def of_two(
-        cls, gap: FullEstimate, found: Comparison, chances: dict[str, float] | None
-    ) -> "Pairs":
-        """Without `chances`, they are those of the normal that has the gap's interval."""
-        sign, other = 1 if found.better == "higher" else -1, 1 - np.eye(2)
-        sd = (gap.upper - gap.lower) / 2 / special.ndtri((1 + found.interval) / 2)
-        better = chances["better"] if chances else special.ndtr(sign * gap.mean / sd)
-        mean, lower = gap.mean * other * [-1, 1], other * [-gap.upper, gap.lower]
-        beats, p_best = (lower if sign > 0 else lower.T) > 0, np.array([1 - better, better])
-        return cls([np.arange(2)], sign, mean, gap.sd * other, lower, p_best, beats, other < 0)
-
-    @classmethod
-    def of_many(cls, board: Board, solution: Solution, claim: Estimand, interval: float) -> "Pairs":
-        posterior, field = solution.posterior, board.pair
-        sign, rng = (
-            1 if field.better == "higher" else -1,
-            np.random.default_rng(solution.sampler.seed),
-        )
-        centre = claim.by_method @ (posterior.weights @ posterior.means)
-        draws = posterior.drawn(1, _DRAWS, rng).means @ claim.by_method.T - centre
-        linked, offsets = np.zeros((len(centre),) * 2, dtype=bool), np.zeros(draws.shape)
-        widening, p_best, stretch = _widening(board), np.zeros(len(centre)), 0.0 * linked
-        for part in (part for part in board.components if len(part) > 1):
-            linked[np.ix_(part, part)] = True
-            own = draws[:, part] - draws[:, part].mean(axis=1, keepdims=True)
-            stretch[np.ix_(part, part)] = _stretch(own, widening[np.ix_(part, part)])
-            offsets[:, part] = own @ stretch[np.ix_(part, part)]
-            best = (sign * (centre + offsets)[:, part]).argmax(axis=1)
+    def of(cls, contest: Contest, sign: int, interval: float) -> "Pairs":
+        solution, integral = contest.solution, contest.solution.integral
+        shown = contest.standings(solution.posterior)
+        centre = shown.weights @ shown.means
+        sd, lower, p_best = *np.zeros((2, len(centre), len(centre))), np.zeros(len(centre))
+        for m, later, gaps in contest.gaps(shown):
+            sd[m, later] = sd[later, m] = gaps.sd
+            lower[m, later] = gaps.quantile((1 - interval) / 2)
+            lower[later, m] = -gaps.quantile((1 + interval) / 2)
+        draws = shown.drawn(1, _DRAWS, np.random.default_rng(0)).means
+        for part in contest.components:
+            best = (sign * draws[:, part]).argmax(axis=1)
             p_best[part] = np.bincount(best, minlength=len(part)) / len(best)
-        np.fill_diagonal(linked, False)
-        sd = np.sqrt(_pair_variances(offsets.T @ offsets / len(offsets)))
-        scale = np.divide(1, sd, out=np.zeros(sd.shape), where=linked)
-        largest = np.max(
-            [(np.abs(offsets - offsets[:, [m]]) * scale[m]).max(axis=1) for m in range(len(sd))],
-            axis=0,
-        )
-        reach = sd * _for_estimated_noise(float(np.quantile(largest, interval)), board, sd)
-        mean = centre - centre[:, None]
-        beats, weak = linked & (sign * mean > reach), np.zeros_like(linked)
-        if integral := solution.integral:
-            declared = _signal(integral.posterior, claim)
+        above, weak = lower > 0, np.zeros(sd.shape, dtype=bool)
+        if len(centre) > 2:
+            assert integral is not None
+            # Draws cannot show the small chances that many pairs call for.
+            if shown.roots is None:
+                shown = contest.standings(integral.posterior)
+                draws = shown.drawn(1, _DRAWS, np.random.default_rng(0)).means
+            doubt = contest.below_zero(shown)
+            most = most_doubt(doubt, draws, interval)
+            del shown  # each posterior of 300 methods takes 200 MB
             for times in (0.5, 2):
-                change = _signal(integral.stretched(times), claim) / declared
-                weak |= linked & ((sign * mean * change > reach) != beats)
-        passes = field.gap_scale == "difference" and np.isin(field.values, (0, 1)).all()
-        limit = 1.0 if passes else np.inf
-        return cls(
-            board.components, sign, mean, sd, mean - reach, p_best, beats, weak, limit, stretch
-        )
+                other = contest.below_zero(contest.standings(integral.stretched(times)))
+                weak |= (other <= most) != (doubt <= most)
+            above &= doubt <= most
+        beats, mean = above if sign > 0 else above.T, centre - centre[:, None]
+        return cls(contest.components, sign, mean, sd, lower, p_best, beats, weak | weak.T)
 
 
-def _signal(posterior: Posterior, claim: Estimand) -> Floats:
-    """Return the size of each gap's mean in its own sds, under an analytic `posterior`."""
-    assert posterior.roots is not None
-    # The methods' common level is left to its prior, and would drown their differences.
-    weights = claim.by_method - claim.by_method.mean(axis=0)
-    means = posterior.means @ weights.T
-    centre = posterior.weights @ means
-    covariance = ((means - centre).T * posterior.weights) @ (means - centre)
-    within = sum(
-        w * root @ root.T for w, root in zip(posterior.weights, posterior.roots, strict=True)
-    )
-    variances = _pair_variances(covariance + weights @ within @ weights.T)
-    return (np.abs(centre - centre[:, None]) + 1e-150) / np.sqrt(variances + 1e-300)
+def most_doubt(doubt: Floats, draws: Floats, interval: float) -> float:
+    """Return the most `doubt` that a settled pair may have of being the wrong way round.
 
-
-def _pair_variances(covariance: Floats) -> Floats:
-    own = np.diag(covariance)
-    return np.maximum(own[:, None] + own - 2 * covariance, 0)
-
-
-def _widening(board: Board) -> Floats:
-    """Return the factor on each pair's variance, as far as its gaps vary more than most.
-
-    The model has one scale for all methods, which would flatter a pair of very unlike ones.
+    Pairs are settled in order of certainty, while all are right in `interval` of the `draws`.
+    That gives no chance to exact ties, some of which look certain among many. So at most
+    1 − `interval` of the settled pairs may be expected to be ties, as in a breakdown.
     """
-    centred = board.scores - np.nanmean(board.scores, axis=0)
-    factor = np.ones((len(centred),) * 2)
-    for role in ("workload", "hardware"):
-        members = indicators(board.codes(role))
-        counts = board.present.astype(float) @ members
-        means, present = (
-            np.nan_to_num(centred) @ members / np.maximum(counts, 1),
-            (counts > 0).astype(float),
-        )
-        shared, sums, squares = present @ present.T, means @ present.T, means**2 @ present.T
-        scatter = (
-            squares + squares.T - 2 * means @ means.T - (sums - sums.T) ** 2 / np.maximum(shared, 1)
-        )
-        dof = np.maximum(shared - 1, 0) * (1 - np.eye(len(shared)))
-        if (total := (scatter * (dof > 0)).sum()) > 1e-20 * np.nansum(centred**2):
-            ratio = np.maximum(scatter, 0) / np.maximum(dof, 1) / (total / dof.sum())
-            factor = np.maximum(factor, 1 + (dof > 0) * excess_weight(ratio, dof) * (ratio - 1))
-    return factor
-
-
-def _stretch(offsets: Floats, factor: Floats) -> Floats:
-    """Return the matrix by which the draws' offsets grow each pair's variance by its factor."""
-    covariance = offsets.T @ offsets / len(offsets)
-    centring = np.eye(len(factor)) - 1 / len(factor)
-    # Only the positive part of the change is made, so that no interval narrows.
-    extra = _power(-centring @ (_pair_variances(covariance) * (factor - 1)) @ centring / 2, 1)
-    return _power(covariance, -0.5) @ _power(covariance + extra, 0.5)
-
-
-def _power(matrix: Floats, exponent: float) -> Floats:
-    values, vectors = np.linalg.eigh(matrix)
-    kept = values > 1e-12 * np.abs(values).max()
-    return (vectors[:, kept] * values[kept] ** exponent) @ vectors[:, kept].T
-
-
-def _for_estimated_noise(critical: float, board: Board, sd: Floats) -> Floats | float:
-    """Lengthen the critical value as Student would, as far as estimated noise makes up `sd`."""
-    if board.dof is None:
-        return critical
-    own = (
-        np.where(board.present, board.noise, 0).sum(axis=1)
-        / np.maximum(board.present.sum(axis=1), 1) ** 2
-    )
-    doubt = own**2 / np.maximum(board.dof, 1)
-    total = np.maximum(sd**2, own[:, None] + own)
-    dof = np.minimum(total**2 / np.maximum(doubt[:, None] + doubt, 1e-300 + 1e-9 * total**2), 1e9)
-    return -special.stdtrit(np.maximum(dof, 1), special.ndtr(-critical))
+    below, above = np.nonzero((doubt < doubt.T) | np.triu(doubt == 0.5))
+    order = np.argsort(doubt[below, above], kind="stable")
+    below, above = below[order], above[order]
+    doubts = doubt[below, above]
+    count = int((stats.false_discovery_control(np.minimum(2 * doubts, 1)) < 1 - interval).sum())
+    right = np.ones((len(draws), 1), dtype=bool)
+    for start in range(int(np.searchsorted(doubts, _NO_DOUBT)), count, _PAIRS_AT_ONCE):
+        some = slice(start, min(start + _PAIRS_AT_ONCE, count))
+        each = draws[:, above[some]] > draws[:, below[some]]
+        right = right[:, -1:] & np.logical_and.accumulate(each, axis=1)
+        if (too_few := right.mean(axis=0) < interval).any():
+            return float(np.nextafter(doubts[start + too_few.argmax()], 0))
+    return (1 - interval) / 2 * max(count, 1) / len(doubts)

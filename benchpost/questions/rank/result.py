@@ -8,7 +8,10 @@ from benchpost.questions.result import Findings, Record
 
 
 class Standing(Record):
-    """`gap` is to the leader of its component. A method that is alone has no ranks."""
+    """`gap` is to the leader of its component. A method that is alone has no ranks.
+
+    `relative_scale` is how much it varies, as a multiple of the ranking's scales.
+    """
 
     name: str
     component: int
@@ -17,6 +20,7 @@ class Standing(Record):
     p_best: float | None
     gap: FullEstimate | None
     cells: int
+    relative_scale: float | None = None
 
 
 class RankedPair(Record):

@@ -18,7 +18,7 @@ def leaderboard(data: Leaderboard, ax: Axes | None) -> Figure:
     height = 1.6 + 0.22 * min(len(every), MOST_LABELS)
     canvas = Canvas(ax, height, ncols=2, sharey=True, width_ratios=[3, 1])
     gaps, methods = canvas.axes, every[: canvas.room(MOST_LABELS)]
-    title = f"Leaderboard, with simultaneous {level(data.interval)} intervals"
+    title = f"Leaderboard, with {level(data.interval)} intervals"
     if len(methods) < len(data.methods):
         title += f": {len(methods)} of {len(data.methods)} methods"
     mean, lower, upper = (

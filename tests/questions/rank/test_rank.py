@@ -87,7 +87,8 @@ def test_both_engines_algebra_matches_a_dense_model_with_a_level_for_each_cell(s
     scales = np.outer([1, 2], [sds[factor.name] for factor in problem.factors])
     data = graph_data(as_rows(problem))
     sampled = [
-        kernel.marginal(one / data["spread"], *(data[name] for name in ARRAYS)) for one in scales
+        kernel.marginal(one / data["scale_units"], *(data[name] for name in ARRAYS))
+        for one in scales
     ]
     (means, first), (_, second) = dense(1), dense(2)
     for solver in (solver_for(problem), MethodSolver(problem)):
