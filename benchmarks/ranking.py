@@ -11,6 +11,7 @@ import time
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 import benchpost as bp
 from benchmarks import study
@@ -94,7 +95,7 @@ def settled(task: tuple[str, int]) -> dict[str, float]:
     whole, found = real_table(name), []
     for n in range(repeats):
         part = drawn(whole, study.generator(name, n))
-        table = part.rename_axis(columns="method").stack().reset_index(name="score")
+        table = part.rename_axis(columns="method").stack().reset_index(name="accuracy")
         pairs = pd.json_normalize(bp.rank(table, scale="difference", **ANALYTIC)["pairs"])
         gaps = whole[pairs["candidate"]].to_numpy() - whole[pairs["baseline"]].to_numpy()
         gaps, clear = pd.DataFrame(gaps, whole.index), pairs["verdict"] == "better"
@@ -102,10 +103,15 @@ def settled(task: tuple[str, int]) -> dict[str, float]:
         share = table["workload"].nunique() / gaps.groupby("workload").mean().count()
         truth = pairs["gap.mean"] + (gaps.mean() - pairs["gap.mean"]) / np.sqrt(1 - share)
         inside = ((pairs["gap.lower"] <= truth) & (truth <= pairs["gap.upper"]))[share < 1]
+        means = gaps.loc[part.index].groupby("workload").mean()
+        reach = stats.t.ppf(0.975, len(means) - 1) * means.sem()
+        by_t = ((truth - means.mean()).abs() <= reach)[share < 1]
         rest = gaps[~used].groupby("workload").mean()
         against = rest.mean() + 2 * rest.sem() < 0
-        found.append([clear.mean(), inside.mean(), (clear & against).any()])
-    return dict(zip(["settled", "coverage", "contradicted"], np.nanmean(found, 0), strict=True))
+        found.append([clear.mean(), inside.mean(), by_t.mean(), (clear & against).any()])
+    return dict(
+        zip(["settled", "coverage", "by t", "contradicted"], np.nanmean(found, 0), strict=True)
+    )
 
 
 def seconds(table: pd.DataFrame, each_pair: bool, **options: str) -> dict[str, float]:
@@ -121,7 +127,7 @@ def seconds(table: pd.DataFrame, each_pair: bool, **options: str) -> dict[str, f
 
 
 def main() -> None:
-    options = study.arguments(__doc__, repeats=500)
+    options = study.arguments(__doc__, repeats=200)
     times = {
         "LiveBench": seconds(pd.read_csv(study.shared("data/livebench_items.csv")), True),
         "KernelBench": seconds(

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from benchpost.model.terms import Likelihood as Likelihood
     from benchpost.model.terms import Noise as Noise
     from benchpost.model.terms import Workload as Workload
+    from benchpost.model.training import TrainingRun as TrainingRun
     from benchpost.reading.formats.registry import register_reader as register_reader
     from benchpost.render.report import Report as Report
 
@@ -58,6 +59,7 @@ _HOMES = {
     "Report": "render.report",
     "Scores": "api.scores",
     "Smooth": "model.smooth",
+    "TrainingRun": "model.training",
     "Workload": "model.terms",
     "ablate": "api.ablate",
     "assert_no_regression": "api.gate",

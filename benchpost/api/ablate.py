@@ -8,6 +8,7 @@ import pandas as pd
 
 from benchpost.api.compare import ModelSource, as_model
 from benchpost.api.fitted import FittedReport
+from benchpost.api.model import with_training
 from benchpost.api.options import Results, given, read_scores, with_idle_sampler
 from benchpost.api.plots import draw
 from benchpost.basics.errors import InputError
@@ -17,7 +18,7 @@ from benchpost.engines.sampler import Sampler
 from benchpost.measuring.board import board_of
 from benchpost.measuring.pair import all_methods
 from benchpost.model.declaration import likelihood_of, needs_of, reserved_columns
-from benchpost.model.resolve import folded
+from benchpost.model.resolve import folded, with_runs_of
 from benchpost.options.checks import checked
 from benchpost.questions.ablate.gains import Gains
 from benchpost.questions.ablate.result import Ablated
@@ -97,6 +98,8 @@ def ablate(
     run_noise: float | str | None = None,
     model: ModelSource = None,
     group: str | Sequence[str] = (),
+    at_equal: str | Sequence[str] | None = None,
+    training_run: str | None = None,
     engine: str = "mcmc",
     interval: float = 0.95,
     equivalence: float | str | None = None,
@@ -120,7 +123,7 @@ def ablate(
         The method whose levels each effect is a change from. By default, the first.
     by
         The workloads, machines or groups on whose every level the report should list the effects.
-    scale, run_noise, model, group, engine, interval, equivalence
+    scale, run_noise, model, group, at_equal, training_run, engine, interval, equivalence
         As in `compare`.
     seed, draws, tune, chains, target_accept, progress
         The sampler's settings, as in `compare`.
@@ -128,6 +131,7 @@ def ablate(
         The keywords of `read`.
     """
     keywords, declared = given(locals()), as_model(model, group)
+    declared = with_training(declared, at_equal, training_run)
     if not (names := [*dict.fromkeys(ingredient)]):
         raise InputError(
             "An ablation needs its ingredients.\nGive the table a column for each, such as fused "
@@ -137,7 +141,8 @@ def ablate(
         raise InputError("A binomial likelihood is for two methods.\nUse the default model.")
     reserved = [*reserved_columns(declared), *names]
     scores = read_scores(data, keywords, reserved=reserved, ingredients=names, many=True)
-    field = folded(declared, all_methods(with_idle_sampler(scores, keywords), scale))
+    scores = with_runs_of(declared, with_idle_sampler(scores, keywords), names)
+    field = folded(declared, all_methods(scores, scale))
     recipes = recipes_of(field, names, baseline)
     board = board_of(field, needs_of(declared), run_noise)
     sampler = Sampler(seed, draws, tune, chains, target_accept, progress)

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 from benchpost.api.fit import Fit, Rows, Shown
 from benchpost.api.fits import Fits, fit_metrics
-from benchpost.api.model import Model, with_prior
+from benchpost.api.model import Model, with_prior, with_training
 from benchpost.api.options import Results, given
 from benchpost.basics.errors import InputError
 from benchpost.model.priors import Prior
@@ -32,6 +32,8 @@ def compare(
     model: ModelSource = None,
     prior: Prior | None = None,
     group: str | Sequence[str] = (),
+    at_equal: str | Sequence[str] | None = None,
+    training_run: str | None = None,
     smooth: str | Sequence[str] = (),
     curve_by: str | None = None,
     by: str | Sequence[str] = (),
@@ -71,6 +73,11 @@ def compare(
         metrics can share one only if all are ratios, or it is a share: `Prior.within("10%")`.
     group
         Columns to add to the model as effects. `"prefix"` is the start of each workload's name.
+    at_equal
+        Budgets to hold equal between trained models, such as parameters or FLOPs. By default,
+        every column with a budget's name that belongs to the runs. `""` holds none equal.
+    training_run
+        The column that names each trained model. By default, a model's name or its seed.
     smooth
         Numeric columns, such as a size, against which to fit a curve of the gap.
     curve_by
@@ -95,12 +102,23 @@ def compare(
         The keywords of `read`.
     """
     keywords = given(locals())
-    for name in ("model", "group", "smooth", "curve_by", "by", "predict", "all_caveats"):
+    for name in (
+        "model",
+        "group",
+        "at_equal",
+        "training_run",
+        "smooth",
+        "curve_by",
+        "by",
+        "predict",
+        "all_caveats",
+    ):
         keywords.pop(name, None)
     own = own_settings(keywords.pop("metrics", {}), _METRIC_KEYS)
     if curve_by and not smooth:
         raise InputError("--curve-by shares out a smooth's curves.\nAdd --smooth COLUMN.")
     model = as_model(model, group, smooth, ANY if curve_by is None else curve_by or None)
+    model = with_training(model, at_equal, training_run)
     if own or metric_names(keywords, own)[1:]:
         fits = fit_metrics(model, data, keywords, own)
     else:

@@ -176,6 +176,7 @@ class Fit(Fitted):
             Where the candidate wins: `"hardware"`, `"by"` (each level of `column`), `"effects"`
             (each level of every factor), `"map"` (each cell, as fitted), `"gaps"` (each cell, as
             measured) or `"curve"` (against a smooth or a descriptor, with the crossover).
+            For trained models, `"budget"` draws the scores against it, and the multiplier.
             What the answer rests on: `"posterior"` (against the prior), `"variance"`,
             `"workloads"` (contraction as they are added) or `"conditioning"`.
         column
@@ -221,7 +222,7 @@ class Fit(Fitted):
         return known.get(column) or self._breakdown.by(column, question)
 
     def _summarise(self, question: Question) -> Comparison:
-        return summarise(self._breakdown, question)
+        return summarise(self._fitted, question)
 
     def _groups(self) -> dict[str, Any]:
         return self._draws.groups()
@@ -232,12 +233,16 @@ class Fit(Fitted):
         return pack(self._analysis, self.report().to_dict())
 
     @cached_property
-    def _breakdown(self) -> Breakdown:
+    def _fitted(self) -> Breakdown:
         return Breakdown(self._analysis)
 
     @property
+    def _breakdown(self) -> Breakdown:
+        return self._fitted.as_is
+
+    @property
     def _draws(self) -> "Draws":
-        return self._breakdown.draws
+        return self._fitted.draws
 
     def _extend(self, groups: dict[str, Any]) -> Any:
         from benchpost.store.netcdf import set_groups
@@ -260,6 +265,7 @@ class Fit(Fitted):
             "map": fitted("maps.fitted"),
             "gaps": of("maps.measured", lambda: self._breakdown),
             "curve": fitted("curves.curve"),
+            "budget": of("budget.budget", lambda: self._analysis.resolved.gaps),
             "variance": partial(draw, "posterior.variance"),
             "workloads": of("design.by_workloads", self.contraction_by_workloads),
             "conditioning": of("design.by_conditioning", self.contraction_by_conditioning),
@@ -269,6 +275,7 @@ class Fit(Fitted):
         """Return a page's plots and their columns: where the candidate wins, and then why."""
         fit = self._breakdown
         rest = [(kind, None) for kind in ("posterior", "variance", "workloads", "conditioning")]
+        rest = [("budget", None)] * bool(data.training and data.training.budgets) + rest
         if not fit.affordable:
             return [("gaps", None), *rest]
         several = [key for key in fit.grid.keys if fit.grid.count(key) > 1]

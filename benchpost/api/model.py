@@ -1,7 +1,7 @@
 """Model: a declaration that can be checked against a design, built in PyMC and fitted."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
@@ -19,12 +19,13 @@ from benchpost.files.kinds import MODEL
 from benchpost.files.storage import replacing
 from benchpost.measuring.odd_values import check_mark
 from benchpost.measuring.pair import Pair, pair_methods
-from benchpost.model.declaration import Declaration, reserved_columns
+from benchpost.model.declaration import Declaration, reserved_columns, training_of
 from benchpost.model.files import format_terms, load_terms, parse_terms
 from benchpost.model.priors import Prior
-from benchpost.model.resolve import Resolved, gaps_for, resolve
+from benchpost.model.resolve import Resolved, gaps_for, resolve, with_runs_of
 from benchpost.model.series import with_series
 from benchpost.model.terms import Algorithm
+from benchpost.model.training import TrainingRun
 from benchpost.options.checks import checked
 from benchpost.questions.compare.carry_over import with_scales
 from benchpost.questions.compare.verdict import Question
@@ -48,9 +49,9 @@ class Model(Declaration):
     ----------
     *terms
         `Algorithm`, `Workload`, `Hardware`, `Group`, `Interaction`, `Smooth`, `Basis`, `Noise`,
-        `Likelihood` and `LearnedPrior`. The default model has an algorithm, a workload, a hardware
-        and a cell effect, as far as the table records them. A term replaces the default one of its
-        name, and the rest stay.
+        `TrainingRun`, `Likelihood` and `LearnedPrior`. The default model has an algorithm, a
+        workload, a hardware and a cell effect, as far as the table records them. A term replaces
+        the default one of its name, and the rest stay.
     without
         Default terms to leave out: `"workload"`, `"hardware"` or `"cell"`. Each name leaves out
         only its own term, so a model without hardware keeps the cell effect.
@@ -88,6 +89,8 @@ class Model(Declaration):
         candidate: str | None = None,
         scale: str | None = None,
         run_noise: float | str | None = None,
+        at_equal: str | Sequence[str] | None = None,
+        training_run: str | None = None,
         **options: Unpack[ReadOptions],
     ) -> Report:
         """Report the inventory, rank and aliasing, without a fit. Keywords are as in `compare`."""
@@ -105,6 +108,8 @@ class Model(Declaration):
         candidate: str | None = None,
         scale: str | None = None,
         run_noise: float | str | None = None,
+        at_equal: str | Sequence[str] | None = None,
+        training_run: str | None = None,
         **options: Unpack[ReadOptions],
     ) -> "pm.Model":
         """Return this model in PyMC, with the names that `Fit.idata` has.
@@ -117,7 +122,7 @@ class Model(Declaration):
         observed
             False leaves `gap` out, so that you can write it from `gap_mean`, `gap_sd` and
             `measured_gap`.
-        baseline, candidate, scale, run_noise, **options
+        baseline, candidate, scale, run_noise, at_equal, training_run, **options
             As in `compare`.
         """
         resolved = _resolve(self, data, given(locals()))
@@ -134,6 +139,8 @@ class Model(Declaration):
         candidate: str | None = None,
         scale: str | None = None,
         run_noise: float | str | None = None,
+        at_equal: str | Sequence[str] | None = None,
+        training_run: str | None = None,
         engine: str = "mcmc",
         interval: float = 0.95,
         equivalence: float | str | None = None,
@@ -153,7 +160,8 @@ class Model(Declaration):
         resolved = _resolve(self, data, given(locals()))
         sampler = Sampler(seed, draws, tune, chains, target_accept, progress)
         question = Question.of(resolved.gaps, interval, equivalence)
-        return Fit(self, analyse(resolved, engine, sampler, pymc_model), question)
+        model = with_training(self, at_equal, training_run)
+        return Fit(model, analyse(resolved, engine, sampler, pymc_model), question)
 
     @checked
     def with_scales_from(self, fit: Fit) -> Self:
@@ -184,10 +192,22 @@ def with_prior(model: Model, prior: Prior | None) -> Model:
     return Model(Algorithm(prior), *rest)
 
 
+def with_training(model: Model, budgets: str | Sequence[str] | None, run: str | None) -> Model:
+    """Return the model with these budgets and this column of runs, where they are given."""
+    if budgets is None and run is None:
+        return model
+    own = training_of(model)
+    budgets, run = own.budgets if budgets is None else budgets, own.column if run is None else run
+    rest = (term for term in model.terms if not isinstance(term, TrainingRun))
+    return Model(*rest, TrainingRun(run, budgets=budgets, scale=own.scale))
+
+
 def read_pair(data: Results, options: Mapping[str, Any], model: Model) -> tuple[Declaration, Pair]:
     """Return the terms as they apply to the data, and the pair."""
+    model = with_training(model, options.get("at_equal"), options.get("training_run"))
     scores = read_scores(data, options, reserved=reserved_columns(model))
     declaration, scores = with_series(model, with_idle_sampler(scores, options))
+    scores = with_runs_of(declaration, scores)
     pair = pair_methods(scores, *map(options.get, ("baseline", "candidate", "scale")))
     check_mark(pair.scores)
     return declaration, pair

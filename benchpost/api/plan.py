@@ -21,11 +21,13 @@ from benchpost.basics.errors import InputError, check_choice
 from benchpost.basics.wording import listing
 from benchpost.engines.fitting import analyse
 from benchpost.engines.sampler import Sampler
+from benchpost.measuring.training import TrainedGaps
 from benchpost.model.declaration import needs_of
 from benchpost.model.left_out import NOT_MODELLED
 from benchpost.model.resolve import gaps_for, resolve
 from benchpost.model.terms import Group, Noise
 from benchpost.options.checks import checked
+from benchpost.questions.compare.next_runs import plan_training
 from benchpost.questions.compare.result import Comparison
 from benchpost.questions.compare.verdict import Question
 from benchpost.questions.gate.margins import on_gap_scale
@@ -37,6 +39,8 @@ from benchpost.questions.plan.summary import PlanRequest, summarise_plan
 from benchpost.reading.read import ReadOptions
 from benchpost.render.plan import plan_document
 from benchpost.render.report import Report, result_of
+
+_OF_A_FIT = ("baseline", "candidate", "scale", "run_noise", "at_equal", "training_run")
 
 
 @checked
@@ -53,6 +57,8 @@ def plan(
     assume: Mapping[str, float] | Sequence[str] | None = None,
     model: ModelSource = None,
     group: str | Sequence[str] = (),
+    at_equal: str | Sequence[str] | None = None,
+    training_run: str | None = None,
     smooth: str | Sequence[str] = (),
     by: str | Sequence[str] = (),
     baseline: str | None = None,
@@ -66,6 +72,7 @@ def plan(
     """Say what to measure next: the steps that narrow the algorithm effect most for their cost.
 
     With a smooth, and no `width`, `margin` or `keep`, the steps are chosen to learn its curves.
+    For trained models they are runs to train or to score, and `candidates` lists the former.
 
     Parameters
     ----------
@@ -91,12 +98,12 @@ def plan(
         Orders the workloads that are equally good for a subset.
     smooth, by
         Numeric columns to fit a curve against, and a column whose levels each get their own.
-    model, group, baseline, candidate, scale, run_noise, interval
+    model, group, at_equal, training_run, baseline, candidate, scale, run_noise, interval
         As in `compare`.
     **options
         The keywords of `read`.
     """
-    chosen = subset(given(locals()), ["baseline", "candidate", "scale", "run_noise", *options])
+    chosen = subset(given(locals()), [*_OF_A_FIT, *options])
     if isinstance(data, list) and len(data) == 1:
         data = data[0]
     if isinstance(data, str | os.PathLike) and os.fspath(data).endswith(".nc"):
@@ -137,9 +144,13 @@ def plan(
     if kept and (kept.size > 1 if kept.relative else kept.size % 1):
         raise InputError(f"keep takes a number of workloads, or a share such as 90%, not {keep!r}.")
     asked = PlanRequest(goal, costs, question.interval, seed, candidates, kept)
+    plots = {"plan": partial(draw, "plan.plan")}
+    if isinstance(gaps, TrainedGaps):
+        found = result_of(fit.report(interval=interval), Comparison)
+        return Report(plan_training(gaps, found, asked), plan_document, plots)
     posterior = (analysis.integral or analysis).posterior
     summary = summarise_plan(analysis.resolved, posterior, asked, _earned(fit) if assume else None)
-    return Report(summary, plan_document, {"plan": partial(draw, "plan.plan")})
+    return Report(summary, plan_document, plots)
 
 
 def _earned(fit: Fit) -> Disclosures:

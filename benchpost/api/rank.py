@@ -8,7 +8,7 @@ from typing import Any, Unpack
 
 from benchpost.api.compare import ModelSource, as_model
 from benchpost.api.fitted import FittedReport
-from benchpost.api.model import Model
+from benchpost.api.model import Model, with_training
 from benchpost.api.options import Results, given, read_scores, with_idle_sampler
 from benchpost.api.plots import draw
 from benchpost.basics.errors import InputError
@@ -17,14 +17,16 @@ from benchpost.engines.fitting import analyse, solve
 from benchpost.engines.sampler import Sampler
 from benchpost.measuring.board import board_of
 from benchpost.measuring.pair import all_methods
+from benchpost.measuring.training import TrainedGaps
 from benchpost.model.declaration import needs_of, reserved_columns
 from benchpost.model.joint import resolve_joint
-from benchpost.model.resolve import folded, gaps_for, resolve
+from benchpost.model.resolve import folded, gaps_for, resolve, with_runs_of
 from benchpost.options.checks import checked
 from benchpost.questions.compare.breakdown import Breakdown
 from benchpost.questions.compare.result import Comparison
 from benchpost.questions.compare.summary import summarise
 from benchpost.questions.compare.verdict import Question
+from benchpost.questions.rank.budgets import levelled, ranked_at_equal
 from benchpost.questions.rank.pairs import Contest
 from benchpost.questions.rank.result import DirectPair, Leaderboard
 from benchpost.questions.rank.summary import (
@@ -69,6 +71,8 @@ def rank(
     run_noise: float | str | None = None,
     model: ModelSource = None,
     group: str | Sequence[str] = (),
+    at_equal: str | Sequence[str] | None = None,
+    training_run: str | None = None,
     engine: str = "mcmc",
     interval: float = 0.95,
     direct: bool = False,
@@ -89,6 +93,8 @@ def rank(
         Whatever `read` takes. Methods may have run on different cells.
     interval
         The probability inside each interval, and that all ranks hold together.
+    at_equal, training_run
+        As in `compare`, but single models are ranked as they are unless `at_equal` is given.
     direct
         Also fit each pair by itself with the analytic engine, as `compare` would.
     executor
@@ -99,14 +105,20 @@ def rank(
         The keywords of `read`.
     """
     keywords, declared = given(locals()), as_model(model, group)
+    declared = with_training(declared, at_equal, training_run)
     if keywords.keys() & {"baseline", "candidate"}:
         raise InputError("A ranking has no baseline or candidate.\nChoose methods with where=.")
     sampler = Sampler(seed, draws, tune, chains, target_accept, progress)
     scores = read_scores(data, keywords, reserved=reserved_columns(declared), many=True)
     scores = replace(with_idle_sampler(scores, keywords), _reread=None)
-    field = all_methods(scores, scale)
+    found_runs = with_runs_of(declared, scores)
+    runs = ranked_at_equal(found_runs)
+    field = all_methods(replace(found_runs, _runs=runs), scale)
     if len(field.scores.methods) == 2:
-        resolved = resolve(declared, gaps_for(declared, field, run_noise))
+        gaps = gaps_for(declared, field, run_noise)
+        # Without budgets to hold equal, methods are ranked as they are, whatever else differs.
+        gaps = gaps.training.as_is if isinstance(gaps, TrainedGaps) and not runs else gaps
+        resolved = resolve(declared, gaps)
         analysis, names = analyse(resolved, engine, sampler), tuple(field.names)
         question = Question.of(resolved.gaps, interval, None)
         grounds = Grounds.of_pair(summarise(Breakdown(analysis), question, False), resolved.gaps)
@@ -114,12 +126,14 @@ def rank(
         target = contest.claim
     else:
         board = board_of(folded(declared, field), needs_of(declared), run_noise)
+        equal = levelled(board, runs) if runs else None
+        board = equal.board if equal else board
         joint, names = resolve_joint(declared, board), field.scores.methods
-        grounds = Grounds.of_many(joint)
+        grounds = Grounds.of_many(joint, equal)
         claim = ESTIMANDS[grounds.claim](joint.problem)
         target, *others = targets_of(joint, claim)
         solution = solve(joint.problem, [target], engine, sampler, checked=others)
-        contest = Contest(solution, claim, board.components)
+        contest = Contest(solution, claim, board.components, levelled=equal)
     found = leaderboard(grounds, contest, target, interval)
     if direct or executor:
         settings: dict[str, Any] = {
@@ -127,7 +141,7 @@ def rank(
             "scale": field.gap_scale,
             "run_noise": run_noise,
         }
-        fit = partial(_direct, declared, scores, interval=interval, **settings)
+        fit = partial(_direct, declared, scores, bool(runs), interval=interval, **settings)
         pairs = [(pair.baseline, pair.candidate) for pair in found.pairs]
         fits = zip(found.pairs, (executor.map if executor else map)(fit, pairs), strict=True)
         found = replace(found, pairs=[DirectPair(**vars(one), direct=gap) for one, gap in fits])
@@ -141,7 +155,7 @@ def _draws(*parts: Any) -> dict[str, Any]:
 
 
 def _direct(
-    model: Model, scores: Scores, names: tuple[str, str], **settings: Any
+    model: Model, scores: Scores, at_equal: bool, names: tuple[str, str], **settings: Any
 ) -> FullEstimate | None:
     try:
         fit = model.fit(
@@ -150,4 +164,6 @@ def _direct(
     except InputError:
         return None  # they share no cell
     found = result_of(fit.report(), Comparison)
+    if found.training:
+        return found.training.gap if at_equal else found.local
     return None if found.claim_verdict == "not-identified" else found.claim

@@ -279,6 +279,13 @@ modelling = section(
         "COLUMN",
         "Let the gap also vary with this column, such as a workload's family. May be repeated.",
     ),
+    repeated(
+        "--at-equal",
+        "COLUMN",
+        "Compare trained models at equal values of this budget, such as parameters or FLOPs. May "
+        'be repeated. Default: every budget that is recognised. --at-equal "" holds none equal.',
+    ),
+    flag("--training-run", "COLUMN", "The column that names each trained model of a method."),
 )
 fitting = section(
     "Fitting",

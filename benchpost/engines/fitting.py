@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from benchpost.basics.errors import InputError
@@ -12,9 +13,12 @@ from benchpost.engines.cross_check import CrossCheck, cross_check
 from benchpost.engines.diagnostics import diagnose_engine, failures
 from benchpost.engines.posterior import Posterior
 from benchpost.engines.sampler import Sampler
+from benchpost.measuring.training import TrainedGaps
+from benchpost.model.declaration import Declaration
 from benchpost.model.estimands import Estimand
 from benchpost.model.problem import Problem
-from benchpost.model.resolve import Resolved
+from benchpost.model.resolve import Resolved, resolve
+from benchpost.model.terms import Algorithm, Likelihood
 
 if TYPE_CHECKING:
     from benchpost.engines.mcmc.extension import Extension
@@ -38,6 +42,17 @@ class Analysis(Solution):
     """A solution for two methods, with the table and model behind it."""
 
     resolved: Resolved
+
+    @cached_property
+    def as_is(self) -> "Analysis":
+        """The closed form for trained models as they are. Priors on their method do not apply."""
+        if not isinstance(gaps := self.resolved.gaps, TrainedGaps):
+            return self
+        terms = self.resolved.declaration.terms
+        kept = (one for one in terms if not isinstance(one, Algorithm | Likelihood))
+        resolved = resolve(Declaration(*kept), gaps.training.as_is)
+        engine = "mcmc" if resolved.problem.no_closed_form else "analytic"
+        return analyse(resolved, engine, self.sampler)
 
 
 def solve(

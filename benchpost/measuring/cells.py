@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -103,6 +103,23 @@ def lay_out(pair: Pair, groups: Sequence[str] = (), items_vary: bool = False) ->
     return Cells(
         cell, member, labels, None if "workload" in confounded else item, confounded, pooled
     )
+
+
+def places_among(known: pd.DataFrame, rows: pd.DataFrame, keys: Sequence[str]) -> Ints:
+    """Return the row of `known` that has each row's labels, or -1. A blank label matches none."""
+    codes = [_codes(known[key].array, rows[key].array) + 1 for key in keys]
+    group, member = group_rows(codes, len(known) + len(rows))
+    places = np.full(len(member), -1)
+    places[group[: len(known)]] = np.arange(len(known))
+    return places[group[len(known) :]]
+
+
+def _codes(known: pd.Categorical, asked: Any) -> Ints:
+    if getattr(asked, "categories", None) is known.categories:
+        found = asked.codes
+    else:
+        found = known.categories.get_indexer(pd.Index(np.asarray(asked), dtype=object))
+    return np.concatenate([known.codes, found], dtype=np.int64)
 
 
 def missing_runs(pair: Pair, levels: tuple[list[str], list[str]]) -> tuple[tuple[str, str], ...]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -16,9 +17,11 @@ from benchpost.reading.readings import as_flags
 from benchpost.reading.words.columns import HEADINGS
 from benchpost.reading.words.headings import is_record, sets_the_task
 from benchpost.reading.words.metric import Metric
+from benchpost.reading.words.training import names_model, names_setting
 from benchpost.reading.words.values import to_labels, to_numbers
 
 _MOST_NUMERIC_LEVELS = 64
+_COUNTED = "Its effect is counted as the algorithm's."
 
 
 def setting_caveats(pair: Pair, cells: Cells, used: Sequence[str] | None = None) -> list[Caveat]:
@@ -40,6 +43,39 @@ def setting_caveats(pair: Pair, cells: Cells, used: Sequence[str] | None = None)
         if len(labels.categories) > 1 and not _restates_method(pair, labels):
             caveats += _differences(pair, name, labels, unit, used is not None)
     return caveats
+
+
+def aliased_settings(pair: Pair, caveats: Sequence[Caveat]) -> tuple[list[str], tuple[Caveat, ...]]:
+    """Return the evaluation's settings that differ beside the method, and the caveats reworded.
+
+    Where one model was evaluated in two ways, or the user has said so, the setting is the method.
+    """
+    scores, differing = pair.scores, dict[Caveat, str]()
+    for name in filter(names_setting, scores._others):
+        said = (one for one in caveats if one.message.startswith(f"{name} differs between"))
+        differing |= {
+            one: name for one in said if not _spelt_out(pair, _levels(scores._others[name]))
+        }
+    models = (_levels(scores._others[name]) for name in filter(names_model, scores._others))
+    same = any(len(one.categories) == 1 for one in models)
+    if same or pair.metric.is_multiplicative or "setting-differs" in scores._allowed:
+        differing = {}
+    unknown = "Its effect cannot be told from the algorithm's."
+    reworded = (
+        replace(one, message=one.message.replace(_COUNTED, unknown)) if one in differing else one
+        for one in caveats
+    )
+    return [*differing.values()], (*reworded,)
+
+
+def _spelt_out(pair: Pair, labels: pd.Categorical) -> bool:
+    """Tell whether the methods' names are one name, but for their values of a setting."""
+    rest = set()
+    for side, name in enumerate(pair.names):
+        values = labels.categories[np.unique(labels.codes[pair.side == side])]
+        start, value, end = name.lower().rpartition(values[0].lower())
+        rest |= {(start, end) if value and len(values) == 1 else name}
+    return len(rest) == 1
 
 
 def _levels(column: pd.Series) -> pd.Categorical:
@@ -111,7 +147,7 @@ def _differences(
         finding = (
             f"{name} differs between the methods on {count_of(int(unlike.sum()), 'cell')} (such "
             f"as {values(unlike, (0,))} for {pair.baseline}, {values(unlike, (1,))} for "
-            f"{pair.candidate}). Its effect is counted as the algorithm's."
+            f"{pair.candidate}). {_COUNTED}"
         )
         remedy = remedy or f"run both methods with one {name}"
         remedy = f"Unless that is the change under test, {remedy}."

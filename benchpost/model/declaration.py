@@ -21,6 +21,7 @@ from benchpost.model.terms import (
     Term,
     Workload,
 )
+from benchpost.model.training import TrainingRun
 
 SECTIONS: dict[str, type[Term]] = {
     kind.section: kind
@@ -32,6 +33,7 @@ SECTIONS: dict[str, type[Term]] = {
         Interaction,
         Smooth,
         Basis,
+        TrainingRun,
         Noise,
         Likelihood,
         LearnedPrior,
@@ -134,6 +136,10 @@ def noise_of(declaration: Declaration) -> Noise:
 
 def learned_of(declaration: Declaration) -> LearnedPrior | None:
     return next((term for term in declaration.terms if isinstance(term, LearnedPrior)), None)
+
+
+def training_of(declaration: Declaration) -> TrainingRun:
+    return next((one for one in declaration.terms if isinstance(one, TrainingRun)), TrainingRun())
 
 
 def needs_of(declaration: Declaration) -> Needs:

@@ -8,6 +8,7 @@ import numpy as np
 from benchpost.basics.arrays import Floats, root_mean_square
 from benchpost.measuring.cells import Measured
 from benchpost.measuring.gaps import Gaps
+from benchpost.measuring.training import TrainedGaps
 from benchpost.model.least_squares import EXACT
 from benchpost.model.priors import Prior
 from benchpost.model.scale_prior import SCALE_DOF
@@ -15,6 +16,7 @@ from benchpost.model.scale_prior import SCALE_DOF
 # Two or three levels often agree by luck, and then the gaps' sd understates their factor's scale.
 # docs/evidence.md shows what these widths gain in coverage, and what they cost.
 _SCALE_WIDTHS = (2.7, 1.35, 0.9)
+_FEW_CELLS = 5
 
 
 def scale_width(spread: float, scales: int) -> float:
@@ -29,7 +31,9 @@ def scale_prior(spread: float, scales: int) -> Prior:
 def scales_in(table: Measured) -> int:
     """Count the factors that the table varies, and their interaction."""
     varied = int((table.labels.nunique() > 1).sum())
-    return varied + (varied > 1)
+    # The scatter of training runs, and its error, make up much of the spread of their gaps.
+    trained = isinstance(table, TrainedGaps) and table.measurement.source == "replicates"
+    return varied + (varied > 1) + 2 * (trained and len(table.labels) >= _FEW_CELLS)
 
 
 @dataclass(frozen=True)

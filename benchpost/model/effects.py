@@ -3,15 +3,15 @@
 Rows are a frame with the cells' labels, and whichever other columns the terms read.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from benchpost.basics.arrays import Floats, Ints, group_rows
+from benchpost.basics.arrays import Floats, Ints
 from benchpost.basics.wording import visible
+from benchpost.measuring.cells import places_among
 from benchpost.model.priors import Prior
 
 Scale = Prior | float | None
@@ -19,7 +19,9 @@ Scale = Prior | float | None
 RUN, RERUN, REPLICATE = "run", "rerun", "replicate"
 # The true noise over the one that the repeats show.
 NOISE_RATIO = "noise_ratio"
-LUCK = RUN, RERUN, REPLICATE, NOISE_RATIO
+# What the luck of training, and a bend in the trend, add to a gap at equal budget.
+TRAINING_RUN, BUDGET_TREND = "training_run", "budget_trend"
+LUCK = RUN, RERUN, REPLICATE, NOISE_RATIO, TRAINING_RUN, BUDGET_TREND
 
 
 def scale_name(factor: str) -> str:
@@ -28,23 +30,6 @@ def scale_name(factor: str) -> str:
 
 def row_names(labels: pd.DataFrame) -> list[str]:
     return [visible(" on ".join(row)) or "all" for row in labels.to_numpy()]
-
-
-def places_among(known: pd.DataFrame, rows: pd.DataFrame, keys: Sequence[str]) -> Ints:
-    """Return the row of `known` that has each row's labels, or -1. A blank label matches none."""
-    codes = [_codes(known[key].array, rows[key].array) + 1 for key in keys]
-    group, member = group_rows(codes, len(known) + len(rows))
-    places = np.full(len(member), -1)
-    places[group[: len(known)]] = np.arange(len(known))
-    return places[group[len(known) :]]
-
-
-def _codes(known: pd.Categorical, asked: Any) -> Ints:
-    if getattr(asked, "categories", None) is known.categories:
-        found = asked.codes
-    else:
-        found = known.categories.get_indexer(pd.Index(np.asarray(asked), dtype=object))
-    return np.concatenate([known.codes, found], dtype=np.int64)
 
 
 def constant(rows: pd.DataFrame) -> Floats:

@@ -70,6 +70,15 @@ class Estimand:
         return cls(problem, "here", columns[0] * (np.ptp(columns, axis=0) == 0))
 
     @classmethod
+    def at_equal(cls, problem: Problem) -> "Estimand | None":
+        """Return the gap on each lone level, unless something else changes with the method."""
+        if any(c.kind == "confounded" for c in problem.coefficients):
+            return None
+        weights = [c.kind in ("algorithm", "one-level") for c in problem.coefficients]
+        found = cls(problem, "at equal", np.array(weights, dtype=float))
+        return None if found.aliases else found
+
+    @classmethod
     def reported(cls, problem: Problem) -> list["Estimand"]:
         """Return the algorithm effect, and the local gap where that is something else."""
         algorithm, local = cls.algorithm(problem), cls.local(problem)

@@ -128,18 +128,20 @@ class Parts:
             self.factors.append(Factor(NOISE_RATIO, None, 1, ratio_prior(noise.mean_dof)))
         luck, keys = self.gaps.luck, ("hardware",) * ("hardware" in self.gaps.labels)
         if luck.assumed:
-            self._add_luck(RUN, keys, luck.assumed)
+            self.add_luck(RUN, keys, luck.assumed)
         # Between many methods, the machines' own effects already hold what each one adds.
         if luck.machine and (noise.variance.ndim == 1 or self.gaps.scope != "general"):
-            self._add_luck(RERUN if luck.assumed else RUN, keys, shift_prior(luck.machine))
+            self.add_luck(RERUN if luck.assumed else RUN, keys, shift_prior(luck.machine))
         if luck.shared:
-            self._add_luck(REPLICATE, (), shift_prior(luck.shared))
+            self.add_luck(REPLICATE, (), shift_prior(luck.shared))
 
-    def _add_luck(self, name: str, keys: tuple[str, ...], scale: Prior | float) -> None:
+    def add_luck(
+        self, name: str, keys: tuple[str, ...], scale: Prior | float, runs: int = 0
+    ) -> None:
         codes, coords = self._levels(keys)
         self.factors.append(Factor(name, codes, len(coords), scale, keys, coords=coords))
         state = "measured" if isinstance(scale, Prior) else "assumed"
-        self.inventory.append(Latent(name, len(coords), state, describe_effect(scale)))
+        self.inventory.append(Latent(name, runs or len(coords), state, describe_effect(scale)))
 
     def _levels(self, keys: tuple[str, ...]) -> tuple[Ints, pd.DataFrame]:
         labels = {key: self.gaps.labels[key].array for key in keys}

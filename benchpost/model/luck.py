@@ -4,10 +4,14 @@ Differences between a method's runs are independent of the cells' means, and dep
 scale. So the scale enters the model of the means with the distribution that they leave it.
 """
 
-import numpy as np
+from collections.abc import Callable
 
+import numpy as np
+from scipy import special
+
+from benchpost.basics.arrays import Floats
 from benchpost.measuring.runs import Scatter
-from benchpost.model.priors import CustomPrior
+from benchpost.model.priors import CustomPrior, Prior, density
 from benchpost.model.tabulated import Tabulated
 
 # Beforehand, a shift's sd has a density that falls with these powers of it. It falls steeply up to
@@ -28,13 +32,40 @@ def ratio_prior(dof: float) -> CustomPrior:
 
 
 def shift_prior(scatter: Scatter) -> CustomPrior:
-    observed, explains, dof = scatter.observed, scatter.explains, scatter.dof
-    least, most = _NONE * np.sqrt(explains), _MOST * np.sqrt(max(observed, explains))
-    peak = observed * np.exp(np.linspace(-6, 6, 40) * np.sqrt(2 / dof)) - explains
-    points = np.geomspace(least / 10, 100 * most, 200)
-    points = np.unique(np.r_[0, points, np.sqrt(peak[peak > 0]).clip(max=points[-2])])
-    total = points**2 + explains
-    logs = -dof / 2 * (np.log(total) + observed / total) - points / most
-    logs += (_BELOW - _ABOVE) * np.log(points + np.sqrt(explains)) - _BELOW * np.log(points + least)
-    table = Tabulated(points, logs - logs.max(), (0.0, np.inf))
-    return CustomPrior(f"what the repeats show (under {table.ppf(0.95):.2g})", table)
+    least = _NONE * np.sqrt(scatter.explains)
+
+    def before(sds: Floats) -> Floats:
+        logs = (_BELOW - _ABOVE) * np.log(sds + np.sqrt(scatter.explains))
+        return logs - _BELOW * np.log(sds + least)
+
+    return _given(scatter, before)
+
+
+def training_prior(scatter: Scatter | None, declared: Prior | None, times: float) -> CustomPrior:
+    """Return the distribution of `times` the sd of a run's luck, which may be `declared`."""
+    if declared is None:
+        assert scatter
+        return shift_prior(scatter)
+    own = density(declared)
+    points = times * own.ppf(special.expit(np.linspace(-12, 12, 200)))
+    return _given(scatter, lambda sds: own.logpdf(sds / times), points)
+
+
+def _given(
+    scatter: Scatter | None, before: Callable[[Floats], Floats], points: Floats | None = None
+) -> CustomPrior:
+    """Tabulate the density `before`, times the likelihood of the runs' `scatter`."""
+    points, most = np.empty(0) if points is None else points, np.inf
+    if scatter:
+        observed, explains, dof = scatter.observed, scatter.explains, scatter.dof
+        least, most = _NONE * np.sqrt(explains), _MOST * np.sqrt(max(observed, explains))
+        peak = observed * np.exp(np.linspace(-6, 6, 40) * np.sqrt(2 / dof)) - explains
+        wide = np.geomspace(least / 10, 100 * most, 200)
+        points = np.r_[points, 0, wide, np.sqrt(peak[peak > 0]).clip(max=wide[-2])]
+    points = np.unique(points)
+    logs = before(points) - points / most
+    if scatter:
+        logs -= dof / 2 * (np.log(points**2 + explains) + observed / (points**2 + explains))
+    table = Tabulated(points, (logs - logs.max()).clip(min=-1e4), (0.0, np.inf))
+    source = "the repeats show" if scatter else "the declared prior allows"
+    return CustomPrior(f"what {source} (under {table.ppf(0.95):.2g})", table)

@@ -1,6 +1,7 @@
 """Apply a declaration to a table's gaps: which terms it can hold, and with which priors."""
 
 import copy
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,9 +14,19 @@ from benchpost.caveats import Caveat
 from benchpost.measuring.gaps import Gaps, cell_gaps
 from benchpost.measuring.noise import widening
 from benchpost.measuring.pair import Pair
+from benchpost.measuring.settings import aliased_settings
+from benchpost.measuring.training import TrainedGaps, with_training
 from benchpost.model.advice import families, few_outcomes, twins
 from benchpost.model.cell_noise import CellNoise, cell_noise, known_noise, no_spread, rounding_floor
-from benchpost.model.declaration import Declaration, learned_of, likelihood_of, needs_of, noise_of
+from benchpost.model.declaration import (
+    Declaration,
+    learned_of,
+    likelihood_of,
+    needs_of,
+    noise_of,
+    reserved_columns,
+    training_of,
+)
 from benchpost.model.defaults import Defaults
 from benchpost.model.effects import row_names
 from benchpost.model.inventory import Latent, Parts
@@ -28,8 +39,11 @@ from benchpost.model.problem import Problem
 from benchpost.model.terms import (
     Likelihood,
 )
+from benchpost.model.training import bind_training
 from benchpost.model.weighting import OwnNoise, counts_alike, mean_noise, weighed_apart
 from benchpost.reading.roles.protocol import with_folds
+from benchpost.reading.roles.training import with_runs
+from benchpost.reading.scores import Scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +88,20 @@ def folded(declaration: Declaration, pair: Pair) -> Pair:
 
 
 def gaps_for(declaration: Declaration, pair: Pair, run_noise: float | str | None = None) -> Gaps:
-    return cell_gaps(folded(declaration, pair), needs_of(declaration), run_noise)
+    """Return the gaps, at equal budget if the pair's scores have training runs."""
+    gaps = cell_gaps(folded(declaration, pair), needs_of(declaration), run_noise)
+    settings, caveats = aliased_settings(gaps.pair, gaps.caveats)
+    weights = {pair.baseline: -1.0, pair.candidate: 1.0}
+    return with_training(replace(gaps, caveats=caveats), weights, settings)
+
+
+def with_runs_of(declaration: Declaration, scores: Scores, reserved: Sequence[str] = ()) -> Scores:
+    term = training_of(declaration)
+    taken = [
+        *reserved,
+        *(name for name in reserved_columns(declaration) if name not in term.reserved),
+    ]
+    return with_runs(scores, term.column, term.held, taken)
 
 
 def in_gap_units(declaration: Declaration, pair: Pair, level: float | None) -> Declaration:
@@ -97,6 +124,8 @@ def bind(declaration: Declaration, parts: Parts, noise: CellNoise) -> None:
         term.bind(parts)
     parts.add_undeclared()
     parts.caveats += left_out(declaration, parts)
+    if isinstance(parts.gaps, TrainedGaps):
+        bind_training(parts, parts.gaps.training, training_of(declaration).scale)
     parts.add_noise(noise, noise_of(declaration).scale)
     tie_scales(learned_of(declaration), parts, likelihood_of(declaration).family == "normal")
 

@@ -15,7 +15,10 @@ from benchpost.basics.arrays import Floats, Ints
 
 VARIANTS = 32
 # A method's log scale is Student's t around the others'. Most are alike, and one may be far out.
-_WIDTH, _TAILS = 0.25, 4.0
+_TAILS = 4.0
+# Its width has a lognormal prior, at these many sds from the middle.
+_SDS = np.linspace(-3, 6, 10)
+_WIDTHS = 0.25 * np.exp(0.2 * _SDS)
 _OFFSETS = np.linspace(-12, 12, 1201)
 # With more degrees of freedom than this, a scale would fall between two offsets.
 _MOST_DOF = 1000
@@ -121,7 +124,8 @@ def _posterior(pairs: Floats, dof: Floats, noise: Floats) -> tuple[float, Floats
         np.nanmedian(np.where(met, pairs, np.where(met.any(axis=1), np.nan, 2)[:, None]), 1) / 2
     )
     variances = np.maximum(middle - noise, middle / 20) + 1e-10
-    centre, pull = np.median(variances), 1 / (_TAILS + (_OFFSETS / _WIDTH) ** 2)
+    centre, pulls = np.median(variances), 1 / (_TAILS + (_OFFSETS / _WIDTHS[:, None]) ** 2)
+    priors = pulls ** ((_TAILS + 1) / 2) / _WIDTHS[:, None]
     for _ in range(_ROUNDS):
         whole = variances + noise
         expected = whole[:, None] + whole
@@ -130,8 +134,10 @@ def _posterior(pairs: Floats, dof: Floats, noise: Floats) -> tuple[float, Floats
         others = 1 / (met @ (1 / whole)).clip(min=1e-12)
         seen = np.maximum(whole + excess + others, others / 4)[:, None]
         total = np.add.outer(noise + others, centre * np.exp(2 * _OFFSETS))
-        logs = (_TAILS + 1) / 2 * np.log(pull) - own_dof / 2 * (np.log(total) + seen / total)
-        chances, found = special.softmax(logs, axis=1), centre
+        likelihood = special.softmax(-own_dof / 2 * (np.log(total) + seen / total), axis=1)
+        widths = special.softmax(np.log(likelihood @ priors.T).sum(axis=0) - _SDS**2 / 2)
+        chances, found, pull = likelihood * (widths @ priors), centre, widths @ pulls
+        chances /= chances.sum(axis=1, keepdims=True)
         variances = np.sqrt(variances * centre * np.exp(2 * chances @ _OFFSETS))
         centre *= np.exp(2 * (chances @ (pull * _OFFSETS)).sum() / (chances @ pull).sum())
     return float(found), chances

@@ -137,10 +137,20 @@ KINDS: dict[str, Kind] = {
     **dict.fromkeys(
         "metric missing summary group hypothesis smooth by ingredient human slice".split(), _NAMES
     ),
-    **dict.fromkeys(["removed", "accept_build"], _NAMES),
+    **dict.fromkeys(["removed", "accept_build", "at_equal"], _NAMES),
     **dict.fromkeys(["gap", "se", "total"], _COLUMN),
     **dict.fromkeys(
-        ["baseline", "candidate", "sheet", "column", "build", "build_name", "curve_by"], _NAME
+        [
+            "baseline",
+            "candidate",
+            "sheet",
+            "column",
+            "build",
+            "build_name",
+            "curve_by",
+            "training_run",
+        ],
+        _NAME,
     ),
     **dict.fromkeys(["example", "unit", "measure", "kind", "text", "name"], (_Text, "text")),
     **dict.fromkeys(["config", "qrels", "path", "source", "record", "save"], _PATH),

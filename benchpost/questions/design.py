@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from benchpost.basics.arrays import Floats
 from benchpost.basics.wording import count_of, listing
 from benchpost.caveats import Caveat
 from benchpost.engines.analytic.conditioning import singular_values
 from benchpost.measuring.cells import confounding_caveat
+from benchpost.measuring.training import contrast_of
 from benchpost.model.estimability import RowSpace
 from benchpost.model.estimands import Estimand
 from benchpost.model.problem import Problem
@@ -65,19 +68,36 @@ def diagnose(resolved: Resolved, scales: Floats | None = None) -> Design:
     effects = [f for f in problem.factors if f.codes is not None and not f.luck]
     effects = [f for f in effects if f.name != "noise"]
     saturated = any(factor.levels == len(problem.gaps) for factor in effects)
+    trends, shown = _trends(resolved)
+    singular = np.sort(np.r_[singular, trends])[::-1]
     return Design(
         scope=scope,
-        rank=space.rank,
-        columns=problem.free,
+        rank=space.rank + shown,
+        columns=problem.free + len(trends),
         singular_values=singular.tolist(),
         condition_number=float(singular[0] / singular[-1]) if singular[-1] > 0 else None,
         aliased_with=aliased,
         local_estimable=claim_of(resolved).name == "local",
-        latent_rank=len(problem.gaps) - (0 if saturated else resolved.residual.dof),
-        latent_columns=len(coefficients) + sum(factor.levels for factor in effects),
+        latent_rank=shown + len(problem.gaps) - (0 if saturated else resolved.residual.dof),
+        latent_columns=len(trends) + len(coefficients) + sum(factor.levels for factor in effects),
         reference=problem.reference,
         caveats=tuple(_remedies(resolved, aliased, space) + _few_levels(problem, aliased)),
     )
+
+
+def _trends(resolved: Resolved) -> tuple[Floats, int]:
+    """Return the singular values and the rank that the budgets' trends add, if they add columns.
+
+    A budget that is aliased already has a column, and one that never varies needs none.
+    """
+    contrast = contrast_of(resolved.gaps)
+    if not contrast or contrast.aliases or not (rank := len(contrast.trend.whole.directions)):
+        return np.empty(0), 0
+    trend, width = contrast.trend, resolved.problem.normal_priors[1][0]
+    sizes = np.linalg.svd(trend.whole.centring @ trend.logs, compute_uv=False)[:rank]
+    # As for a descriptor, a slope's prior lets it explain a whole gap.
+    noise = np.sqrt(trend.luck[0]) or resolved.problem.spread
+    return sizes * width / trend.logs.std(axis=0).max() / noise, rank
 
 
 def _remedies(resolved: Resolved, aliased: list[str], space: RowSpace) -> list[Caveat]:

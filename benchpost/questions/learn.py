@@ -9,11 +9,11 @@ from scipy import optimize, special
 from benchpost.basics.arrays import Floats
 from benchpost.basics.errors import InputError
 from benchpost.engines.analytic import integrate
-from benchpost.measuring.gaps import Gaps
-from benchpost.model.declaration import Declaration
+from benchpost.measuring.gaps import Gaps, cell_gaps
+from benchpost.model.declaration import Declaration, needs_of
 from benchpost.model.defaults import Defaults
 from benchpost.model.learned import TIED, WEIGHTS, LearnedPrior
-from benchpost.model.resolve import gaps_for, resolve
+from benchpost.model.resolve import folded, resolve
 from benchpost.model.scale_prior import ANCHOR
 
 # The default was learned from this many suites, whose weights differ by about this sd in logs.
@@ -33,7 +33,9 @@ class Experience:
     def of(cls, gaps: Gaps) -> "Experience":
         # Fitting afresh makes the result the same whatever terms, priors and engine the fit had.
         plain = Declaration(LearnedPrior(scale=gaps.pair.gap_scale))
-        resolved = resolve(plain, gaps := gaps_for(plain, gaps.pair, gaps.run_noise))
+        resolved = resolve(
+            plain, gaps := cell_gaps(folded(plain, gaps.pair), needs_of(plain), gaps.run_noise)
+        )
         problem = resolved.problem
         tied = problem.scale_prior().tied
         if len(tied) < len(TIED):

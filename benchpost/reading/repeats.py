@@ -1,6 +1,7 @@
 """What a set of scores shows by itself: its spread within cells, and its resolution."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -49,3 +50,11 @@ def resolution(scores: Floats) -> float:
         if np.abs(distinct / decimal - np.round(distinct / decimal)).max() < 1e-14 * size / decimal:
             return min(step, float(decimal))
     return step
+
+
+def share_error(share: Any, total: Any) -> Any:
+    """Return the standard error of a share of `total` trials, or NaN if it is none."""
+    # One more pass and one more failure keep 0% and 100% from looking certain (Agresti and Caffo).
+    smoothed = (share * total + 1) / (total + 2)
+    with np.errstate(invalid="ignore"):
+        return np.sqrt(smoothed * (1 - smoothed) / (total + 2))

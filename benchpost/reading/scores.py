@@ -26,7 +26,7 @@ class Scores:
     the user has checked, and `_stated` the summaries that were left out, as in a `Table`.
     `_commits` holds what each source says of its commit, and `_idle` the flags that are left to
     a history, each with the error that it is if the history has no use for it either. `_builds`
-    names a history's builds, oldest first.
+    names a history's builds, oldest first, and `_runs` are the trained models, once looked for.
     """
 
     frame: pd.DataFrame
@@ -44,6 +44,7 @@ class Scores:
     _commits: tuple[str | None, ...] = ()
     _builds: tuple[str, ...] = ()
     _idle: Mapping[str, str] = field(default_factory=dict)
+    _runs: "Runs | None" = None
 
     @property
     def methods(self) -> tuple[str, ...]:
@@ -57,6 +58,21 @@ class Scores:
 
     def __len__(self) -> int:
         return len(self.frame)
+
+
+@dataclass(frozen=True, eq=False)
+class Runs:
+    """The trained models behind all of a table's `scores`, whose `training_run` numbers them.
+
+    Arrays have an entry, and `budgets` a row, for each. Those were `told` if the user named them.
+    """
+
+    scores: Scores
+    names: np.ndarray
+    methods: np.ndarray
+    families: np.ndarray
+    budgets: pd.DataFrame
+    told: bool
 
 
 def with_reading(scores: Scores, reading: Reading) -> Scores:

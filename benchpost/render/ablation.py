@@ -13,6 +13,7 @@ from benchpost.render.document import Document, Facts, Grid, Heading, Paragraph,
 from benchpost.render.figures import level
 from benchpost.render.notes import footnotes, marks
 from benchpost.render.phrases import WITHHELD, Voice, column_mapping, direction, layout
+from benchpost.render.training import at_equal, times
 
 _CLEAR = ("better", "worse")
 _MOST_ROWS, _MOST_MACHINES, _MOST_LISTED = 12, 10, 300
@@ -60,6 +61,7 @@ def holds_for(data: Ablated) -> str:
         if count > 1
     ]
     across = [f"across {listing(varied)} like these"] * bool(varied)
+    across = [at_equal(data.at_equal)] * data.trained + across
     return ", ".join(across + ["on this machine"] * (data.claim == "local")) or "here"
 
 
@@ -67,7 +69,7 @@ def _answer(data: Ablated) -> list[Paragraph]:
     if data.withheld_by:
         text = "The computation failed its own checks, so do not rely on the figures below."
         return [Paragraph(text, WITHHELD, "bad")]
-    found = [*_on_a_lower_rung(data), *_mattering(data), *_depending(data)]
+    found = [*_on_a_lower_rung(data), *_mattering(data), *_budgets(data), *_depending(data)]
     if data.design.runs:
         clear = any(one.verdict in _CLEAR for one in data.effects)
         found.insert(len(found) if clear else 0, _aliased(data))
@@ -89,6 +91,7 @@ def _aliased(data: Ablated) -> Paragraph:
 
 def _mattering(data: Ablated) -> list[Paragraph]:
     measured, voice = [one for one in data.effects if one.mean is not None], Voice.of(data)
+    measured = [one for one in measured if not data.trained or one.verdict != "not-identified"]
     pointers = marks(data, "interactions-", "one-")
     clear = [one for one in measured if one.verdict in _CLEAR]
     unclear = [*dict.fromkeys(one.ingredient for one in measured if one.verdict != "equivalent")]
@@ -116,11 +119,35 @@ def _mattering(data: Ablated) -> list[Paragraph]:
     return [Paragraph(text + pointers, lead, "good")]
 
 
+def _budgets(data: Ablated) -> list[Paragraph]:
+    """Say what cannot be told from the models' budgets or luck, and what the rest is worth."""
+    found, fitted = [], [one for one in data.effects if data.trained and one.mean is not None]
+    if blind := [one for one in fitted if one.verdict == "not-identified"]:
+        aliased = dict.fromkeys(name for one in blind for name in one.aliased_with)
+        causes = listing(name.replace("training_run", "a training run's luck") for name in aliased)
+        text = (
+            f"{listing(dict.fromkeys(e.ingredient for e in blind))} cannot be told from {causes}."
+        )
+        found.append(
+            Paragraph(
+                text + marks(data, "aliased-", "one-"), "The cause is not identified.", "unsure"
+            )
+        )
+    worth = [
+        f"{one.ingredient}={one.level} is worth "
+        f"{times(one.multiplier, data.interval, f' the {one.multiplier.column}')}."
+        for one in fitted
+        if one.multiplier and one.verdict in _CLEAR
+    ]
+    return found + [Paragraph(" ".join(worth[:4]), "In budget.")] * bool(worth)
+
+
 def _rungs(data: Ablated) -> dict[str, str]:
     """Return the claims below the widest, from the top, with the words for each."""
     machines = data.levels.get("hardware", 0)
     local = {"local": f"On these {machines} machines"} if data.claim == "algorithm" else {}
     found = local if machines > 1 and data.levels.get("workload", 0) > 1 else {}
+    found = {"local": "As the models are"} if data.trained else found
     return found | ({"headline": "On these cells"} if data.claim != "headline" else {})
 
 
@@ -219,10 +246,10 @@ def _grid(data: Ablated, heading: str, rows: Sequence[tuple[str, Gain]]) -> Grid
     voice = Voice.of(data)
 
     def cells(one: Gain) -> list[str]:
-        if one.mean is None:
+        if one.mean is None or (data.trained and one.verdict == "not-identified"):
             return ["?", "", "not identified"]
         figures = voice.cells(Estimate(one.mean, one.sd, one.lower, one.upper))
-        weak = ", weakly" * (one.status == "weak" and one.verdict != "inconclusive")
+        weak = ", weakly" * (one.status.startswith("weak") and one.verdict != "inconclusive")
         return [*figures, one.verdict.replace("-", " ") + weak]
 
     return Grid(_header(data, heading), [[name, *cells(one)] for name, one in rows], "<><<")

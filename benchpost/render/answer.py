@@ -1,6 +1,5 @@
 """A comparison's first screen: the strongest claim, where it wins, and what cannot be said."""
 
-from benchpost.basics.estimate import Estimate
 from benchpost.basics.wording import count_of, listing
 from benchpost.questions.compare.result import Comparison
 from benchpost.questions.plan.remedies import MORE_MACHINES
@@ -9,8 +8,9 @@ from benchpost.render.document import Paragraph
 from benchpost.render.figures import level, value
 from benchpost.render.judge import more_labels
 from benchpost.render.notes import marks
-from benchpost.render.phrases import TONES, WITHHELD, Voice, at_point
+from benchpost.render.phrases import TONES, WITHHELD, Voice, at_point, gap_sentence
 from benchpost.render.places import clearest, words_for
+from benchpost.render.training import trained_answer
 
 _SETTLED = ("better", "worse", "equivalent")
 
@@ -26,6 +26,8 @@ def answer(data: Comparison) -> tuple[Paragraph, list[Paragraph]]:
     if data.withheld_by:
         text = "The computation failed its own checks, so do not rely on the figures below."
         return Paragraph(text, WITHHELD, "bad"), []
+    if data.training:
+        return trained_answer(data, data.training)
     places = [_some_machines, _some_workloads]
     wins, losses = clearest(rows := data.by.get("hardware", []))
     # A few machines out of many say less than workloads that point both ways.
@@ -59,7 +61,7 @@ def _general(data: Comparison) -> Paragraph | None:
     if data.verdict not in _SETTLED or data.extrapolated:
         return None
     weak = data.status == "weak"
-    text = _sentence(data, data.verdict, data.algorithm, _population(data))
+    text = gap_sentence(data, data.verdict, data.algorithm, _population(data))
     lead = data.verdict.capitalize() + ", but weakly identified" * weak + "."
     return Paragraph(text, lead, "unsure" if weak else TONES[data.verdict])
 
@@ -68,7 +70,7 @@ def _local(data: Comparison) -> Paragraph | None:
     verdict = data.local_verdict
     if not data.local or verdict not in _SETTLED or data.local_extrapolated:
         return None
-    text = _sentence(data, verdict, data.local, _here(data))
+    text = gap_sentence(data, verdict, data.local, _here(data))
     return Paragraph(text, f"On {machines(data)}: {verdict}.", TONES[verdict])
 
 
@@ -80,7 +82,7 @@ def _some_machines(data: Comparison) -> Paragraph | None:
         return None
     across = f", {_across(data, ['workload'])}" * (data.levels.get("workload", 0) > 1)
     text = " ".join(
-        _sentence(data, one.verdict, one.estimate, f"on {one.name}{across}")
+        gap_sentence(data, one.verdict, one.estimate, f"on {one.name}{across}")
         for one in [*wins[:1], *losses[:1]]
     )
     if wins and losses:
@@ -107,12 +109,12 @@ def _these_cells(data: Comparison) -> Paragraph | None:
     if data.cells == 1:
         if not (data.status == "not-identified" and data.only and data.headline.sd):
             return None
-        text = _sentence(data, verdict, data.headline, "here")
+        text = gap_sentence(data, verdict, data.headline, "here")
         lead = f"On {' on '.join(data.only.values())}: {verdict}."
         return None if verdict == "not-identified" else Paragraph(text, lead, _tone(verdict))
     if verdict not in _SETTLED and not (verdict == "inconclusive" and data.local_extrapolated):
         return None
-    text = _sentence(data, verdict, data.headline, f"on average over the {data.cells:,} cells")
+    text = gap_sentence(data, verdict, data.headline, f"on average over the {data.cells:,} cells")
     if signs and verdict in ("better", "worse"):
         count = signs.better if verdict == "better" else signs.worse
         share = "all" if count == data.cells else f"{count:,}"
@@ -131,7 +133,7 @@ def _limits(data: Comparison, led: bool) -> list[Paragraph]:
         )
         found.append(Paragraph(text, "Not measured there.", "unsure"))
     elif estimable and data.claim_verdict == "inconclusive":
-        text = _sentence(
+        text = gap_sentence(
             data, "inconclusive", data.claim, _here(data) if alone else _population(data)
         )
         text = text if led else f"{_observed(data)} {text}{_largest_source(data)}"
@@ -185,16 +187,6 @@ def _here(data: Comparison) -> str:
     if "hardware" in data.only:
         return where or "on this machine"
     return ", ".join(filter(None, ["over the machines measured", where]))
-
-
-def _sentence(data: Comparison, verdict: str, estimate: Estimate, where: str) -> str:
-    voice, candidate, baseline = Voice.of(data), data.candidate, data.baseline
-    span = f" ({level(data.interval)} interval: {voice.span(estimate)})" if estimate.sd else ""
-    if verdict == "equivalent" and data.equivalence:
-        return f"{candidate} is within {voice.size(data.equivalence)} of {baseline} {where}{span}."
-    if verdict == "inconclusive":
-        return f"The data cannot say whether {candidate} or {baseline} is better {where}{span}."
-    return f"{candidate} is {voice.gap(estimate)} than {baseline} {where}{span}."
 
 
 def _largest_source(data: Comparison) -> str:

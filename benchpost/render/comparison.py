@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from benchpost.basics.wording import count_of, listing
 from benchpost.engines.cross_check import CrossCheck
-from benchpost.questions.compare.result import Comparison, FitDiagnostics
+from benchpost.questions.compare.result import Comparison, FitDiagnostics, Trained
 from benchpost.render.answer import answer, machines, ways_to_narrow
 from benchpost.render.design import inventory, prior, rank, reference, scale_prior
 from benchpost.render.document import Document, Facts, Grid, Heading
@@ -13,6 +13,7 @@ from benchpost.render.judge import judge_facts
 from benchpost.render.notes import footnotes
 from benchpost.render.phrases import Voice, at_point, cells_title, column_mapping
 from benchpost.render.places import asked_for, places
+from benchpost.render.training import at_equal
 
 MOST_CAVEATS = 3
 _NOTABLE_SHIFT = 0.2  # in posterior sds
@@ -54,10 +55,13 @@ def estimates(data: Comparison) -> Grid:
     """Return the ladder of claims, from the narrowest to the widest."""
     voice, identified = Voice.of(data), data.status != "not-identified"
     rows = [["On these cells" if data.cells > 1 else "As measured", *voice.cells(data.headline)]]
+    header = ["", voice.measure, f"{level(data.interval)} interval"]
 
     def stated(label: str, point: dict[str, float], beyond: bool) -> str:
         return label + f", {at_point(point, 2)}" * bool(point) + " (extrapolated)" * beyond
 
+    if data.training:
+        return Grid(header, [*rows, *_trained(data, data.training)], "<><")
     if data.local and data.local_verdict != "not-identified":
         where, across = machines(data), "workload" in data.levels
         label = f"Across workloads, on {where}" if across else f"On {where}"
@@ -76,7 +80,18 @@ def estimates(data: Comparison) -> Grid:
         rows.append([f"On a new {new}", *voice.cells(data.new)])
     if data.gaussian:
         rows.append(["Gaussian approximation", *voice.cells(data.gaussian)])
-    return Grid(["", voice.measure, f"{level(data.interval)} interval"], rows, "<><")
+    return Grid(header, rows, "<><")
+
+
+def _trained(data: Comparison, found: Trained) -> list[list[str]]:
+    voice, rows = Voice.of(data), []
+    if data.local and data.cells > 1:
+        rows.append(["These models, across workloads", *voice.cells(data.local)])
+    held = at_equal([one.column for one in found.budgets]) if found.runs else "at equal settings"
+    rows.append(
+        [f"The method, {held}", *(voice.cells(found.gap) if found.gap else ["?", "not identified"])]
+    )
+    return rows
 
 
 def _averaged(data: Comparison) -> list[tuple[str, str]]:

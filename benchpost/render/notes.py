@@ -17,6 +17,7 @@ LEADS = {BLOCKS: "Check this first.", QUALIFIES: "Bear in mind."}
 _IN_VERDICT = (
     *"one- confounded- too-few-rows reference- aliased- no-losses".split(),
     *"plan-again history-empty history-elsewhere".split(),
+    "budget-extrapolated",
 )
 _FLAG = rf"(?<![\w-])(?:{'|'.join(map(flag, KINDS))})(?![\w-])"
 
@@ -46,6 +47,8 @@ def _leading(data: Findings) -> list[Caveat]:
     for one in data.caveats:
         if one.severity == BLOCKS:
             first[one] = one
+        elif one.code == "runs-borrowed" and data.kind == "compare":
+            continue  # the lead says on whom it rests
         elif one.severity != NOTE and not one.code.startswith(_IN_VERDICT):
             first.setdefault(one.code, one)
     return [*first.values()]

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from benchpost.basics.wording import count_of, listing
 from benchpost.model.inventory import Latent
-from benchpost.questions.compare.result import Comparison
+from benchpost.questions.compare.result import Comparison, Trained
 from benchpost.render.answer import answer
 from benchpost.render.comparison import estimates
 from benchpost.render.design import prior
@@ -49,6 +49,8 @@ def _model(data: Comparison) -> str:
             f"{data.human.items:,} items, adjusted by a judge's scores as in prediction-powered "
             "inference."
         )
+    if data.training and data.training.runs:
+        text += _training(data.training)
     if data.likelihood != "normal":
         text += f" The likelihood is {data.likelihood.replace('student', 'Student')}."
     if point := data.design.reference:
@@ -59,6 +61,20 @@ def _model(data: Comparison) -> str:
             "algorithm effect is its mean over the values measured."
         )
     return text
+
+
+def _training(found: Trained) -> str:
+    runs = listing(
+        f"{count_of(count, 'training run')} of {name}" for name, count in found.runs.items()
+    )
+    if not (found.gap and found.budgets):
+        return f" There are {runs}."
+    lent = f", with the runs of {listing(found.lenders, 50)}" * bool(found.lenders)
+    return (
+        f" The gaps are those of {runs}, at equal {listing(one.column for one in found.budgets)}. "
+        "On each cell we regressed the scores on the log of each budget, within families"
+        f"{lent}, and let that trend bend as a cubic spline."
+    )
 
 
 def _inventory(data: Comparison) -> str:

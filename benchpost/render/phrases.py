@@ -9,9 +9,10 @@ from benchpost.basics.wording import count_of, listing
 from benchpost.questions.result import Findings, PairFindings
 from benchpost.reading.words.metric import NORMALISED, metric_label, unit_in_name
 from benchpost.render.document import Title
-from benchpost.render.figures import alike, significant
+from benchpost.render.figures import alike, level, significant
 
 if TYPE_CHECKING:  # a gate's report needs no model
+    from benchpost.questions.compare.result import Comparison
     from benchpost.questions.describe import GapFindings
 
 WITHHELD = "Verdict withheld."
@@ -102,6 +103,16 @@ class Voice:
 
 def _values(estimate: Estimate) -> list[float]:
     return [x for x in (estimate.mean, estimate.lower, estimate.upper) if x is not None]
+
+
+def gap_sentence(data: "Comparison", verdict: str, estimate: Estimate, where: str) -> str:
+    voice, candidate, baseline = Voice.of(data), data.candidate, data.baseline
+    span = f" ({level(data.interval)} interval: {voice.span(estimate)})" if estimate.sd else ""
+    if verdict == "equivalent" and data.equivalence:
+        return f"{candidate} is within {voice.size(data.equivalence)} of {baseline} {where}{span}."
+    if verdict == "inconclusive":
+        return f"The data cannot say whether {candidate} or {baseline} is better {where}{span}."
+    return f"{candidate} is {voice.gap(estimate)} than {baseline} {where}{span}."
 
 
 def direction(data: Findings) -> str:

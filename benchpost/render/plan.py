@@ -11,6 +11,7 @@ from benchpost.render.document import Document, Facts, Grid, Heading, Paragraph
 from benchpost.render.figures import level, percent, significant
 from benchpost.render.notes import footnotes, has, marks
 from benchpost.render.phrases import Voice, cells_title
+from benchpost.render.training import amount
 
 KINDS = {
     "hardware": "new machine",
@@ -18,6 +19,8 @@ KINDS = {
     "workload-and-hardware": "new workload–machine pair",
     "cell": "unmeasured cell",
     "runs": "rerun",
+    "training-run": "training run",
+    "scoring": "model to score",
 }
 _SUBJECTS = {"local": "the gap on this machine", "curve": "a typical point of the curve"}
 _MOST_STEPS = 8
@@ -40,10 +43,12 @@ def plan_document(data: Plan) -> Document:
         document += [heading, Grid(["measure", "cost", "sd after"], rows, "<>>")]
     runs = count_of(round(data.runs_per_step), "item" if data.items else "run")
     facts = [("A step", f"both methods on one cell, {runs} each, unless it names one")]
+    if data.trained:
+        facts = [("A step", "one more model, scored on every workload, or one more workload")]
     if data.estimand == "curve":
         doubt = ", with most weight where either method could be better" * (not data.disclosures)
         facts.append(("The sd", f"of the gap over the range of {listing(data.smooth)}{doubt}"))
-    if steps and not data.disclosures:
+    if steps and not (data.disclosures or data.trained):
         facts.append(("To gate", f"take {VALIDLY}"))
     return [*document, Facts(facts), *footnotes(data)]
 
@@ -67,6 +72,11 @@ def _disclosures(data: Plan) -> Document:
 
 
 def _name(data: Plan, step: Step) -> str:
+    if step.kind == "training-run":
+        budgets = listing(f"{name} = {amount(at)}" for name, at in step.descriptors.items())
+        return f"train {step.method} " + (f"at {budgets}" if budgets else "with a new seed")
+    if step.kind == "scoring":
+        return f"score {step.method} on the workloads that it lacks"
     parts = []
     for role, noun, name, number in (
         ("workload", "workload", step.workload, step.new_workload),
@@ -139,7 +149,8 @@ def _answer(data: Plan) -> Paragraph:
         return Paragraph(text, "Not identified.", "bad")
     if data.aliased_with and data.reached is None:
         first = steps[: data.steps_to_identify]
-        text = f"To identify the algorithm, measure {listing((_name(data, s) for s in first), 4)}."
+        named = listing((_name(data, s) for s in first), 4)
+        text = f"To identify the algorithm, {'measure ' * (not data.trained)}{named}."
         return Paragraph(text + marks(data, "plan-again"), "Not identified yet.", "unsure")
     if data.reached is False and has(data, "run-noise-assumed"):
         text = (

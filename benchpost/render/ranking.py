@@ -3,13 +3,15 @@
 from statistics import median
 
 from benchpost.basics.wording import count_of, listing
+from benchpost.questions.compare.result import Multiplier
 from benchpost.questions.rank.result import Leaderboard
 from benchpost.render.comparison import checks
 from benchpost.render.design import scale_prior
 from benchpost.render.document import Document, Facts, Grid, Heading, Paragraph, Title
-from benchpost.render.figures import level, percent
+from benchpost.render.figures import level, percent, significant
 from benchpost.render.notes import footnotes, marks
 from benchpost.render.phrases import WITHHELD, Voice, at_point, column_mapping, direction, layout
+from benchpost.render.training import at_equal
 
 _MOST_GROUPS = 26
 
@@ -34,6 +36,9 @@ def ranking_document(data: Leaderboard) -> Document:
     ]
     if len(data.groups) <= _MOST_GROUPS:
         facts.append(("Groups", "methods that share a letter cannot be told apart"))
+    if any(one.multiplier for one in data.methods):
+        text = f"how many times the {data.at_equal[0]} a method needs to draw level with the leader"
+        facts.append(("Needs", text))
     facts += _erratic(data)
     if alone := [names[0] for names in data.components if not names[1:]]:
         facts.append(("Not ranked", listing(alone, 10)))
@@ -59,6 +64,7 @@ def _answer(data: Leaderboard) -> Paragraph:
     among = " of the largest part" * bool(data.components[1:])
     pointers = marks(data, "one-")
     where = {"local": " on this machine", "headline": " on what was measured"}.get(data.claim, "")
+    where += f" {at_equal(data.at_equal)}" * bool(data.at_equal)
     if data.reference and data.claim != "headline":
         where += f" {at_point(data.reference)}"
     if data.pairs[0].verdict == "not-identified":
@@ -85,14 +91,26 @@ def _answer(data: Leaderboard) -> Paragraph:
 
 def _table(data: Leaderboard, component: int) -> Grid:
     voice, rows = Voice.of(data), []
+    budgeted = any(one.multiplier for one in data.methods)
     blind = bool(marks(data, "one-noise"))
     for one in (one for one in data.methods if one.component == component):
         ranks = " to ".join(dict.fromkeys([str(one.rank_lower), str(one.rank_upper)]))
         letters = [chr(ord("a") + at) for at, group in enumerate(data.groups) if one.name in group]
         gap = voice.cells(one.gap) if one.gap else ["", ""]
         figures = [gap[0], "", "?"] if blind else [*gap, percent(one.p_best or 0)]
+        figures += [_needs(one.multiplier)] * budgeted
         rows.append(
             [one.name, ranks, *figures, "".join(letters) * (len(data.groups) <= _MOST_GROUPS)]
         )
-    header = ["", "rank", "vs leader", f"{level(data.interval)} interval", "P(best)", "group"]
-    return Grid(header, rows, "<<><><")
+    header = ["", "rank", "vs leader", f"{level(data.interval)} interval", "P(best)"]
+    header += ["needs"] * budgeted
+    return Grid([*header, "group"], rows, "<<><>" + "<" * (1 + budgeted))
+
+
+def _needs(found: Multiplier | None) -> str:
+    if not found:
+        return ""
+    mean, lower, upper = (
+        significant(x, 2) if x else "?" for x in (found.mean, found.lower, found.upper)
+    )
+    return f"{mean}× ({lower} to {upper})"

@@ -19,6 +19,7 @@ from benchpost.measuring.gaps import cell_gaps
 from benchpost.measuring.measurement import Measurement
 from benchpost.measuring.pair import Pair, pair_methods
 from benchpost.measuring.runs import Luck
+from benchpost.measuring.training import TrainedGaps
 from benchpost.model.basis import Basis
 from benchpost.model.cell_noise import CellNoise
 from benchpost.model.declaration import Declaration, needs_of
@@ -78,6 +79,7 @@ def pack(analysis: Analysis, report: dict[str, Any]) -> Groups:
             "luck": asdict(resolved.gaps.luck),
             "noise": [noise.source, noise.mean_variance, noise.mean_dof],
             "alike": resolved.alike,
+            "trained": isinstance(resolved.gaps, TrainedGaps),
         },
         "run": {
             "sampler": asdict(analysis.sampler),
@@ -113,6 +115,7 @@ def unpack(groups: Groups, declaration: Declaration, report: Comparison) -> Anal
     arrays = {name: values.to_numpy() for name, values in stored.items()}
     scores = unpack_scores(groups[SCORES])
     scores = replace(scores, _metric=replace(scores._metric, better=report.better))
+    scores = replace(scores, _allowed=tuple(report.allowed))
     pair = pair_methods(scores, report.baseline, report.candidate, report.scale)
     if "measured" in stored.attrs:
         measured = json.loads(stored.attrs["measured"])
@@ -150,7 +153,10 @@ def _as_saved(
     kept = Measurement(gap=arrays["gaps"], **measured, **saved["facts"])
     if "human" in pair.scores.frame:
         kept = replace(kept, judged=gaps_for(model, pair, run_noise).measurement.judged)
-    gaps = cell_gaps(folded(model, pair), needs_of(model), run_noise, kept)
+    if saved["trained"]:
+        gaps = replace(gaps_for(model, pair, run_noise), measurement=kept)
+    else:
+        gaps = cell_gaps(folded(model, pair), needs_of(model), run_noise, kept)
     gaps = replace(gaps, luck=TypeAdapter(Luck).validate_python(saved["luck"]))
     noise = CellNoise(arrays["own_noise"], *saved["noise"])
     return replace(resolve(model, gaps), noise=noise, alike=saved["alike"])
@@ -160,7 +166,7 @@ def _reduced_again(
     model: Declaration, pair: Pair, run_noise: Any, arrays: dict[str, Any], spread: float
 ) -> Resolved:
     """Format 1 kept the gaps and their pooled noise, but not how its rows gave them."""
-    found = gaps_for(model, pair, run_noise)
+    found = cell_gaps(folded(model, pair), needs_of(model), run_noise)
     # No effect of such a fit takes a share of the cells' noise.
     resolved, gaps = (
         resolve(model, replace(found, luck=replace(found.luck, own=1.0))),

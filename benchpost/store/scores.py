@@ -1,7 +1,7 @@
 """The rows behind a fit, as arrays."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import PurePath
 
 import numpy as np
@@ -9,16 +9,19 @@ import pandas as pd
 import xarray as xr
 
 from benchpost.measuring.pair import Pair
-from benchpost.reading.scores import Scores
+from benchpost.reading.scores import Runs, Scores
 from benchpost.reading.words.metric import Metric
 from benchpost.reading.words.values import to_labels
 
+_OF_RUNS = ("names", "methods", "families")
+
 
 def pack_scores(pair: Pair) -> xr.Dataset:
-    scores, columns = pair.scores, {}
-    frame = pd.concat([scores.frame, pair.failed.frame]) if len(pair.failed) else scores.frame
-    others = (
-        pd.concat([scores._others, pair.failed._others]) if len(pair.failed) else scores._others
+    scores, columns, runs = pair.scores, {}, pair.scores._runs
+    # Other families' training runs may have lent their trend.
+    parts = [runs.scores] if runs else [scores, *[pair.failed] * bool(len(pair.failed))]
+    frame, others = (
+        pd.concat([getattr(one, name) for one in parts]) for name in ("frame", "_others")
     )
     named = [(role, role, frame[role]) for role in frame]
     named += [(f"other_{at}", name, others[name]) for at, name in enumerate(others)]
@@ -36,6 +39,12 @@ def pack_scores(pair: Pair) -> xr.Dataset:
     facts = {
         "columns": scores.columns,
         "folds": scores._folds,
+        "runs": runs
+        and {
+            **{name: getattr(runs, name).tolist() for name in _OF_RUNS},
+            "budgets": runs.budgets.to_dict("list"),
+            "told": runs.told,
+        },
         "metric": asdict(scores._metric),
         # A shared file should not give away its author's folders.
         "sources": [(PurePath(name).name, word) for name, word in scores._sources],
@@ -54,7 +63,7 @@ def unpack_scores(dataset: xr.Dataset) -> Scores:
             labels = pd.Index(json.loads(array.attrs["labels"]), dtype=object)
             values = pd.Categorical.from_codes(values, labels)
         (others if key.startswith("other_") else frame)[json.loads(array.attrs["name"])] = values
-    return Scores(
+    scores = Scores(
         frame.sort_index(),
         {role: tuple(names) for role, names in facts["columns"].items()},
         others.sort_index(),
@@ -62,3 +71,8 @@ def unpack_scores(dataset: xr.Dataset) -> Scores:
         tuple(map(tuple, facts["sources"])),
         _folds=facts["folds"],
     )
+    if not (runs := facts.get("runs")):
+        return scores
+    names, methods, families = (np.array(runs[name], dtype=object) for name in _OF_RUNS)
+    budgets = pd.DataFrame(runs["budgets"], range(len(names)), dtype=float)
+    return replace(scores, _runs=Runs(scores, names, methods, families, budgets, runs["told"]))

@@ -49,7 +49,7 @@ def test_a_released_fit_opens_whole_and_can_be_saved_again(name, tmp_path):
     ],
 )
 def test_a_released_model_file_gives_the_same_answer(name, without, mean, sd):
-    """The figures are fab1dcb's. The noise is stated, so that nothing but the terms decides them."""
+    """The figures are fab1dcb's. The noise is stated, so only the terms decide them."""
     model = bp.Model.load(FOLDER / name)
     assert model.without == without
     assert bp.Model.from_toml(model.to_toml()) == model

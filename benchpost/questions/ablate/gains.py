@@ -7,11 +7,13 @@ scales that all methods shared would overstate one interval and understate the o
 from dataclasses import dataclass, field
 
 from benchpost.basics.arrays import Floats
+from benchpost.basics.estimate import Estimate
 from benchpost.caveats import Caveat
 from benchpost.engines.fitting import Analysis, analyse
 from benchpost.engines.sampler import Sampler
 from benchpost.measuring.board import Board
 from benchpost.measuring.contrasts import contrast_gaps
+from benchpost.measuring.training import with_training
 from benchpost.model.declaration import Declaration, needs_of
 from benchpost.model.resolve import resolve
 from benchpost.questions.ablate.result import Gain
@@ -44,6 +46,9 @@ class Gains:
             return Gain(
                 status="not-identified", aliased_with=aliased_with, verdict="not-identified"
             )
+        assert weights is not None
+        shares = zip(board.pair.scores.methods, weights.tolist(), strict=True)
+        gaps = with_training(gaps, {name: share for name, share in shares if share}, [])
         resolved = resolve(self.declaration, gaps)
         sampled = kind != "conditional" or resolved.problem.no_closed_form
         analysis = analyse(resolved, self.engine if sampled else "analytic", self.sampler)
@@ -53,8 +58,10 @@ class Gains:
         if kind != "conditional":
             self.found[name] = one
         measured = one.design.claim_name == "headline"
-        claim = one.headline if measured else one.claim
+        claim: Estimate = one.headline if measured else one.claim
         verdict = one.headline_verdict if measured else one.claim_verdict
+        if trained := one.training:
+            claim, verdict = trained.gap or one.local or one.headline, trained.verdict
         return Gain(
             status=one.status,
             aliased_with=one.design.aliased_with,
@@ -74,6 +81,7 @@ class Gains:
             observed_wins=one.observed_wins,
             wins=one.wins,
             by=one.by,
+            multiplier=one.multiplier if kind == "change" else None,
         )
 
     def caveats(self) -> list[Caveat]:

@@ -4,7 +4,7 @@ from dataclasses import field
 
 from benchpost.basics.estimate import Estimate, FullEstimate
 from benchpost.engines.cross_check import CrossCheck
-from benchpost.questions.compare.result import FitDiagnostics, LevelGap, Wins
+from benchpost.questions.compare.result import FitDiagnostics, LevelGap, Multiplier, Wins
 from benchpost.questions.describe import FittedLatent
 from benchpost.questions.result import Findings, Record
 
@@ -33,6 +33,7 @@ class Gain(Record, kw_only=True):
     observed_wins: Wins | None = None
     wins: Wins | None = None
     by: dict[str, list[LevelGap]] = field(default_factory=dict)
+    multiplier: Multiplier | None = None
 
     @property
     def estimate(self) -> FullEstimate | None:
@@ -80,7 +81,8 @@ class Ablated(Findings):
     """`claim` names the estimate of a comparison that the figures stand for.
 
     The ingredients are `interacting` if the clear interactions are more than chance explains. The
-    effects are shown on every level of the columns that are `listed`.
+    effects are shown on every level of the columns that are `listed`. For `trained` models, effects
+    are those of the methods `at_equal` budgets, and `local` is that between the models as they are.
     """
 
     kind = "ablate"
@@ -101,3 +103,5 @@ class Ablated(Findings):
     design: IngredientDesign
     withheld_by: list[str]
     listed: list[str]
+    trained: bool = False
+    at_equal: list[str] = field(default_factory=list)

@@ -71,6 +71,7 @@ def summarise_ablation(recipes: Recipes, gains: Gains, listed: list[str]) -> Abl
     conditional = [one for pair in sorted(crossed) for one in _within(recipes, gains, *pair)]
     first = next(iter(gains.found.values()), None)
     withheld = [*dict.fromkeys(code for one in gains.found.values() for code in one.withheld_by)]
+    trained = first.training if first else None
     runs = parting_runs(recipes)
     caveats = [
         *design_caveats(recipes, effects, runs, field.scores.methods),
@@ -85,7 +86,7 @@ def summarise_ablation(recipes: Recipes, gains: Gains, listed: list[str]) -> Abl
         interval=gains.interval,
         equivalence=first.equivalence if first else None,
         scope=board.scope,
-        claim=first.design.claim_name if first else "headline",
+        claim="algorithm" if trained else first.design.claim_name if first else "headline",
         cells=len(board.labels),
         levels=board.levels,
         effects=effects,
@@ -104,6 +105,8 @@ def summarise_ablation(recipes: Recipes, gains: Gains, listed: list[str]) -> Abl
         ),
         withheld_by=withheld,
         listed=listed,
+        trained=bool(trained),
+        at_equal=[one.column for one in trained.budgets] if trained else [],
     )
 
 

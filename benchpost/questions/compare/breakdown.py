@@ -27,6 +27,11 @@ _FEW = 10
 
 
 class Breakdown(Surface):
+    @cached_property
+    def as_is(self) -> "Breakdown":
+        """The same for trained models as they are, which is where a candidate wins or loses."""
+        return self if (found := self.analysis.as_is) is self.analysis else Breakdown(found)
+
     def name_of(self, column: str) -> str:
         """Return a role's name for the column that the table has for it."""
         columns = self.resolved.gaps.pair.scores.columns

@@ -14,12 +14,14 @@ from benchpost.engines.analytic import effects
 from benchpost.engines.analytic.integration import solver_for
 from benchpost.engines.fitting import OWN_LIKELIHOOD, Analysis
 from benchpost.engines.posterior import Posterior
+from benchpost.measuring.training import Contrast, TrainedGaps
 from benchpost.model.effects import scale_name
 from benchpost.model.estimands import Estimand
 from benchpost.model.likelihoods import PassFail
 from benchpost.model.priors import Prior, density
 from benchpost.model.problem import Problem
 from benchpost.questions.compare.elsewhere import draw_elsewhere
+from benchpost.questions.compare.multiplier import Climb
 from benchpost.questions.compare.observed import Headline, Unmeasured
 from benchpost.questions.design import claim_of
 from benchpost.questions.labelled import labelled, safe, sample_stats, scale_draws
@@ -129,7 +131,7 @@ class Draws:
                 dims = {safe(factor.dim): factor.level_names}
                 posterior[safe(factor.variable)] = labelled(values.T, draws, dims)
         for name, found in self._derived().items():
-            if found is not None and name not in posterior:
+            if found is not None and (name not in posterior or name == "local"):
                 posterior[name] = labelled(found, draws)
         for name, axes in draws.dims.items():
             values = draws.variables[name]
@@ -148,6 +150,8 @@ class Draws:
     def _derived(self) -> dict[str, Floats | None]:
         """Return the draws of what the report gives beside the model's own variables."""
         resolved, draws, rng = self.analysis.resolved, self.posterior, self._rng(4)
+        if isinstance(resolved.gaps, TrainedGaps):
+            return self._of_models(resolved.gaps.training.contrast)
         headline, unmeasured = Headline.of(resolved), Unmeasured.find(resolved)
         local = claim_of(resolved).name == "local"
         return {
@@ -155,6 +159,23 @@ class Draws:
             "assumed_noise": np.sqrt(unmeasured.draw(draws, rng)) if unmeasured.prior else None,
             "elsewhere": draw_elsewhere(self.problem, draws, rng) if local else None,
         }
+
+    def _of_models(self, contrast: Contrast | None) -> dict[str, Floats | None]:
+        """The models as they are have a fit of their own, so their draws are not joint."""
+        as_is, draws = Draws(self.analysis.as_is), self.posterior
+        own, claim = as_is._derived(), claim_of(as_is.analysis.resolved)
+        local = own["headline"] if claim.aliases else as_is.posterior.means @ claim.weights
+        found = {"headline": own["headline"], "local": local}
+        found = {
+            name: one if one is None else np.resize(one, len(draws.weights))
+            for name, one in found.items()
+        }
+        if contrast and contrast.budgets and (equal := Estimand.at_equal(self.problem)):
+            sign = 1 if self.analysis.resolved.gaps.pair.better == "higher" else -1
+            centre = self.analysis.posterior.of(equal).mean
+            logs = Climb.of(contrast).logs(draws.means @ equal.weights, centre, sign)
+            found["multiplier"] = None if logs is None else np.exp(logs)
+        return found
 
     def predictive(self) -> dict[str, xr.Dataset]:
         """Return gaps on the same workloads and machines, with new noise and cell effects."""

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from benchpost.basics.arrays import Floats, Ints, group_rows
+from benchpost.measuring.cells import places_among
 from benchpost.measuring.gaps import Gaps
-from benchpost.model.effects import places_among
 
 ROLES = ("hardware", "workload")
 _MOST_MISSING = 300_000

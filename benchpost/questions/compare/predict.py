@@ -10,8 +10,7 @@ from scipy import sparse
 from benchpost.basics.arrays import Floats, Ints, group_means
 from benchpost.basics.errors import InputError
 from benchpost.basics.wording import listing, quote
-from benchpost.measuring.cells import numbers_if_plain
-from benchpost.model.effects import places_among
+from benchpost.measuring.cells import numbers_if_plain, places_among
 from benchpost.model.encoded import Encoded
 from benchpost.model.estimands import Estimand
 from benchpost.model.series import SERIES, smooths_of

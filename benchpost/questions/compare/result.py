@@ -111,13 +111,54 @@ class Curves(Record):
     crossovers: list[Crossover]
 
 
+class Multiplier(Record):
+    """How many times the `column` the baseline needs to draw level. An unbounded end is None."""
+
+    column: str
+    mean: float | None
+    lower: float | None
+    upper: float | None
+
+
+class Budget(Record):
+    """Each side's least and greatest value, and the `ratio` of their geometric means.
+
+    So many runs lie `outside` the range that the sides share.
+    """
+
+    column: str
+    baseline: list[float]
+    candidate: list[float]
+    ratio: float
+    outside: int
+
+
+class Trained(Record):
+    """The `gap` at equal `budgets`, if the `runs` can show it, on the machines measured.
+
+    The budgets alone make up what is `explained` of the gap as measured, and a doubling of the
+    first adds `per_doubling`. `lenders` are the other families whose runs were used.
+    """
+
+    runs: dict[str, int]
+    budgets: list[Budget]
+    unknown: list[str]
+    settings: list[str]
+    lenders: list[str]
+    gap: FullEstimate | None
+    verdict: str
+    explained: float | None
+    per_doubling: float | None
+
+
 class Comparison(GapFindings):
     """The `local` fields are about the machines measured, and None if none is recorded.
 
     `wins` counts the cells' verdicts, and `observed_wins` the signs of their measured gaps. The
     levels of the columns that are `listed` are all shown. `local` is stated at `local_reference`,
     and the terms whose reference lies outside what was measured are `extrapolated`. `luck` has the
-    scales of what whole runs add.
+    scales of what whole runs add. With `training`, `algorithm` is at equal budget, while `local`,
+    `headline` and the places are about the models as they are.
     """
 
     kind = "compare"
@@ -161,6 +202,8 @@ class Comparison(GapFindings):
     elsewhere: Expectation | None = None
     human: Judge | None = None
     luck: dict[str, FullEstimate] = field(default_factory=dict)
+    training: Trained | None = None
+    multiplier: Multiplier | None = None
 
     @property
     def claim(self) -> FullEstimate:

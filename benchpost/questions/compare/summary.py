@@ -11,6 +11,7 @@ from benchpost.engines.analytic import integrate
 from benchpost.engines.fitting import Analysis
 from benchpost.engines.mixture import Mixture
 from benchpost.measuring.judge import among
+from benchpost.measuring.training import TrainedGaps
 from benchpost.model.declaration import Declaration, likelihood_of
 from benchpost.model.estimands import Estimand
 from benchpost.model.likelihoods import PassFail
@@ -35,6 +36,7 @@ from benchpost.questions.compare.estimates import (
 from benchpost.questions.compare.influence import influence
 from benchpost.questions.compare.observed import Headline, assumed_noise
 from benchpost.questions.compare.sensitivity import Outcome, conflicts, sensitivity
+from benchpost.questions.compare.training import with_models
 from benchpost.questions.compare.verdict import Question
 from benchpost.questions.describe import FittedLatent, NamedPrior, describe_gaps, equation
 from benchpost.questions.design import Design, diagnose
@@ -48,6 +50,16 @@ def summarise(
     breakdown: Breakdown, question: Question, places: bool = True, advice: bool = True
 ) -> result.Comparison:
     """`places` are where the candidate wins, and `advice` is what to measure next."""
+    if not isinstance(gaps := breakdown.resolved.gaps, TrainedGaps):
+        return _summarise(breakdown, question, places, advice)
+    found = _summarise(breakdown, question, places=False, advice=False)
+    as_is = _summarise(breakdown.as_is, question, places, advice=False)
+    return with_models(found, as_is, breakdown.analysis, gaps, question)
+
+
+def _summarise(
+    breakdown: Breakdown, question: Question, places: bool, advice: bool
+) -> result.Comparison:
     analysis = breakdown.analysis
     resolved, posterior = analysis.resolved, analysis.posterior
     problem = resolved.problem

@@ -27,7 +27,7 @@ class Disclosures(Record):
 class Plan(GapFindings):
     """`disclosures` are those that planned cells would earn, before any data.
 
-    `smooth` names the columns that have curves.
+    `smooth` names the columns that have curves. The steps for `trained` models are runs to train.
     """
 
     kind = "plan"
@@ -50,3 +50,4 @@ class Plan(GapFindings):
     reruns: Reruns
     subset: Subset | None
     disclosures: Disclosures | None
+    trained: bool = False

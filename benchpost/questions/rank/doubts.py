@@ -9,6 +9,8 @@ from benchpost.measuring.board import Board
 
 def doubts_of(board: Board, names: tuple[str, ...], unknown_noise: bool) -> list[Caveat]:
     caveats, present, parts = [], board.present, board.components
+    # A method that has no budget has no scores here, and its own caveat.
+    parts = [part for part in parts if present[part].any() or not board.pair.scores._runs]
     if parts[1:]:
         message = (
             f"The methods fall into {len(parts)} parts that share no cell, so the parts are not "
@@ -16,7 +18,7 @@ def doubts_of(board: Board, names: tuple[str, ...], unknown_noise: bool) -> list
             f"machine that {names[parts[0][0]]} ran on."
         )
         caveats.append(Caveat("disconnected", message))
-    if unknown_noise and present.sum() - present.shape[1] <= len(names) - len(parts):
+    if unknown_noise and present.sum() - present.shape[1] <= sum(map(len, parts)) - len(parts):
         message = (
             "No gap was measured twice, so nothing shows how much of the order is noise. Add "
             "workloads, items or repeated runs, or give an se."

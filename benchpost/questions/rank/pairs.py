@@ -11,6 +11,8 @@ from benchpost.engines.fitting import Solution
 from benchpost.engines.mixture import Mixture
 from benchpost.engines.posterior import Posterior
 from benchpost.model.estimands import Estimand
+from benchpost.model.variation import noise_multiples, variant_of
+from benchpost.questions.rank.budgets import Levelled
 
 _DRAWS = 10_000
 # No draw would put a pair with less doubt the wrong way round.
@@ -22,13 +24,15 @@ _PAIRS_AT_ONCE = 500
 class Contest:
     """A `solution`, the `claim` on which its methods are ranked, and the sets that are linked.
 
-    Two methods that are ranked on the cells alone have the `measured` gap.
+    Two methods that are ranked on the cells alone have the `measured` gap. Methods that were
+    `levelled` to one budget also have the error of that.
     """
 
     solution: Solution
     claim: Estimand
     components: list[Ints]
     measured: Mixture | None = None
+    levelled: Levelled | None = None
 
     def standings(self, posterior: Posterior) -> Posterior:
         """Return each method's gap to the mean of those that it is ranked against."""
@@ -40,11 +44,24 @@ class Contest:
                     posterior, weights=gap.weights, scales=gap.means[:, None][:, :0]
                 )
             return replace(posterior, means=np.outer(gap.means, halves), roots=roots, rest=None)
-        weights = self.claim.by_method
-        for part in self.components:
-            weights[part] -= weights[part].mean(axis=0)
+        weights = self._centred(self.claim.by_method)
+        means = posterior.means @ weights.T
         roots = None if posterior.roots is None else weights @ posterior.roots
-        return replace(posterior, means=posterior.means @ weights.T, roots=roots, rest=None)
+        if self.levelled:
+            root, rng = self._centred(self.levelled.root), np.random.default_rng(0)
+            sizes = noise_multiples(np.array([self.levelled.dof]), rng, np.zeros(1, dtype=int))
+            sizes = np.sqrt(sizes[variant_of(len(means))])
+            if roots is None:
+                means += sizes * rng.standard_normal((len(means), root.shape[1])) @ root.T
+            else:
+                roots = np.dstack([roots, sizes[..., None] * root])
+        return replace(posterior, means=means, roots=roots, rest=None)
+
+    def _centred(self, rows: Floats) -> Floats:
+        rows = rows.copy()
+        for part in self.components:
+            rows[part] -= rows[part].mean(axis=0)
+        return rows
 
     def gaps(self, standings: Posterior) -> Iterator[tuple[int, Ints, Mixture]]:
         """Yield each method, the later ones that it is ranked against, and their gaps to it."""

@@ -1,8 +1,10 @@
 """What a ranking finds."""
 
+from dataclasses import field
+
 from benchpost.basics.estimate import FullEstimate
 from benchpost.engines.cross_check import CrossCheck
-from benchpost.questions.compare.result import FitDiagnostics
+from benchpost.questions.compare.result import FitDiagnostics, Multiplier
 from benchpost.questions.describe import NamedPrior
 from benchpost.questions.result import Findings, Record
 
@@ -10,7 +12,8 @@ from benchpost.questions.result import Findings, Record
 class Standing(Record):
     """`gap` is to the leader of its component. A method that is alone has no ranks.
 
-    `relative_scale` is how much it varies, as a multiple of the ranking's scales.
+    `relative_scale` is how much it varies, as a multiple of the ranking's scales. At equal budget,
+    its `multiplier` is how many times as much it needs to draw level with the leader.
     """
 
     name: str
@@ -21,6 +24,7 @@ class Standing(Record):
     gap: FullEstimate | None
     cells: int
     relative_scale: float | None = None
+    multiplier: Multiplier | None = None
 
 
 class RankedPair(Record):
@@ -60,3 +64,4 @@ class Leaderboard(Order, Findings):
     diagnostics: FitDiagnostics
     cross_check: CrossCheck
     withheld_by: list[str]
+    at_equal: list[str] = field(default_factory=list)

@@ -12,17 +12,21 @@ from benchpost.engines.diagnostics import diagnose_engine, failures
 from benchpost.engines.fitting import Analysis
 from benchpost.engines.mixture import Mixture
 from benchpost.measuring.cells import Measured
+from benchpost.measuring.gaps import Gaps
+from benchpost.measuring.training import TrainedGaps, contrast_of
 from benchpost.model.estimands import Estimand
 from benchpost.model.joint import Joint
 from benchpost.model.variation import variant_of
+from benchpost.questions.compare.multiplier import Climb
 from benchpost.questions.compare.observed import Headline
 from benchpost.questions.compare.result import Comparison, FitDiagnostics
 from benchpost.questions.describe import NamedPrior
 from benchpost.questions.design import name_claim
+from benchpost.questions.rank.budgets import Levelled
 from benchpost.questions.rank.doubts import doubts_of
 from benchpost.questions.rank.order import put_in_order
 from benchpost.questions.rank.pairs import Contest, Pairs
-from benchpost.questions.rank.result import Leaderboard
+from benchpost.questions.rank.result import Leaderboard, Order
 from benchpost.questions.result import describe_scores
 
 ESTIMANDS = {"algorithm": Estimand.algorithm, "local": Estimand.local, "headline": Estimand.here}
@@ -48,6 +52,10 @@ class Grounds:
         """Two methods are one contrast, so their comparison says what their table allows."""
         claim, verdict = found.design.claim_name, found.claim_verdict
         verdict = found.headline_verdict if claim == "headline" and found.cells == 1 else verdict
+        if found.training and found.training.gap:
+            claim, verdict = "algorithm", found.training.verdict
+        elif found.training:
+            claim, verdict = "algorithm", "not-identified"
         levels, cells = gaps.levels, found.cells
         if found.items and "workload" not in gaps.labels:
             levels, cells = {"item": found.items} | levels, found.items
@@ -56,7 +64,7 @@ class Grounds:
         return cls(gaps, claim, found.status, closed, levels, np.full(2, cells), caveats)
 
     @classmethod
-    def of_many(cls, joint: Joint) -> "Grounds":
+    def of_many(cls, joint: Joint, levelled: Levelled | None) -> "Grounds":
         board, declared = joint.board, joint.declared
         local = board.scope == "this-hardware" and not Estimand.local(declared).aliases
         claim = name_claim(bool(Estimand.algorithm(declared).aliases), local)
@@ -64,12 +72,16 @@ class Grounds:
         closed = "inconclusive" if any(caveat.code == "one-noise" for caveat in doubts) else None
         closed = "not-identified" if claim == "headline" and len(board.labels) > 1 else closed
         status = "identified" if claim == "algorithm" else "not-identified"
+        status = levelled.status if levelled and claim == "algorithm" else status
         cells = board.present.sum(axis=1)
         return cls(board, claim, status, closed, board.levels, cells, [*doubts, *joint.caveats])
 
 
 def contest_of_pair(analysis: Analysis, claim: str) -> Contest:
-    estimand, measured = ESTIMANDS[claim](analysis.resolved.problem), None
+    problem, measured = analysis.resolved.problem, None
+    estimand = ESTIMANDS[claim](problem)
+    if isinstance(analysis.resolved.gaps, TrainedGaps):
+        estimand = Estimand.at_equal(problem) or estimand
     if claim == "headline":
         headline, steady = Headline.of(analysis.resolved), (analysis.integral or analysis).posterior
         # Where nothing bounds the noise, the gap is as uncertain as the model finds it.
@@ -118,6 +130,7 @@ def leaderboard(
     if (own := relative_scales(contest)) is not None:
         means = dict(zip(names, (posterior.weights @ own).tolist(), strict=True))
         order.methods[:] = [replace(one, relative_scale=means[one.name]) for one in order.methods]
+    budgets = _with_multipliers(order, grounds, contest, pairs.sign)
     first, caveats = order.pairs[0], [*faults, *grounds.caveats]
     if weak[names.index(first.baseline), names.index(first.candidate)]:
         message = (
@@ -149,7 +162,30 @@ def leaderboard(
         ),
         cross_check=solution.check,
         withheld_by=[caveat.code for caveat in faults],
+        at_equal=budgets,
     )
+
+
+def _with_multipliers(order: Order, grounds: Grounds, contest: Contest, sign: int) -> list[str]:
+    """Give each method its multiplier, where budgets were held equal, and return their names."""
+    table, levelled = grounds.table, contest.levelled
+    contrast = contrast_of(table) if isinstance(table, Gaps) else None
+    budgets = [*levelled.reference] if levelled else contrast.budgets if contrast else []
+    if not budgets or grounds.closed == "not-identified":
+        return budgets
+    names = table.pair.scores.methods if levelled else table.pair.names
+    for at, one in enumerate(order.methods):
+        if one.gap:
+            behind, ahead = map(names.index, (one.name, order.components[one.component][0]))
+            if levelled:
+                climb = levelled.climb(behind, ahead)
+            else:
+                assert contrast
+                climb, side = Climb.of(contrast), ahead - behind
+                climb = replace(climb, weights=side * climb.weights, gaps=side * climb.gaps)
+            lead = FullEstimate(-one.gap.mean, one.gap.sd, -one.gap.upper, -one.gap.lower)
+            order.methods[at] = replace(one, multiplier=climb.multiplier(budgets[0], lead, sign))
+    return budgets
 
 
 def _with_cell(scales: dict[str, FullEstimate]) -> dict[str, FullEstimate]:

@@ -22,6 +22,7 @@ from benchpost.reading.words.headings import (
 from benchpost.reading.words.metric import without_direction, words_of
 from benchpost.reading.words.notation import duration
 from benchpost.reading.words.summaries import summary_word
+from benchpost.reading.words.training import is_plain_budget, names_model
 from benchpost.reading.words.values import sample_numbers, to_labels
 
 
@@ -54,7 +55,9 @@ def wide_layout(frame: pd.DataFrame, roles: Columns, options: Told, source: str)
     free = [name for name in frame if not any(name in found for found in roles.values())]
     missing = options.get("missing", ())
     numeric = [name for name in free if name in hinted or _holds_scores(frame[name], name, missing)]
-    if sliced := [n for n in numeric if words_of(n) in map(words_of, options.slices)]:
+    if sliced := [
+        n for n in numeric if words_of(n) in map(words_of, [*options.slices, *options.reserved])
+    ]:
         free, numeric = ([n for n in names if n not in sliced] for names in (free, numeric))
     if not told:
         # Beside other numbers, a clock's time is when the row was measured.
@@ -171,6 +174,8 @@ def _infer(
     if len(plain) < 2 and len(metrics) < 2:
         return None
     labels = [*sum(roles.values(), ()), *holders]
+    # A family's rows differ in their model's name or budget.
+    labels += [n for n in frame if labels and methods and (names_model(n) or is_plain_budget(n))]
     repeated = bool(labels) and bool(frame.duplicated(list(set(labels))).any())
     if len(metrics) == 1 and (repeated or "item" in roles or (several and not methods)):
         return None

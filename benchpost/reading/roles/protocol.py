@@ -3,19 +3,23 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from benchpost.basics.arrays import Floats
 from benchpost.basics.errors import InputError
 from benchpost.basics.wording import quote
 from benchpost.caveats import Caveat
+from benchpost.reading.repeats import share_error
 from benchpost.reading.scores import Scores, column_of, places, source_name
-from benchpost.reading.words.headings import counts_trials
+from benchpost.reading.words.headings import counts_trials, names_test_size
 from benchpost.reading.words.metric import words_of
 from benchpost.reading.words.notation import Notation
 from benchpost.reading.words.values import to_numbers
 
 _COUNTS = {"correct", "passed", "successes", "solved", "k", "wins"}
 _SHARES = {"accuracy", "acc", "pass", "success", "em", "exact"}
+_UNNAMED = {"score", "value", "result", "performance"}
+_FEWEST_ITEMS = 10
 
 
 def with_folds(scores: Scores, folds: int | None) -> Scores:
@@ -49,15 +53,8 @@ def with_folds(scores: Scores, folds: int | None) -> Scores:
 def with_totals(scores: Scores, column: str | None) -> Scores:
     """Read each score as a share of `column`'s trials, which also gives its standard error."""
     words = set(words_of(scores._metric.name))
-    if (
-        column is None
-        and words & (_COUNTS | _SHARES)
-        and not {"se", "item", "gap"} & set(scores.frame)
-    ):
-        column = next(
-            (name for name in scores._others if counts_trials(name) or words_of(name) == ["total"]),
-            None,
-        )
+    if column is None and not {"se", "item", "gap"} & set(scores.frame):
+        column = _size_column(scores, words)
     if not column:
         return scores
     if "score" not in scores.frame or "item" in scores.frame:
@@ -77,9 +74,8 @@ def with_totals(scores: Scores, column: str | None) -> Scores:
             f"{places(scores, bad)}: {values[bad][0]:g} is not a share or a count of {column}.\n"
             'Correct it, or ignore the column with --total "".'
         )
-    # One more pass and one more failure keep 0% and 100% from looking certain (Agresti and Caffo).
-    smoothed, top = (shares * total + 1) / (total + 2), whole or 1.0
-    se = top * np.sqrt(smoothed * (1 - smoothed) / (total + 2))
+    top = whole or 1.0
+    se = top * share_error(shares, total)
     metric = replace(scores._metric, unit="%" if top == 100 else scores._metric.unit)
     if whole is None:
         metric = replace(metric, name=f"share {metric.name}")
@@ -90,6 +86,33 @@ def with_totals(scores: Scores, column: str | None) -> Scores:
         _others=scores._others.drop(columns=source.name, errors="ignore"),
         _metric=metric,
     )
+
+
+def _size_column(scores: Scores, words: set[str]) -> str | None:
+    if words & (_COUNTS | _SHARES):
+        named = (
+            name for name in scores._others if counts_trials(name) or words_of(name) == ["total"]
+        )
+        return next(named, None)
+    # A score with no name of its own is a proportion if it lies within a proportion's range.
+    values = scores.frame["score"].dropna()
+    if not words <= _UNNAMED or scores._metric.unit not in (None, "%"):
+        return None
+    for name in filter(counts_trials, scores._others):
+        total = to_numbers(scores._others[name], (), Notation(".")).values[
+            scores.frame["score"].notna()
+        ]
+        percents = (values % 1).any() or scores._metric.unit == "%"
+        within = values.between(0, 100 if percents and names_test_size(name) else 1).all()
+        if within and ((total >= _FEWEST_ITEMS) & (total % 1 == 0)).all():
+            return name if names_test_size(name) or _whole_counts(values, total) else None
+    return None
+
+
+def _whole_counts(shares: pd.Series, total: Floats) -> bool:
+    """Tell whether the shares, to four decimals, are counts out of their totals."""
+    counts = shares.to_numpy() * total
+    return bool((np.abs(counts - counts.round()) <= 5e-5 * total).all() and total.min() < 2000)
 
 
 def _whole(scores: Scores, values: Floats, total: Floats, words: set[str]) -> float | None:

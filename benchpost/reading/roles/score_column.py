@@ -10,12 +10,13 @@ from benchpost.basics.errors import InputError, Unchosen
 from benchpost.basics.wording import listing, quote
 from benchpost.reading.formats.tables.marks import is_numeric
 from benchpost.reading.readings import Reading
-from benchpost.reading.scores import Scores
+from benchpost.reading.scores import Scores, cell_codes
 from benchpost.reading.told import Told
 from benchpost.reading.words.columns import Columns, is_row_number
 from benchpost.reading.words.headings import is_record, kind_of, label_and_unit
 from benchpost.reading.words.metric import Metric, unit_size, words_of
 from benchpost.reading.words.notation import Notation
+from benchpost.reading.words.training import budget_kind
 from benchpost.reading.words.values import sample_numbers, to_numbers
 
 _CENTRES = ("mean", "avg", "average", "median")
@@ -31,6 +32,13 @@ def choose_score(frame: pd.DataFrame, columns: Columns, told: Told, source: str)
     free = [name for name in frame if name not in taken and not is_row_number(name)]
     missing = told.get("missing", ())
     numeric = [one for one in free if _mostly_numbers(frame[one], missing, outcomes=False)]
+    # Beside a model's quality, its FLOPs or its cost are a budget and no result.
+    budgets = [one for one in numeric if budget_kind(one) is not None or one in told.reserved]
+    rest = [
+        one for one in [*numeric, name] if one and one not in budgets and kind_of(one) != "aside"
+    ]
+    if rest and not any(Metric.infer(one).is_multiplicative for one in rest):
+        free, numeric = ([one for one in names if one not in budgets] for names in (free, numeric))
     named = [one for one in numeric if kind_of(one) == "metric"]
     if name:
         return _among(name, named)
@@ -80,6 +88,9 @@ def without_idle_rivals(scores: Scores) -> Scores:
         if name not in scores._others or "method" not in scores.frame:
             return False
         values = pd.Series(to_numbers(scores._others[name], (), Notation(outcomes=True)).values)
+        cell = cell_codes(scores)
+        if cell.max() and values.groupby(cell).nunique().max() < 2:
+            return False
         by_method = values.groupby(scores.frame["method"].array, observed=True)
         return len({np.sort(part.dropna()).tobytes() for _, part in by_method}) > 1
 

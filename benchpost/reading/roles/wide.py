@@ -15,6 +15,7 @@ from benchpost.reading.words.columns import CELLS, HEADING_UNITS, HEADINGS, Colu
 from benchpost.reading.words.headings import counts_trials, kind_of, label_and_unit, shared_metric
 from benchpost.reading.words.metric import stated_direction, without_direction
 from benchpost.reading.words.summaries import summary_word
+from benchpost.reading.words.training import budget_kind, is_plain_budget, names_family, names_model
 from benchpost.reading.words.values import sample_numbers, to_labels, to_numbers
 
 
@@ -102,7 +103,12 @@ def _check_distinct(frame: pd.DataFrame, layout: Layout, source: str) -> None:
     labels = list(dict.fromkeys(sum(layout.roles.values(), ())))
     if "method" not in layout.roles or not (again := frame.duplicated(labels)).any():
         return
-    for name in frame.columns.difference([*labels, *layout.scores]):
+    others = frame.columns.difference([*labels, *layout.scores])
+    # Rows that a model's name or its budgets tell apart are training runs.
+    runs = [name for name in others if budget_kind(name) is not None or names_model(name)]
+    if not frame.duplicated([*labels, *runs]).any():
+        return
+    for name in others:
         if kind_of(name) == "aside" and frame.duplicated([*labels, name]).sum() < again.sum():
             raise InputError(
                 f"{source}: several rows are "
@@ -118,6 +124,8 @@ def read_columns(frame: pd.DataFrame, layout: Layout, total: str | None, source:
         " + ".join(layout.scores),
     )
     aside = [name for name in frame if name not in used and _has_digits(frame[name])]
+    if layout.across == "workload":
+        aside = [n for n in aside if not (is_plain_budget(n) or names_model(n) or names_family(n))]
     if layout.listed or not aside:
         return Reading("score", value, "told" if layout.listed else "certain")
     claim = (

@@ -12,6 +12,7 @@ from benchpost.reading.words.metric import (
     words_of,
 )
 from benchpost.reading.words.summaries import summary_word
+from benchpost.reading.words.training import is_plain_budget
 
 _SIZES = set(
     """n size params param parameters count samples items examples questions rank year date batch
@@ -56,17 +57,23 @@ _RUN = re.compile(r"(run|rep|repeat|replicate|trial|seed|fold)[ _#-]*\d+", re.IG
 def counts_trials(name: str) -> bool:
     """Tell whether a heading such as `n`, `Test size` or `# Questions` is a test set's size."""
     words = words_of(name.replace("#", "n "))
-    counted = set("test items questions examples samples".split())
-    return words in (["n"], ["trials"], ["test", "size"]) or (
-        len(words) == 2 and words[0] in ("n", "num") and words[1] in counted
-    )
+    return words in (["n"], ["trials"]) or names_test_size(name)
+
+
+def names_test_size(name: str) -> bool:
+    """Tell whether a heading, unlike a bare `n`, could be nothing but a test set's size."""
+    words = set(words_of(name.replace("#", "n "))) - {"of"}
+    counts, tests = {"n", "num", "number", "count", "size"}, {"test", "eval", "set"}
+    counted = set("items item questions question examples samples problems instances".split())
+    whole = words <= counts | tests | counted and words - counts - {"set"}
+    return bool(whole and words & counts and not ("size" in words and words & counted))
 
 
 def kind_of(name: str) -> str:
     """Return `summary`, `spread`, `aside` (a size, or a figure derived from others), `metric`,
     or `plain` for a heading that could name a method or a workload.
     """
-    if counts_trials(name):
+    if counts_trials(name) or is_plain_budget(name):
         return "aside"
     bare = without_direction(name)
     words = words_of(bare)

@@ -24,9 +24,11 @@ from benchpost.reading.formats.evaluation.lm_eval_settings import (
 )
 from benchpost.reading.formats.files import File
 from benchpost.reading.formats.table import Request
+from benchpost.reading.repeats import share_error
 
 TOOL = "lm-evaluation-harness"
 TIME = r"(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(?:\.\d+)?)"
+_SHARES = set("acc acc_norm acc_mutual_info exact_match em".split())
 _HIGHER = set("acc acc_norm acc_mutual_info exact_match f1 em mcc bleu chrf".split())
 
 
@@ -47,6 +49,9 @@ def read_lm_eval_results(file: File, request: Request) -> Evaluation | None:
                 "score": number(entry[key]),
                 "se": number(se),
             }
+            # Without bootstrap iterations the harness writes no error, but it has the count.
+            if not is_number(se) and name in _SHARES and is_number(count := shared["examples"]):
+                found["se"] = share_error(found["score"], count)
             rows.append((at, shared | found))
     if not rows:
         raise InputError(f"{file.name} has no task with a score. Check that the evaluation ran.")

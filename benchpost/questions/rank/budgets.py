@@ -1,0 +1,132 @@
+"""Rank methods at equal budget: take the trend out of their runs' scores, and keep its error."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from benchpost.basics.arrays import Floats, Ints, Mask, qr_upper
+from benchpost.basics.errors import InputError
+from benchpost.basics.wording import count_of, listing
+from benchpost.caveats import Caveat
+from benchpost.measuring.board import Board
+from benchpost.measuring.runs import Luck
+from benchpost.measuring.training import run_scores
+from benchpost.measuring.trend import Trend
+from benchpost.questions.compare.multiplier import Climb
+from benchpost.reading.scores import Runs, Scores, source_name
+
+
+def ranked_at_equal(scores: Scores) -> Runs | None:
+    """Single models are ranked as they are, unless the user has named a budget."""
+    if not (runs := scores._runs) or runs.budgets.empty:
+        return None
+    several = runs.budgets.groupby(runs.methods).nunique().to_numpy().max() > 1
+    return runs if runs.told or several else None
+
+
+@dataclass(frozen=True, eq=False)
+class Levelled:
+    """A `board` of the methods' scores at one `reference` budget.
+
+    `weights` are those of the `trend`'s runs in each method's mean, and `method` numbers the runs.
+    The errors that all of a method's scores share are `root` times normals, with `dof` degrees of
+    freedom.
+    """
+
+    board: Board
+    reference: dict[str, float]
+    status: str
+    trend: Trend
+    method: Ints
+    kept: Mask
+    weights: Floats
+    root: Floats
+    dof: float
+
+    def climb(self, baseline: int, candidate: int) -> Climb:
+        gaps = self.board.scores[candidate] - self.board.scores[baseline]
+        kept = self.kept.copy()
+        kept[kept] = np.isfinite(gaps)
+        weights, runs = self.weights[candidate] - self.weights[baseline], self.method
+        own = (runs == baseline) | (runs == candidate)
+        return Climb(self.trend, weights, gaps[np.isfinite(gaps)], kept, own)
+
+
+def levelled(board: Board, runs: Runs) -> Levelled:
+    names, scores = board.pair.scores.methods, run_scores(board, runs)
+    scored = np.isfinite(scores).any(axis=1)
+    used = runs.budgets.notna().all(axis=1).to_numpy() & scored
+    method = pd.Index(names).get_indexer(runs.methods[used])
+    logs, budgets = np.log(runs.budgets.to_numpy(dtype=float)[used]), listing(runs.budgets)
+    members = (np.arange(len(names))[:, None] == method) * 1.0
+    means = members / members.sum(axis=1, keepdims=True).clip(min=1)
+    centre = (means @ logs)[members.any(axis=1)].mean(axis=0)
+    trend = Trend(logs, pd.factorize(runs.families[used])[0], scores[used])
+    within = bool(trend.whole.dof) and not any(map(trend.whole.aliases, logs - centre))
+    if not within:
+        trend = Trend(logs, np.zeros(len(logs), dtype=np.int64), scores[used])
+    if len(set(method)) < 2 or not trend.whole.dof:
+        raise InputError(
+            f"{source_name(board.pair.scores)}: {count_of(len(logs), 'training run')} cannot show "
+            f'a trend in {budgets}.\nAdd runs, or rank them as they are with --at-equal "".'
+        )
+    target, (pattern, withins) = trend.features(centre[None])[0], trend.patterns
+    values, noise = np.full((2, *board.scores.shape), np.nan)
+    for at, smoother in enumerate(trend.smoothers):
+        cells = pattern == at
+        own = members * np.isfinite(trend.scores[:, cells.argmax()])
+        counts = own.sum(axis=1, keepdims=True)
+        if any(map(withins[at].aliases, (logs - centre)[own.any(axis=0)])):
+            continue  # too few runs have a score here to show its trend
+        weights = trend.adjusted(own / counts.clip(min=1), target, smoother)
+        absent = np.where(counts > 0, 0, np.nan)
+        values[:, cells] = weights @ np.nan_to_num(trend.scores[:, cells]) + absent
+        noise[:, cells] = within * trend.own_share * trend.scatter[0][cells] / counts.clip(min=1)
+    kept = np.isfinite(values).sum(axis=0) > 1
+    weights, (variance, dof) = trend.adjusted(means, target, trend.mean_smoother), trend.luck
+    # The cells' own noise is in the fit. Without families, the runs' luck is what is ranked.
+    luck = within * max(variance - trend.own_share * trend.scatter[0].sum() / len(kept) ** 2, 0)
+    parts = np.sqrt(luck) * means, np.sqrt(variance) * (weights - means)
+    root = qr_upper(np.hstack([*parts, trend.error_root(weights, target)]).T).T
+    single = members.sum(axis=1).max() < 2
+    status = "not-identified" if not within else "weakly-identified" if single else "identified"
+    caveats = _caveats(runs, scored & ~used, status, budgets)
+    labels, frame = (one[kept].reset_index(drop=True) for one in (board.labels, board.frame))
+    board = replace(
+        board,
+        labels=labels,
+        frame=frame,
+        luck=Luck(),
+        caveats=(*board.caveats, *caveats),
+        scores=values[:, kept],
+        noise=np.nan_to_num(noise[:, kept]),
+        repeats=board.repeats[:, kept],
+        dof=np.full(len(names), np.inf) if within else None,
+    )
+    reference = dict(zip(runs.budgets, np.exp(centre).tolist(), strict=True))
+    return Levelled(board, reference, status, trend, method, kept, weights, root, dof)
+
+
+def _caveats(runs: Runs, blank: Mask, status: str, budgets: str) -> list[Caveat]:
+    caveats = []
+    if blank.any():
+        message = (
+            f"Left out {count_of(int(blank.sum()), 'training run')} without a positive number for "
+            f"{budgets}: {listing(runs.names[blank], 4)}. Fill in their budgets."
+        )
+        caveats.append(Caveat("budget-blank", message))
+    if status == "weakly-identified":
+        message = (
+            "Each method was trained once, so the trend and the luck of a run come from how the "
+            "models of one family differ."
+        )
+        caveats.append(Caveat("runs-borrowed", message))
+    if status == "not-identified":
+        message = (
+            f"No family shows how scores follow {budgets}, so the trend runs across methods, and "
+            "may hold what the larger ones do better. Nor can a method be told from the luck of "
+            "its run. Add a column `family`, or more runs of each method."
+        )
+        caveats.append(Caveat("trend-across-methods", message))
+    return caveats
