@@ -91,6 +91,26 @@ def false_families(task: tuple[str, int]) -> dict[str, float]:
     return found.mean().to_dict() | {"width": found["width"].median()}
 
 
+def saturating(task: tuple[float, int]) -> dict[str, float]:
+    """Constructed scores that rise from chance to a ceiling, where the multiplier is 2."""
+    luck, repeats = task
+    rows = []
+    for n in range(repeats):
+        rng = study.generator(luck, n)
+        logs = np.sort(rng.uniform(-3, 3, (2, 4))) + np.array([[-0.7], [0.7]])
+        worth = logs + np.log([[1], [2]]) + rng.normal(0, luck, logs.shape)
+        curves = rng.uniform(0.3, 1.2, 7) * (worth[..., None] - rng.uniform(-5, 5, 7))
+        scores = 0.25 + 0.7 * special.expit(curves) + rng.normal(0, 0.008, curves.shape)
+        side, run, benchmark = np.indices(scores.shape).reshape(3, -1)
+        table = pd.DataFrame({"family": np.array([*"AB"])[side], "benchmark": benchmark})
+        table = table.assign(flops=np.exp(logs[side, run]), accuracy=scores.ravel())
+        found = planted(table, 1)
+        ends = found["multiplier"] or {}
+        covered = (ends.get("lower") or 0) <= 2 <= (ends.get("upper") or np.inf)
+        rows.append([covered, found["verdict"] == "better"])
+    return dict(zip(["2× covered", "2× found"], np.mean(rows, axis=0), strict=True))
+
+
 def seed_splits(task: tuple[int, int]) -> dict[str, float]:
     seeds, repeats = task
     table, rows = pd.read_csv(study.shared("data/models/bert_seeds.csv")), []
@@ -128,6 +148,7 @@ def main() -> None:
         for title, function, tasks in (
             ("False families", false_families, list(RECIPES)),
             ("Verdicts on splits of BERT's seeds, by seeds a side", seed_splits, [1, 2, 3]),
+            ("Curves that saturate, by a run's luck in log compute", saturating, [0.05, 0.3]),
             ("Real gaps", real_gaps, pairs),
         ):
             found = executor.map(function, [(task, options.repeats) for task in tasks])

@@ -232,7 +232,7 @@ _files = section(
     flag(
         "--example",
         "NAME",
-        "Use built-in data in place of DATA: sorting, sorting-sizes or retrieval.",
+        "Use built-in data in place of DATA: sorting, sorting-sizes, retrieval or families.",
     ),
     choice(
         "--wide",

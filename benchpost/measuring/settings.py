@@ -17,7 +17,12 @@ from benchpost.reading.readings import as_flags
 from benchpost.reading.words.columns import HEADINGS
 from benchpost.reading.words.headings import is_record, sets_the_task
 from benchpost.reading.words.metric import Metric
-from benchpost.reading.words.training import names_model, names_setting
+from benchpost.reading.words.training import (
+    is_plain_budget,
+    names_family,
+    names_model,
+    names_setting,
+)
 from benchpost.reading.words.values import to_labels, to_numbers
 
 _MOST_NUMERIC_LEVELS = 64
@@ -34,6 +39,9 @@ def setting_caveats(pair: Pair, cells: Cells, used: Sequence[str] | None = None)
     caveats = []
     for name, column in pair.scores._others.items():
         if name in (used or ()) or name in in_roles:
+            continue
+        # Once models are compared at a budget, what else describes them is their method.
+        if pair.scores._runs and (is_plain_budget(name) or names_family(name) or names_model(name)):
             continue
         if not pair.scores._tool and (
             not _is_setting(name, column) or is_outcome(pair.scores, name)

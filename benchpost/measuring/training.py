@@ -115,9 +115,9 @@ def with_training(gaps: Gaps, weights: Mapping[str, float], settings: list[str])
         training = Training(gaps, settings, {}, None)
         return TrainedGaps(**_fields(gaps), training=training) if settings else gaps
     counts = {name: int((runs.methods == name).sum()) for name in weights}
-    as_is = _as_they_are(gaps, runs, weights) if max(counts.values()) > 1 else gaps
     caveats: list[Caveat] = []
     contrast = _contrast(runs, run_scores(gaps, runs), weights, caveats)
+    as_is = _as_they_are(gaps, contrast, weights) if max(counts.values()) > 1 else gaps
     equal = as_is
     if contrast.trend.whole.dof and not contrast.aliases and contrast.usable.any():
         if not contrast.usable.all():
@@ -157,17 +157,26 @@ def run_scores(table: Measured, runs: Runs, of: str = "score") -> Floats:
     return group_means(slot, values[kept], len(runs.methods) * count).reshape(-1, count)
 
 
-def _as_they_are(gaps: Gaps, runs: Runs, weights: Mapping[str, float]) -> Gaps:
-    """These models are what they are, so only the test sets make their gap uncertain."""
-    measured, variance = gaps.measurement, np.zeros(len(gaps.values))
+def _as_they_are(gaps: Gaps, contrast: Contrast, weights: Mapping[str, float]) -> Gaps:
+    """These models are what they are, so only the test sets make their gap uncertain.
+
+    All runs met the same items, so more of them need not lessen that. Where the table does not
+    measure it, the runs' scatter on each cell stands in.
+    """
+    measured, runs = gaps.measurement, contrast.runs
+    variance: Floats = np.zeros(len(gaps.values))
     if measured.source != "items":
         if "se" in runs.scores.frame:
             errors = run_scores(gaps, runs, "se")
             for name, weight in weights.items():
                 own = errors[runs.methods == name]
-                variance += weight**2 * np.nansum(own, 0) / np.isfinite(own).sum(0).clip(min=1) ** 2
+                variance += weight**2 * np.nansum(own, 0) / np.isfinite(own).sum(0).clip(min=1)
+        dof: Floats | float
         source, dof = ("se", np.inf) if variance.all() else (None, 0.0)
-        variance = variance * bool(source)
+        variance, trend = variance * bool(source), contrast.trend
+        if not source and trend.whole.dof:
+            variance, dof = trend.scatter[0] * trend.own_share, trend.scatter[1]
+            variance, source = variance * (contrast.means() ** 2).sum(), "replicates"
         measured = replace(measured, variance=variance, dof=dof + 0 * variance, source=source)
     caveats = (one for one in gaps.caveats if one.code not in _OF_REPEATS)
     return replace(gaps, measurement=measured, luck=Luck(), outcomes=None, caveats=(*caveats,))
@@ -255,4 +264,5 @@ def _at_equal(gaps: Gaps, contrast: Contrast) -> Gaps:
         variance = variance + measured.variance / trend.own_share
     found: Any = {"gap": contrast.gaps, "variance": variance, "dof": dof, "repeats": 2 / squares}
     measured = replace(measured, **found, source="replicates")
-    return replace(gaps, measurement=measured, luck=Luck(own=trend.own_share), outcomes=None)
+    outcomes = None if contrast.budgets else gaps.outcomes
+    return replace(gaps, measurement=measured, luck=Luck(own=trend.own_share), outcomes=outcomes)

@@ -8,7 +8,7 @@ import numpy as np
 from benchpost.basics.arrays import Floats, root_mean_square
 from benchpost.measuring.cells import Measured
 from benchpost.measuring.gaps import Gaps
-from benchpost.measuring.training import TrainedGaps
+from benchpost.measuring.training import TrainedGaps, contrast_of
 from benchpost.model.least_squares import EXACT
 from benchpost.model.priors import Prior
 from benchpost.model.scale_prior import SCALE_DOF
@@ -62,6 +62,8 @@ class Defaults:
             least = 1.0
         else:
             least = 0.0 if pair.side is None else float(np.std(pair.values, ddof=1))
+        # Luck and extrapolation shift every gap alike, so the gaps do not show how far.
+        least *= 4 if contrast_of(gaps) else 1
         size = max(size, noise_sd) or spread
         return cls(max(2.5 * size, least), spread, size, scales_in(gaps))
 

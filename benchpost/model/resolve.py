@@ -171,7 +171,8 @@ def _likelihood(declared: Likelihood, gaps: Gaps) -> HeavyTails | PassFail | Non
         raise InputError(
             "A binomial likelihood needs one score of 0 or 1 for each item and "
             "method, or accuracies "
-            "with --total.\nFor partial credit or repeated runs of an item, use the default model."
+            "with --total.\nFor partial credit, repeated runs of an item or models at equal "
+            "budget, use the default model."
         )
     return PassFail(gaps.outcomes)
 

@@ -128,7 +128,7 @@ def _interpret(inputs: list[Input], told: Told, caveats: list[Caveat], more: Key
     scores = without_idle_rivals(in_one_unit(scores, told.get("unit"), told.get("better"), stated))
     if not scores._tool:
         scores = with_pairing(scores, told)
-    scores = with_folds(with_totals(scores, told.get("total")), told.get("folds"))
+    scores = with_folds(with_totals(scores, told.get("total"), told.reserved), told.get("folds"))
     scores = without_copies(with_exactness(scores, inputs[0].table.exact))
     scores = without_zero_ratios(without_crashed(without_clipped(scores)))
     # The raw tables are kept only while they may be needed.

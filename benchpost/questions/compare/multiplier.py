@@ -120,10 +120,14 @@ class Curves:
     bands: Floats | None
 
 
-def curves_of(contrast: Contrast, interval: float) -> Curves:
-    """Return each method's mean score on these workloads, as its first budget grows."""
+def curves_of(contrast: Contrast, interval: float, multiple: float) -> Curves:
+    """Return each method's mean score on these workloads, as its first budget grows.
+
+    The values span at least this `multiple`.
+    """
     trend, own = contrast.trend, contrast.trend.logs[contrast.shares != 0]
-    steps = np.linspace(own[:, 0].min() - 0.2, own[:, 0].max() + 0.2, 60)
+    more = 0.2 + max(abs(np.log(multiple)) - np.ptp(own[:, 0]), 0) / 2
+    steps = np.linspace(own[:, 0].min() - more, own[:, 0].max() + more, 60)
     direction = Climb.of(contrast).direction
     if direction is None or contrast.aliases or not trend.whole.dof:
         return Curves(trend.means(), np.exp(steps), None)

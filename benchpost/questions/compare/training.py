@@ -41,7 +41,7 @@ def with_models(
         doubling = climb.gain(np.log(2))
         multiplier = climb.multiplier(budgets[0].column, gap, question.sign)
     caveats = _caveats(gaps, aliased) + [c for c in as_is.caveats if c.code == "noise-unmeasured"]
-    borrowed = found.status == "identified" and any(one.code == BORROWED for one in caveats)
+    borrowed = found.status != "not-identified" and any(one.code == BORROWED for one in caveats)
     local, local_verdict = _widest(as_is)
     chances = as_is.local_probability if as_is.design.local_estimable else as_is.probability
     unknown, lenders = (contrast.unknown, contrast.lenders) if contrast else ([], [])

@@ -31,7 +31,7 @@ from benchpost.reading.formats.timing.asv import INDEX
 Source: TypeAlias = str | os.PathLike[str] | IO[Any] | io.IOBase | pd.DataFrame
 Data: TypeAlias = Source | Sequence[Source] | Mapping[Any, Source | Sequence[Source]]
 
-EXAMPLES = ("sorting", "sorting-sizes", "retrieval")
+EXAMPLES = ("sorting", "sorting-sizes", "retrieval", "families")
 MAX_FILES = 20_000
 _ENDINGS = set("csv tsv txt json jsonl ndjson gz xlsx xls ods parquet eval out run trec".split())
 _LONGEST_PATTERN = 1000

@@ -1,5 +1,6 @@
 """What a table says about how its scores were made: on which items, folds or number of trials."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -50,11 +51,14 @@ def with_folds(scores: Scores, folds: int | None) -> Scores:
     return replace(scores, _folds=folds)
 
 
-def with_totals(scores: Scores, column: str | None) -> Scores:
+def with_totals(scores: Scores, column: str | None, reserved: Sequence[str] = ()) -> Scores:
     """Read each score as a share of `column`'s trials, which also gives its standard error."""
     words = set(words_of(scores._metric.name))
     if column is None and not {"se", "item", "gap"} & set(scores.frame):
-        column = _size_column(scores, words)
+        column = _size_column(
+            replace(scores, _others=scores._others.drop(columns=[*reserved], errors="ignore")),
+            words,
+        )
     if not column:
         return scores
     if "score" not in scores.frame or "item" in scores.frame:

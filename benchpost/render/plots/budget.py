@@ -22,7 +22,8 @@ def budget(gaps: Gaps, data: Comparison, ax: Axes | None) -> Figure:
         raise InputError("This plot needs trained models with a budget.\nPass --at-equal COLUMN.")
     canvas, column = Canvas(ax, 4.2), contrast.budgets[0]
     axes, shown = canvas.axes, np.exp if data.scale == "log-ratio" else np.asarray
-    found = curves_of(contrast, data.interval)
+    multiple = data.multiplier.mean if data.multiplier else None
+    found = curves_of(contrast, data.interval, multiple or 1.0)
     values, means = np.exp(contrast.trend.logs[:, 0]), shown(found.scores)
     if (lent := contrast.shares == 0).any():
         axes.plot(values[lent], means[lent], ".", color=GREY, alpha=0.4, label="other families")
@@ -34,7 +35,7 @@ def budget(gaps: Gaps, data: Comparison, ax: Axes | None) -> Figure:
             mean, lower, upper = shown(found.bands[at])
             axes.plot(found.values, mean, color=colour)
             axes.fill_between(found.values, lower, upper, color=colour, alpha=0.2, linewidth=0)
-    if found.bands is not None and data.multiplier and (multiple := data.multiplier.mean):
+    if found.bands is not None and data.multiplier and multiple:
         start = np.sqrt(found.values[0] * found.values[-1] / multiple)
         height = float(shown(np.interp(np.log(start), np.log(found.values), found.bands[1, 0])))
         arrow = {"arrowstyle": "->", "color": "black", "shrinkA": 0, "shrinkB": 0}

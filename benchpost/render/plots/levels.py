@@ -85,13 +85,15 @@ def _extremes(found: list[LevelGap], most: int) -> tuple[list[_Row], str]:
 def _overall(fit: Breakdown, question: Question, data: Comparison, alone: bool) -> list[_Row]:
     """Return the wider claims that the design allows."""
     local, verdict, several = data.local, data.local_verdict, fit.grid.count("hardware") > 1
-    if several and local is None:  # the first release did not save it
+    if several and local is None and not data.training:  # the first release did not save it
         local, _, estimable = fit.local(question)
         verdict = "withheld" if data.withheld_by else question.verdict(local) if estimable else None
     claims = [
         ("machines' mean" if several else "on this machine", None if alone else local, verdict),
         ("algorithm effect", data.algorithm, data.verdict),
     ]
+    if found := data.training:
+        claims = [("these models", local, verdict), ("the method", found.gap, found.verdict)]
     return [
         _Row(name, gap.mean, gap.lower, gap.upper, verdict=verdict)
         for name, gap, verdict in claims
