@@ -14,7 +14,6 @@ import benchpost as bp
 from benchmarks import study
 
 LUCK = {"large": 1.5, "small": 0.2}
-CLAIMS = {"algorithm": "verdict", "local": "local_verdict", "headline": "headline_verdict"}
 
 
 def constructed(rng: np.random.Generator, luck: float, machines: int) -> pd.DataFrame:
@@ -37,8 +36,8 @@ def one_table(task: tuple[str, int, int]) -> dict:
     rng = study.generator(*task)
     table = constructed(rng, LUCK[name], machines) if name in LUCK else real(rng)
     report = bp.compare(table, engine="analytic").report()
-    found = {claim: 100.0 * (report[key] in ("better", "worse")) for claim, key in CLAIMS.items()}
-    return {"luck": name, "machines": machines} | found
+    wrong = report["verdict"] in ("better", "worse")
+    return {"luck": name, "machines": machines, "algorithm": 100.0 * wrong}
 
 
 def main() -> None:

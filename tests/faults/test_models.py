@@ -12,8 +12,8 @@ FOLDER = Path(__file__).with_name("models")
 def test_a_seeds_luck_is_shared_by_all_that_it_was_scored_on():
     seeds = FOLDER / "seeds-null.csv"
     report = bp.compare(seeds, engine="analytic").report()
-    assert (report["verdict"], report["local_verdict"]) == ("inconclusive", "inconclusive")
-    assert report["luck"]["replicate"]["lower"] > report["luck"]["run"]["upper"]
+    assert report["verdict"] == "inconclusive"
+    assert str(report).split("\n\n")[1].startswith("Over training runs: inconclusive.")
 
 
 def test_a_quiet_workloads_draws_are_as_sure_as_its_report():

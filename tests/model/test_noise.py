@@ -125,11 +125,10 @@ def test_a_seed_that_was_scored_on_several_machines_counts_once(machines):
         means = pd.DataFrame(rows).groupby(["method", "seed"])["accuracy"].mean()
         exact = np.ptp(stats.ttest_ind(means[1], means[0]).confidence_interval())
         report = analytic(pd.DataFrame(rows))
-        ratios.append(
-            [(report[k]["upper"] - report[k]["lower"]) / exact for k in ("headline", "local")]
-        )
+        gap = report["training"]["gap"]
+        ratios.append((gap["upper"] - gap["lower"]) / exact)
     # The prior asks for a little more than Student does, and the algorithm's prior gives some back.
-    assert np.median(ratios, axis=0) == pytest.approx([1.1, 1.05], abs=0.12)
+    assert np.median(ratios) == pytest.approx(1.05, abs=0.12)
 
 
 def test_replicates_that_share_only_a_number_lose_little_to_a_run_effect():

@@ -25,10 +25,12 @@ def test_a_row_of_test_set_sizes_is_not_a_method(write):
     assert "notes-left-out" in codes(scores.report())
 
 
-def test_two_sizes_of_one_model_are_not_averaged(write):
+def test_two_sizes_of_one_model_are_two_training_runs(write):
     path = write("Model,#Params,a,b\nbig,7B,1,2\nbig,65B,3,4\nours,7B,2,3\n")
+    report = bp.compare(path, wide="workloads", better="higher", engine="analytic").report()
+    assert report["training"]["budgets"][0]["baseline"] == [7e9, 65e9]
     with pytest.raises(bp.InputError, match='several rows are "big"'):
-        bp.read(path, wide="workloads")
+        bp.read(write("Model,Year,a,b\nbig,2020,1,2\nbig,2021,3,4\nours,2021,2,3\n"), wide="workloads")
 
 
 def test_an_id_pairs_items_only_if_the_methods_share_it():

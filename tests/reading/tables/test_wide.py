@@ -78,7 +78,7 @@ def test_sizes_and_derived_columns_are_left_out_and_named(write):
         write("Model,#Params,u,v,Latency (ms)\nA,7,1,4,9\nB,70,2,8,9"), wide="workloads"
     )
     assert rows(scores) == ROWS
-    assert '"#Params" and "Latency (ms)"' in caveat(scores.report(), "columns-left-out")
+    assert 'take "Latency (ms)" in' in caveat(scores.report(), "columns-left-out")
     assert rows(bp.read(write("task,size,A,B,speedup\nu,5,1,2,2x\nv,6,4,8,2x"))) == ROWS
 
 

@@ -59,7 +59,11 @@ def _sheets(
         with file.open() as stream:
             book = CalamineWorkbook.from_filelike(stream)
         return {
-            sheet.name: _rows(book.get_sheet_by_name(sheet.name), formats[sheet.name], mark)
+            sheet.name: _rows(
+                book.get_sheet_by_name(sheet.name, load_merged_cells=True),
+                formats[sheet.name],
+                mark,
+            )
             for sheet in book.sheets_metadata
             if sheet.name in formats
             and (sheet.visible == SheetVisibleEnum.Visible or "sheet" in request.options)
