@@ -5,7 +5,7 @@ import io
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
@@ -21,12 +21,19 @@ from benchpost.files.kinds import REPORTS
 from benchpost.files.storage import is_of_kind
 from benchpost.reading.formats.buffers import is_pasted, is_stream
 from benchpost.reading.formats.evaluation import Evaluation, settle
-from benchpost.reading.formats.registry import read_file, read_tool_file, read_unnamed
+from benchpost.reading.formats.registry import (
+    opened,
+    read_file,
+    read_tool_file,
+    read_unnamed,
+    reading_as,
+)
 from benchpost.reading.formats.side_files import is_asv_side_file, is_side_file
 from benchpost.reading.formats.table import Request, Table
 from benchpost.reading.formats.tables.grid import check_size
-from benchpost.reading.formats.timing import Timing, settle_timings
+from benchpost.reading.formats.timing import Timing, criterion, settle_timings
 from benchpost.reading.formats.timing.asv import INDEX
+from benchpost.reading.formats.timing.benchmarkdotnet import with_classes
 
 Source: TypeAlias = str | os.PathLike[str] | IO[Any] | io.IOBase | pd.DataFrame
 Data: TypeAlias = Source | Sequence[Source] | Mapping[Any, Source | Sequence[Source]]
@@ -68,7 +75,8 @@ def read_inputs(data: Data, request: Request, caveats: list[Caveat]) -> list[Inp
         check_size(one.table.source, rows := rows + len(one.table.frame), 1)
     tables = {at: one.table for at, one in enumerate(inputs) if isinstance(one.table, Evaluation)}
     timings = {at: one.table for at, one in enumerate(inputs) if isinstance(one.table, Timing)}
-    kept: dict[int, Table] = {**settle(tables, request.options, caveats), **settle_timings(timings)}
+    timings = settle_timings(with_classes(timings))
+    kept: dict[int, Table] = {**settle(tables, request.options, caveats), **timings}
     return [
         replace(one, table=kept.get(at, one.table))
         for at, one in enumerate(inputs)
@@ -138,14 +146,50 @@ def _files(
             f"{os.fspath(source)} only describes asv's benchmarks or machine, and holds no "
             "result.\nCheck that asv run ended, and give the file or folder of its results."
         )
-    tables = {path: read_tool_file(path, request) for path in paths} if paths[1:] else {}
+    saved = {path: None for path in paths if criterion.is_samples(path)}
+    runs = _criterion_runs([*saved], request, passed_over)
+    paths = [*runs, *(path for path in paths if path not in saved)]
+    tables: dict[Path, Table | None] = {**runs}
+    tables |= {
+        path: read_tool_file(path, request) for path in paths if paths[1:] and path not in runs
+    }
     if results := [path for path, one in tables.items() if one and one.tool and len(one.frame)]:
         aside = {path for path, one in tables.items() if not one and is_side_file(path, results)}
+        aside |= {path for path, one in tables.items() if _is_copy(path, one, results, runs)}
         passed_over += sorted(aside)
         paths = [path for path in paths if path not in aside]
     for path, top in zip(paths, _top_levels(paths), strict=True):
         table = tables.get(path) or read_file(path, request)
-        yield table, top if alone else os.fspath(source), os.path.realpath(path)
+        # Two groups of one criterion run may be given as two folders.
+        part = table.frame["workload"].iloc[0] if path in runs else None
+        yield table, top if alone else os.fspath(source), (os.path.realpath(path), part)
+
+
+def _criterion_runs(
+    samples: list[Path], request: Request, passed_over: list[Path]
+) -> dict[Path, Table]:
+    """criterion spreads a run over a folder for each benchmark. Return one table for each run."""
+    runs: dict[Path, list[dict[str, Any]]] = {}
+    for path in samples:
+        with reading_as("criterion's samples", str(path)):
+            files = opened(path), opened(path.with_name(criterion.DESCRIPTION))
+            run, benchmark = criterion.saved_benchmark(*files)
+        runs.setdefault(run, []).append(benchmark)
+    # A benchmark that only a baseline holds was not in the last run.
+    stale = [run for run in runs if run.parent.name == "**" and run.parents[1] in runs]
+    passed_over += stale
+    return {run: criterion.read_saved(run, runs[run], request) for run in runs if run not in stale}
+
+
+def _is_copy(path: Path, table: Table | None, results: list[Path], runs: Collection[Path]) -> bool:
+    """Tell whether a file holds a run that the tool also wrote in another form."""
+    if table and table.tool == criterion.TOOL:
+        return bool(runs) and path not in runs
+    if path.suffix != ".csv":
+        return False
+    report = path.with_name(path.name.replace("-measurements.csv", "-report.csv"))
+    forms = (report, path.with_suffix(".json"), path.with_suffix(".jsonl"))
+    return any(one != path and one in results for one in forms)
 
 
 def _arguments(data: Data) -> list[tuple[str, Any]]:
@@ -210,7 +254,8 @@ def expand(source: str | os.PathLike[str]) -> tuple[list[Path], list[Path]]:
             # The folder `.asv` also holds the environments, and a site made from the results.
             if "results" in folders and os.path.isfile(Path(folder, "results", INDEX)):
                 folders[:] = [one for one in folders if one not in ("env", "html")]
-            for one in sorted(one for one in names if not one.startswith((".", "~$"))):
+            names = sorted(one for one in names if not one.startswith((".", "~$")))
+            for one in criterion.without_copies(Path(folder), names, Path(folder) == match):
                 path = Path(folder, one)
                 (paths if _may_hold_results(path) else others).append(path)
             if len(paths) + len(others) > MAX_FILES:
