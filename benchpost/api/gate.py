@@ -9,14 +9,16 @@ from benchpost.api.histories import check_recording, record_build, with_history
 from benchpost.api.options import Results, given, read_scores
 from benchpost.api.plots import draw
 from benchpost.basics.errors import InputError
+from benchpost.measuring.pair import Pair
 from benchpost.options.checks import checked
 from benchpost.questions.audit.summary import summarise_audit
-from benchpost.questions.gate.guesses import settled_pair
+from benchpost.questions.gate.failed import gated_pairs
 from benchpost.questions.gate.margins import Margins
 from benchpost.questions.gate.result import Gate
 from benchpost.questions.gate.settings import gather, read_metrics
 from benchpost.questions.gate.summary import summarise_gate
 from benchpost.reading.formats import Data
+from benchpost.reading.metrics import Found, Settings
 from benchpost.reading.read import ReadOptions
 from benchpost.render.audit import audit_document
 from benchpost.render.comment import gate_comment
@@ -121,11 +123,14 @@ def gate(
     check_recording(common)
     # Slices' columns are not reserved, so that the whole is read just as it is without them.
     read = read_metrics(partial(read_scores, data, held={}), common, own)
-    found = [with_history(*one) if "history" in one[1] else one for one in read]
-    pairs = [(settled_pair(scores, settings), settings) for scores, settings in found]
+    pairs = paired(read, own)
     report = gate_report(summarise_gate(pairs))
-    record_build([scores for scores, _ in read], pairs, bool(report))
+    record_build(read, pairs, bool(report))
     return report
+
+
+def paired(read: Found, own: Mapping[str, Settings]) -> list[tuple[Pair, Mapping[str, Any]]]:
+    return gated_pairs([with_history(*one) if "history" in one[1] else one for one in read], own)
 
 
 def gate_report(result: Gate) -> Report:

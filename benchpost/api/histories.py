@@ -23,6 +23,7 @@ from benchpost.reading.builds.alike import Unrecorded
 from benchpost.reading.builds.read import read_builds
 from benchpost.reading.formats import Data
 from benchpost.reading.formats.sources import is_path
+from benchpost.reading.metrics import Found
 from benchpost.reading.read import ReadOptions, with_direction
 from benchpost.reading.scores import Scores
 from benchpost.reading.shared_flags import check_heeded
@@ -126,7 +127,7 @@ def _one_side(scores: Scores, pair: Pair, settings: Mapping[str, Any]) -> Scores
 
 
 def record_build(
-    read: Sequence[Scores], gated: Sequence[tuple[Pair, Mapping[str, Any]]], passed: bool
+    read: Found, gated: Sequence[tuple[Pair, Mapping[str, Any]]], passed: bool
 ) -> None:
     """Record a build if its settings ask for it. Each metric was `read`, and then `gated`."""
     if "record" not in (settings := gated[0][1]):
@@ -134,8 +135,8 @@ def record_build(
     # A baseline that came from the history was not measured.
     sides = [
         _one_side(scores, pair, own) if "history" in own and own["history"].alone else pair
-        for scores, (pair, own) in zip(read, gated, strict=True)
+        for (scores, _), (pair, own) in zip(read, gated, strict=False)
     ]
-    scale = settings.get("scale") if not gated[1:] else None
+    scale = settings.get("scale") if not read[1:] else None
     accept = passed and bool(settings.get("accept"))
     record(Path(settings["record"]), sides, settings.get("build_name"), scale, accept)

@@ -71,6 +71,7 @@ def read(
     where: Mapping[str, Any] | Names | None = None,
     missing: Names | None = None,
     summary: Names | None = None,
+    statistic: str | None = None,
     sheet: str | None = None,
     decimal: str | None = None,
     plus_minus: str | None = None,
@@ -115,6 +116,9 @@ def read(
     summary
         The labels of rows or columns, such as `"Average"`, that summarise others and must not
         count. By default the scores decide. An empty list keeps them all.
+    statistic
+        Take each row for a request, and each run's `"mean"`, `"median"` or percentile, such as
+        `"p99"`, for its score.
     wide
         `"methods"` or `"workloads"`: what the columns of a wide table are, where that is unclear.
     plus_minus

@@ -49,6 +49,17 @@ QUESTION = (
     ),
     *_SAMPLE,
 )
+REMOVED = repeated(
+    "--removed", "NAME", "A workload that was removed or renamed on purpose. Repeatable."
+)
+RECORDING = (
+    flag("--record", "FILE", "Add this build's scores to a history, a CSV file that may be new."),
+    flag(
+        "--build-name",
+        "NAME",
+        "The name to record this build under. Default: the GitHub run, or the next number.",
+    ),
+)
 
 
 @click.command(
@@ -59,7 +70,7 @@ QUESTION = (
     "The question",
     *QUESTION,
     repeated("--slice", "COLUMN", "Also gate each level of this, such as a language. Repeatable."),
-    repeated("--removed", "NAME", "A workload that was removed or renamed on purpose. Repeatable."),
+    REMOVED,
     options.HUMAN,
     flag(
         "--sequential/--no-sequential",
@@ -75,12 +86,7 @@ QUESTION = (
         "PATH",
         "Learn the noise from these past builds. DATA may then hold only the new build.",
     ),
-    flag("--record", "FILE", "Add this build's scores to a history, a CSV file that may be new."),
-    flag(
-        "--build-name",
-        "NAME",
-        "The name to record this build under. Default: the GitHub run, or the next number.",
-    ),
+    *RECORDING,
     flag(
         "--accept",
         None,

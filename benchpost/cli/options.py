@@ -226,6 +226,11 @@ _rows = section(
     repeated(
         "--missing", "VALUE", "Take this value, such as -1, for a failed run. May be repeated."
     ),
+    flag(
+        "--statistic",
+        "NAME",
+        "Take the rows for requests, and score each run by their mean, median, p95 or p99.",
+    ),
 )
 _files = section(
     "Files and their format",

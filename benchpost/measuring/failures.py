@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,19 +9,14 @@ from scipy import special
 
 from benchpost.basics.arrays import Floats, Mask
 from benchpost.caveats import BLOCKS, QUALIFIES, Caveat
-from benchpost.reading.formats.tables.marks import BLANKS
-from benchpost.reading.scores import Scores, cell_codes
+from benchpost.reading.roles.failed import failures_in
+from benchpost.reading.scores import Scores, select
 from benchpost.reading.words.columns import HEADINGS
 from benchpost.reading.words.metric import words_of
-from benchpost.reading.words.notation import Notation
 from benchpost.reading.words.outcomes import (
-    counts_attempts,
-    ends_badly,
-    is_percent,
-    is_share,
     outcome_of,
 )
-from benchpost.reading.words.values import to_labels, to_numbers
+from benchpost.reading.words.values import to_numbers
 
 # An excess of this share of the runs matters, however few they are.
 _LARGE = 0.05
@@ -50,20 +44,14 @@ def uneven_failures(frame: pd.DataFrame, failed: Mask) -> list[Caveat]:
     return [Caveat("uneven-failures", message, BLOCKS if np.ptp(shares) >= _LARGE else QUALIFIES)]
 
 
-class _Failures(NamedTuple):
-    """Each row's `failed` of its `trials`, which may be unknown. A `share` is of one trial."""
-
-    failed: Floats
-    trials: Floats | None
-    share: bool = False
-
-
 def is_outcome(scores: Scores, name: str) -> bool:
-    return _failures(scores, name) is not None
+    return failures_in(scores, name) is not None
 
 
 def more_failures(scores: Scores, spared: str | None = None) -> list[Caveat]:
     """Read the columns that count failures. Those of the method `spared` do not block."""
+    if (shares := scores._failed) is not None and "method" in shares.frame:
+        scores = select(shares, shares.frame["method"].isin(scores.methods).to_numpy())
     if "method" not in scores.frame or scores._tool:
         return []
     scores = _with_own_columns(scores)
@@ -85,56 +73,8 @@ def _with_own_columns(scores: Scores) -> Scores:
     return replace(scores, _others=pd.DataFrame(joined, others.index)) if joined else scores
 
 
-def _failures(scores: Scores, name: str) -> _Failures | None:
-    if not (outcome := outcome_of(name, scores._metric.is_multiplicative)):
-        return None
-    column, once = scores._others[name], np.ones(len(scores))
-    numbers, labels = to_numbers(column, (), Notation(outcomes=True)), to_labels(column)
-    values, said = numbers.values, ~labels.isin([*filter(_is_blank, labels.categories)])
-    if outcome == "status":
-        named = labels.isin([*filter(ends_badly, labels.categories)])
-        return _Failures(1.0 * (named | ((values >= 400) & (values < 600))), once)
-    if outcome == "exit" or (outcome == "failures" and "code" in name.lower()):
-        return _Failures(1.0 * (np.nan_to_num(values) != 0), once)
-    if not np.isfinite(values).any():
-        # An error's text marks its row.
-        text = said & (labels.codes >= 0)
-        return _Failures(1.0 * text, once) if outcome == "failures" else None
-    # A lone `Error` is a mean's uncertainty, unless it only says yes or no.
-    whole = not (np.nan_to_num(values) % 1).any()
-    if name.lower() in ("error", "err") and not (whole and np.nanmax(values) <= 1):
-        return None
-    if is_share(name) or (not whole and np.nanmax(values) <= 1):
-        percent = is_percent(name) or np.nanmax(values) > 1
-        shares = values / (100 if percent or numbers.units is not None else 1)
-        return _Failures(np.nan_to_num(shares if outcome == "failures" else 1 - shares), once, True)
-    if numbers.units is not None or (outcome == "successes" and not whole):
-        return None
-    return _counted(scores, name, values, outcome)
-
-
-def _is_blank(label: str) -> bool:
-    return label.lower() in BLANKS or not any(map(str.isalnum, label))
-
-
-def _counted(scores: Scores, name: str, counts: Floats, outcome: str) -> _Failures | None:
-    total = next(filter(counts_attempts, scores._others), None)
-    trials = None if total is None else to_numbers(scores._others[total]).values
-    if trials is None or not (trials >= np.nan_to_num(counts)).all():
-        trials = np.ones(len(counts)) if np.nanmax(counts) <= 1 else None
-    if outcome == "failures":
-        # A `timeout` of 30 is a setting.
-        limit = name.lower().endswith("timeout") and np.nanmin(counts) > 0
-        return None if limit else _Failures(np.nan_to_num(counts), trials)
-    if trials is not None:
-        return _Failures(np.nan_to_num(trials - counts), trials)
-    # A run of a fixed length completes a few more or fewer by chance.
-    most = pd.Series(counts).groupby(cell_codes(scores)).transform("max").to_numpy()
-    return _Failures(np.where(counts < 0.9 * most, most - counts, 0), np.nan_to_num(most))
-
-
 def _excess(scores: Scores, name: str, spared: str | None) -> Caveat | None:
-    if (found := _failures(scores, name)) is None or not found.failed.any():
+    if (found := failures_in(scores, name)) is None or not found.failed.any():
         return None
     frame = scores.frame.filter(["method", "workload"]).assign(
         failed=found.failed, trials=1.0 if found.trials is None else found.trials

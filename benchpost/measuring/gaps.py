@@ -106,6 +106,8 @@ def cell_gaps(
     caveats += setting_caveats(pair, cells, used)
     caveats += paired_replicates(pair, cells.cell)
     lucky = measurement.single_process and not exact_cells(pair, measurement, run_noise).all()
+    # A tail with no requests behind it may be far noisier than a run is by default.
+    lucky = lucky and not (pair.metric.is_tail and measurement.source is None)
     assumed = assumed_shift(pair, measurement.levels, lucky, run_noise, caveats)
     luck = Luck(assumed) if cells.confounded or measurement.judged else measured_luck(pair, assumed)
     return Gaps(

@@ -20,7 +20,7 @@ from benchpost.measuring.setups import (
 )
 from benchpost.measuring.sides import with_sides
 from benchpost.reading.builds.read import Builds
-from benchpost.reading.builds.recorded import ITEM_COUNT, accepted_builds
+from benchpost.reading.builds.recorded import ITEM_COUNT, RUN_COUNT, accepted_builds
 from benchpost.reading.readings import Reading, as_flags
 from benchpost.reading.scores import Scores, caveats_of, places, source_name, with_reading
 
@@ -34,7 +34,7 @@ class History:
     row for each series: its `workload`, and its `hardware` if there are several machines or
     environments. `series` has the same rows, with the `workload`, `hardware`, `environment` and
     `version` as the source names them, the last build that `listed` it, failed or not, and its
-    usual number of `items`. `commits` and `dates` have an entry for each build, or are
+    usual numbers of `items` and `runs`. `commits` and `dates` have an entry for each build, or are
     None. `sides` names the sides. `runs` is the typical number of runs behind one value, if it is
     known. Unless the builds are `ordered`, their order is only that of a table's rows. `scores` are
     the rows as they were read. `accepted` names the builds whose change of this metric was meant.
@@ -95,7 +95,11 @@ def build_history(
     listed = np.zeros(means.size, dtype=bool)
     listed[slot] = True
     table["listed"] = last_seen(listed.reshape(shape)[-1])
-    table["items"] = _usual_items(scores, slot, ~np.isnan(values), shape)
+    seen, size = ~np.isnan(values), means.size
+    items = _counts(scores, "item", slot, seen, size) if "item" in frame else np.zeros(size)
+    table["items"] = _usual(_stated(scores, ITEM_COUNT, slot, items), shape)
+    runs = _counts(scores, "process", slot, seen, size)
+    table["runs"] = _usual(_stated(scores, RUN_COUNT, slot, runs), shape)
     return History(
         scores,
         better,
@@ -194,16 +198,23 @@ def _typical_runs(frame: pd.DataFrame, slot: Ints, seen: Mask) -> float:
     return float(1 + np.searchsorted(tally, tally[-1] / 2))
 
 
-def _usual_items(scores: Scores, slot: Ints, seen: Mask, shape: tuple[int, ...]) -> Floats | float:
-    """Return how many items each series had in its latest builds, or NaN."""
-    if "item" in scores.frame:
-        member = group_rows([slot[seen], _codes(scores.frame, "item")[seen]], int(seen.sum()))[1]
-        counts = np.bincount(slot[seen][member], minlength=int(np.prod(shape))).astype(float)
-    elif ITEM_COUNT in scores._others:
-        stated = pd.to_numeric(scores._others[ITEM_COUNT].to_numpy(), errors="coerce")
-        counts = group_means(slot, stated.astype(float), int(np.prod(shape)))
-    else:
-        return np.nan
+def _counts(scores: Scores, role: str, slot: Ints, seen: Mask, size: int) -> Floats:
+    """Count each slot's labels of a role, or else its rows."""
+    slot = slot[seen]
+    if role in scores.frame:
+        slot = slot[group_rows([slot, _codes(scores.frame, role)[seen]], len(slot))[1]]
+    return np.bincount(slot, minlength=size).astype(float)
+
+
+def _stated(scores: Scores, column: str, slot: Ints, counted: Floats) -> Floats:
+    if column not in scores._others:
+        return counted
+    stated = pd.to_numeric(scores._others[column].to_numpy(), errors="coerce")
+    return np.fmax(group_means(slot, stated.astype(float), len(counted)), counted)
+
+
+def _usual(counts: Floats, shape: tuple[int, ...]) -> Floats:
+    """Return each series' count in its latest builds, or NaN."""
     latest = pd.DataFrame(counts.reshape(shape)[-1, -5:])
     return latest.where(latest > 0).median().to_numpy()
 

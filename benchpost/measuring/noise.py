@@ -70,12 +70,12 @@ def widening(dof: float) -> float:
     return float(special.stdtrit(dof, 0.975) / special.ndtri(0.975)) ** 2
 
 
-def excess_weight(ratio: Floats, dof: Floats, other_dof: float = 1e9) -> Floats:
+def excess_weight(ratio: Floats, dof: Floats, other_dof: Floats | float = 1e9) -> Floats:
     """Return how far an excess of variance counts: from 0 with no evidence for it, up to 1."""
     return np.maximum(chance_of_excess(ratio, dof, other_dof) - _CHANCE, 0) / (1 - _CHANCE)
 
 
-def chance_of_excess(ratio: Floats, dof: Floats, other_dof: float = 1e9) -> Floats:
+def chance_of_excess(ratio: Floats, dof: Floats, other_dof: Floats | float = 1e9) -> Floats:
     """Return the chance that a variance is truly larger than another, from their estimates' ratio.
 
     Beforehand that chance is `_CHANCE`, and the true ratio g > 1 has the density g^(−3/2) / 2.

@@ -174,6 +174,12 @@ KINDS: dict[str, Kind] = {
     "unmatched": _choice("drop", "worst"),
     "inconclusive": _choice("fail", "pass"),
     "seed": _count(0, 2**32 - 1),
+    "statistic": (
+        Annotated[_Text, Field(pattern=r"^(mean|median|p[1-9]\d?(\.\d{1,3})?)$")],
+        "mean, median, or a percentile such as p95 or p99",
+    ),
+    "base": (_where(_is_path, _Text), "a git revision, such as main"),
+    "setup": (_where(_is_path, _Text), "a command, such as make"),
     "warmup": _count(0, 10**6),
     "read": (_PATH[0], "time, stdout or the path of a file"),
     "commands": (

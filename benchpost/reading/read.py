@@ -28,6 +28,7 @@ from benchpost.reading.roles.cleaning import in_one_unit
 from benchpost.reading.roles.counts import with_exactness
 from benchpost.reading.roles.pairing import with_pairing
 from benchpost.reading.roles.protocol import with_folds, with_totals
+from benchpost.reading.roles.requests import by_run
 from benchpost.reading.roles.score_column import without_idle_rivals
 from benchpost.reading.scores import Scores, places, source_name, with_reading
 from benchpost.reading.shared_flags import Idle, applicable, check_heeded
@@ -62,6 +63,7 @@ class ReadOptions(TypedDict, total=False):
     where: Mapping[str, Any] | Names | None
     missing: Names | None
     summary: Names | None
+    statistic: str | None
     sheet: str | None
     decimal: str | None
     plus_minus: str | None
@@ -126,7 +128,9 @@ def _interpret(inputs: list[Input], told: Told, caveats: list[Caveat], more: Key
     check_labels(scores)
     stated = inputs[0].table.better.get(scores._metric.name)
     scores = without_idle_rivals(in_one_unit(scores, told.get("unit"), told.get("better"), stated))
-    if not scores._tool:
+    if statistic := inputs[0].table.statistic or told.get("statistic"):
+        scores = by_run(scores, statistic)
+    elif not scores._tool:
         scores = with_pairing(scores, told)
     scores = with_folds(with_totals(scores, told.get("total"), told.reserved), told.get("folds"))
     scores = without_copies(with_exactness(scores, inputs[0].table.exact))

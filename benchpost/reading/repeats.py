@@ -7,8 +7,8 @@ import numpy as np
 
 from benchpost.basics.arrays import Floats, Ints, group_means
 
-# Only the degrees of freedom depend on this, and a process's own luck outweighs them.
-_SUMMARISED = 10.0
+# A standard error is taken to rest on so many stretches of its run. Only its dof depend on that.
+STRETCHES = 10
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Repeats:
     def with_errors(self, se: Floats) -> "Repeats":
         """Let a lone value with a standard error stand for the iterations that it summarises."""
         summary = (self.count == 1) & (se > 0)
-        count = np.where(summary, _SUMMARISED, self.count)
+        count = np.where(summary, STRETCHES, self.count)
         return Repeats(count, self.mean, np.where(summary, se**2 * count, self.variance))
 
     def __getitem__(self, cells: Ints) -> "Repeats":

@@ -27,6 +27,7 @@ class Scores:
     `_commits` holds what each source says of its commit, and `_idle` the flags that are left to
     a history, each with the error that it is if the history has no use for it either. `_builds`
     names a history's builds, oldest first, and `_runs` are the trained models, once looked for.
+    Where each score is a statistic of a run's requests, `_failed` has the share that failed.
     """
 
     frame: pd.DataFrame
@@ -45,6 +46,7 @@ class Scores:
     _builds: tuple[str, ...] = ()
     _idle: Mapping[str, str] = field(default_factory=dict)
     _runs: "Runs | None" = None
+    _failed: "Scores | None" = None
 
     @property
     def methods(self) -> tuple[str, ...]:

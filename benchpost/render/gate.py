@@ -19,7 +19,7 @@ from benchpost.render.remedy import remedy
 from benchpost.render.verdicts import WORDING
 
 _MOST_ROWS = 10
-_POINTERS = ("no-losses", "margin-", "history-", "slices-")
+_POINTERS = ("no-losses", "margin-", "history-", "slices-", "tail-noise-")
 
 
 def gate_document(data: Gate) -> Document:
@@ -65,7 +65,9 @@ def size(data: MetricGate) -> str:
     if not (data.gap or data.workloads):
         return "no baseline"
     if data.unit == "run":
-        return ", ".join(filter(None, [workloads, f"{count_of(data.n, 'run')} each"]))
+        most = max([data.n, *(one.n for one in data.workloads)])
+        runs = f"{data.n:,} to " * (most > data.n) + f"{count_of(most, 'run')} each"
+        return ", ".join(filter(None, [workloads, runs]))
     kind = "labelled " if data.human else "paired " * bool(data.movers or not data.history)
     return " in ".join(filter(None, [count_of(data.n, kind + data.unit), workloads]))
 
@@ -148,7 +150,7 @@ def _is_the_suites(data: MetricGate) -> bool:
 def _held(data: MetricGate) -> str:
     if data.verdict == "inconclusive" and has(data, "change-unaccepted"):
         return " An earlier build showed that too."
-    if not data.history or data.verdict != "inconclusive":
+    if not data.history or data.verdict != "inconclusive" or data.needed:
         return ""
     if data.unit != "run":
         return f" Measure more {data.unit}s."
@@ -198,6 +200,8 @@ def _change(data: MetricGate, one: Decision) -> str:
     voice = Voice.of(data)
     assert one.gap, "a crash is worded as one"
     gap = f"{voice.gap(one.gap)} than" if one.gap.mean else "level with"
+    if has(data, "tail-noise-unknown"):
+        return f"{gap} {data.baseline} (noise unknown)"
     if one.gap.lower is None:
         return f"{gap} {data.baseline} (too little data yet for a sequential interval)"
     if one.gap.lower == one.gap.upper:
@@ -244,7 +248,7 @@ def details(data: MetricGate, most: int = _MOST_ROWS) -> Document:
     rows = [row(one.name, one, separately) for one in workloads[:most]]
     if not separately or workloads[1:]:
         rows.insert(len(rows) * separately, row("overall", whole(data), not separately))
-        if data.history and separately:
+        if data.history and data.history.runner and separately:
             rows[-1][-1] = data.history.suite
     at = len(rows) if separately else 1
     rows[at:at] = [row(one.name, one, True) for one in data.slices[:most]]

@@ -4,9 +4,10 @@ import os
 import shutil
 import sys
 import tempfile
+import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -15,17 +16,23 @@ import numpy as np
 import pandas as pd
 
 from benchpost.basics.errors import InputError
-from benchpost.basics.wording import count_of, visible
+from benchpost.basics.wording import count_of, listing, visible
 from benchpost.caveats import Caveat
 from benchpost.files.kinds import RUNS
 from benchpost.files.storage import replacing
+from benchpost.running.checkouts import Base
 from benchpost.running.commands import Command, Runner, scratch_folder
+from benchpost.running.environment import Place
 from benchpost.running.outputs import TIME, Outputs, Row
+from benchpost.running.selection import arguments, selects
 
 
 class Judged(Protocol):
     @property
     def verdict(self) -> str: ...
+
+    @property
+    def to_repeat(self) -> list[str]: ...
 
 
 _J = TypeVar("_J", bound=Judged)
@@ -36,6 +43,9 @@ _FEWEST_TO_JUDGE, _FEWEST_TO_STOP = 2, 3
 _FEWEST_ALIKE = 10
 # Measuring gets this many seconds for each one that goes to judging and saving.
 _WORK_PER_LOOK = 9
+# But the runs never grow by more than this between two looks.
+_GROWTH_PER_LOOK = 1.125
+_MISSED = "selection-missed"
 # Past the budget, a run hangs once it has taken this many times as long as any before it.
 _PATIENCE = 3
 _SECONDS_PER_LINE = 5
@@ -50,20 +60,26 @@ class Blocks:
     budget: float
     save: Path | None
     progress: bool
+    base: Base | None = None
+    setup: str | None = None
     rows: dict[tuple[int, int], list[Row]] = field(default_factory=dict)
     caveats: list[Caveat] = field(default_factory=list)
+    _places: list[Place] = field(default_factory=list)
     _start: float = 0.0
     _next_line: float = 0.0
-    _longest: dict[Command, float] = field(default_factory=dict)
+    _told: str = ""
+    _longest: dict[int, float] = field(default_factory=dict)
 
     def measure(self, judge: Callable[[pd.DataFrame], _J], warmup: int, seed: int) -> _J:
         """Return what the `judge` made of the last table. If anything else ends it, keep that."""
+        setups = [Command("The setup", line) for line in filter(None, [self.setup])]
         with scratch_folder(self.commands) as folder:
-            runner = Runner(self.commands, Path(folder))
+            runner = Runner([*self.commands, *setups], Path(folder))
             with runner.guarding():
                 try:
-                    self._warm_up(runner, warmup)
-                    found = self._repeat(runner, judge, seed)
+                    with self._prepared(runner, Path(folder) / "base"):
+                        self._warm_up(runner, warmup)
+                        found = self._repeat(runner, judge, seed)
                     runner.heed_signal()
                     return found
                 except InputError as error:
@@ -75,27 +91,51 @@ class Blocks:
                     # A fatal signal is passed on before the folder's own clean-up.
                     shutil.rmtree(folder, ignore_errors=True)
 
+    @contextmanager
+    def _prepared(self, runner: Runner, tree: Path) -> Iterator[None]:
+        if not (base := self.base):
+            self._places = [runner.here] * 2
+            self._set_up(runner, {"both": runner.here})
+            yield
+            return
+        self.caveats += base.caveats()
+        with base.checked_out(tree):
+            for line in (self.commands[0].line, self.setup or ""):
+                base.check(line, tree)
+            # The checkout comes last, so that whatever the setup installs is left pointing at it.
+            self._set_up(runner, dict(zip(("base", "head"), base.places(tree), strict=True)))
+            self._places = base.places(tree)
+            yield
+
+    def _set_up(self, runner: Runner, places: dict[str, Place]) -> None:
+        for name, place in places.items() if self.setup else ():
+            self._tell(f"Setting up {name}.")
+            setup = Command(f"The setup of {name}", str(self.setup))
+            runner.run(setup, place, threading.TIMEOUT_MAX, arguments([], None))
+
     def _warm_up(self, runner: Runner, warmup: int) -> None:
         self._start = time.monotonic()
         self._tell(f"Measuring for up to {_clock(self.budget)}.")
-        for command in self.commands * warmup:
+        for at in [0, 1] * warmup:
             if self._spent < self.budget:
-                self._run(runner, command)
+                self._run(runner, at, [])
 
     def _repeat(self, runner: Runner, judge: Callable[[pd.DataFrame], _J], seed: int) -> _J:
-        rng, count, began, next_look = np.random.default_rng(seed), 0, self._spent, 0.0
+        rng, count, judged, next_look = np.random.default_rng(seed), 0, 0, 0.0
+        left, lengths = list[str](), list[float]()
         # A block that would not end in time is not begun.
-        while self._spent + (self._spent - began) / max(count, 1) < self.budget:
+        while (began := self._spent) + np.mean(lengths[-3:] or 0) < self.budget:
             count += 1
-            for at in map(int, rng.permutation(2)):
-                self.rows[count, at] = self._run(runner, self.commands[at])
+            self._block(runner, count, rng.permutation(2).tolist(), left)
+            lengths.append(self._spent - began)
             if count < _FEWEST_TO_STOP:
                 self._saved()
                 self._report(count, "no verdict yet")
-            elif (looked := self._spent) >= next_look:
-                found = judge(self._saved())
+            elif (looked := self._spent) >= next_look or count >= _GROWTH_PER_LOOK * judged:
+                found, judged = judge(self._saved()), count
                 done = found.verdict != "inconclusive" or self._is_idle(count)
-                self._report(count, found.verdict, done)
+                left = found.to_repeat
+                self._report(count, found.verdict + self._left(left) * (not done), done)
                 if done:
                     return found
                 next_look = self._spent + _WORK_PER_LOOK * (self._spent - looked)
@@ -105,18 +145,55 @@ class Blocks:
                 "each command, which cannot show the noise.\nRaise --budget, or lower --warmup."
             )
         found = judge(self._saved())
-        self._report(count, found.verdict, last=True)
+        self._report(count, found.verdict + self._left(found.to_repeat), last=True)
         if found.verdict == "inconclusive":
             message = f"Measuring stopped at the budget of {_clock(self.budget)} (--budget)."
+            if not selects(self.commands[0].line) and found.to_repeat:
+                message += " With {workloads} or {filter}, only what is unsettled would run again."
             self.caveats.append(Caveat("budget-spent", message))
         return found
 
-    def _run(self, runner: Runner, command: Command) -> list[Row]:
-        longest = self._longest.get(command, 0.0)
-        self.outputs.expect()
-        run = runner.run(command, max(self.budget - self._spent, _PATIENCE * longest + 1))
-        self._longest[command] = max(longest, run.seconds)
-        return self.outputs.rows(run)
+    def _block(self, runner: Runner, count: int, order: list[int], left: list[str]) -> None:
+        """Run both commands on what is `left`, or on everything if they cannot be narrowed."""
+        missed = any(one.code == _MISSED for one in self.caveats)
+        if left and selects(self.commands[0].line) and not missed:
+            rows = {(count, at): self._run(runner, at, left) for at in order}
+            old, new = ([n for n in left if n not in _workloads(rows[count, at])] for at in (0, 1))
+            if old != new:
+                lost = [n for n in left if (n in old) != (n in new)]
+                raise InputError(
+                    f"Asked for {listing(lost, 3)}, only one of the commands gave a result.\nRun "
+                    "that by itself on both sides, and see why it fails."
+                )
+            if not old:
+                self.rows |= rows
+                return
+            message = (
+                f"Asked for {listing(old, 3)}, the commands gave no such result. "
+                "That round was run again, and it and all later ones ran the whole suite."
+            )
+            self.caveats.append(Caveat(_MISSED, message))
+        for at in order:
+            self.rows[count, at] = self._run(runner, at, [])
+
+    def _run(self, runner: Runner, at: int, names: list[str]) -> list[Row]:
+        longest, place = self._longest.get(at, 0.0), self._places[at]
+        self.outputs.expect(place.folder)
+        limit = max(self.budget - self._spent, _PATIENCE * longest + 1)
+        run = runner.run(
+            self.commands[at], place, limit, arguments(names, self.outputs.go_packages)
+        )
+        self._longest[at] = max(longest, run.seconds)
+        try:
+            return self.outputs.rows(run)
+        except InputError:
+            if names:
+                return []  # many tools write nothing when their filter matches nothing
+            raise
+
+    def _left(self, names: list[str]) -> str:
+        total = len(_workloads(self.rows[1, 0]))
+        return f", {len(names):,} of {total:,} workloads left ({listing(names, 3)})" * bool(names)
 
     def _is_idle(self, count: int) -> bool:
         """Tell whether the runs only repeat the same scores."""
@@ -166,14 +243,20 @@ class Blocks:
         return f"Kept {count_of(len(self.rows), 'run')} in {name}"
 
     def _report(self, count: int, verdict: str, last: bool = False) -> None:
-        if last or self._spent >= self._next_line:
+        left = verdict.partition(", ")[2]
+        if last or self._spent >= self._next_line or (left and left != self._told):
             how = "timed" if self.outputs.source == TIME else f"read from {self.outputs.source}"
-            self._tell(f"{_clock(self._spent)}: {count_of(count, 'run')} each, {how}: {verdict}")
+            self._tell(f"{_clock(self._spent)}: {count_of(count, 'round')}, {how}: {verdict}")
+            self._told = left
             self._next_line = self._spent + max(_SECONDS_PER_LINE, self.budget / 100)
 
     def _tell(self, text: str) -> None:
         if self.progress:
             _say(text)
+
+
+def _workloads(rows: list[Row]) -> set[str]:
+    return {row["workload"] for row in rows if "workload" in row}
 
 
 def _say(text: str) -> None:

@@ -14,9 +14,10 @@ from pathlib import Path
 import psutil
 
 from benchpost.basics.errors import InputError
-from benchpost.basics.wording import quote
-from benchpost.running.environment import users_environment
+from benchpost.basics.wording import listing, quote
+from benchpost.running.environment import Place, users_environment
 from benchpost.running.processes import Family
+from benchpost.running.selection import selects, with_arguments
 from benchpost.running.shell import Shell
 
 OUTPUT = "{output}"
@@ -48,8 +49,18 @@ class Run:
     written: Path
 
 
+def on_both_sides(given: Mapping[str, str | list[str]] | Sequence[str]) -> list[Command]:
+    """Return one command, as it runs in the base and in the checkout."""
+    if isinstance(given, Mapping) or len(given) != 1 or not given[0].strip() or "\0" in given[0]:
+        raise InputError(
+            "With --base, measure takes one command and no name, and runs it on both sides.\n"
+            'Put it in quotes, as in --base main "./bench --json {output}".'
+        )
+    return [Command(name, given[0]) for name in ("base", "head")]
+
+
 def parse_commands(given: Mapping[str, str | list[str]] | Sequence[str]) -> list[Command]:
-    example = 'as in old="./bench-old" new="./bench-new"'
+    example = 'as in old="./bench-old" new="./bench-new", or give one with --base'
     pairs = given.items() if isinstance(given, Mapping) else [t.partition("=")[::2] for t in given]
     commands = [
         Command(name.strip(), line if isinstance(line, str) else shlex.join(line))
@@ -89,9 +100,10 @@ class Runner:
     def __init__(self, commands: Sequence[Command], folder: Path) -> None:
         if os.name != "posix":
             raise InputError("measure needs a POSIX shell.\nRun it on Linux, macOS or WSL.")
-        self._shell = Shell.find(users_environment())
+        self.here = Place(Path(), users_environment())
+        self._shell = Shell.find(self.here)
         for command in commands:
-            self._shell.check(command.line)
+            self._shell.check(with_arguments(command.line))
         self._folder = folder
         self._printed, self._errors = folder / "stdout", folder / "stderr"
         self._count = 0
@@ -125,7 +137,7 @@ class Runner:
         if self._caught:
             raise KeyboardInterrupt
 
-    def run(self, command: Command, limit: float) -> Run:
+    def run(self, command: Command, place: Place, limit: float, selection: Sequence[str]) -> Run:
         """Run a command for at most `limit` seconds."""
         self.heed_signal()
         self._count += 1
@@ -138,8 +150,10 @@ class Runner:
 
         # Waiting with a timeout polls, which would blur the time.
         watchdog = threading.Timer(max(limit, 0.1), stop)
+        line = with_arguments(command.line).replace(OUTPUT, str(written))
+        selection = selection if selects(command.line) else ()
         try:
-            code, seconds, left = self._time(command.line.replace(OUTPUT, str(written)), watchdog)
+            code, seconds, left = self._time(line, place, selection, watchdog)
         finally:
             watchdog.cancel()
             self._kill()  # whatever it left behind would disturb the next run
@@ -148,10 +162,13 @@ class Runner:
         if fault := _fault(code, seconds, left, overdue.is_set()):
             tail = [f"  {line}" for line in _tail(self._printed) + _tail(self._errors)]
             said = "Its output ends:" if tail else "It printed nothing."
-            raise InputError("\n".join([f"{command} {fault[0]}. {said}", *tail, fault[1]]))
+            on = f" on {listing(selection[1:], 3)}" * bool(selection[1:])
+            raise InputError("\n".join([f"{command} {fault[0]}{on}. {said}", *tail, fault[1]]))
         return Run(command, seconds, self._printed, written)
 
-    def _time(self, line: str, watchdog: threading.Timer) -> tuple[int, float, bool]:
+    def _time(
+        self, line: str, place: Place, selection: Sequence[str], watchdog: threading.Timer
+    ) -> tuple[int, float, bool]:
         """Return the exit code, the time until all its processes ended, and whether any stay."""
         outputs = {os.path.realpath(path) for path in (self._printed, self._errors)}
         strangers = set(psutil.pids())
@@ -159,7 +176,7 @@ class Runner:
         with self._printed.open("wb") as out, self._errors.open("wb") as err:
             watchdog.start()
             start = time.perf_counter()
-            shell = self._shell.start(line, out, err)
+            shell = self._shell.start(line, out, err, place, selection)
             self._family = Family(shell.pid, outputs, strangers)
             if self._caught or watchdog.finished.is_set():
                 self._kill()

@@ -1,11 +1,22 @@
 """The user's environment, without what Python, benchpost and its libraries have added."""
 
 import os
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
 
 # Python sets the first under the C locale, and threadpoolctl sets the second when PyMC loads.
 _ADDED = {"LC_CTYPE": ("C.UTF-8", "C.utf8", "UTF-8"), "KMP_DUPLICATE_LIB_OK": ("True",)}
 _remembered: dict[str, str] | None = None
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a command runs, and with what environment."""
+
+    folder: Path
+    environment: Mapping[str, str]
 
 
 def remember_environment() -> None:

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from benchpost.basics.errors import InputError
 from benchpost.basics.wording import listing, quote
 from benchpost.caveats import Caveat
 from benchpost.reading.formats import Request
-from benchpost.reading.formats.registry import read_file
+from benchpost.reading.formats.registry import read_file, read_tool_file
 from benchpost.reading.scores import Scores
 from benchpost.reading.words.columns import is_label_name
 from benchpost.reading.words.metric import USUAL_DIRECTION, Metric, stated_direction
@@ -29,31 +31,40 @@ _MOST_BYTES_TO_RECOGNISE = 16 << 20
 class Outputs:
     """`source` is `TIME`, `STDOUT`, `OUTPUT` or a file's path. If None, the first block decides.
 
-    `metrics` has the settings of each metric that was read, by its name in the rows.
+    `metrics` has the settings of each metric that was read, by its name in the rows. They came
+    `by_tool` if in a benchmark tool's own format, and only Go's has `go_packages`.
     """
 
     source: str | None
     read: Reader
     metrics: dict[str, Mapping[str, Any]] = field(default_factory=dict)
     caveats: list[Caveat] = field(default_factory=list)
+    by_tool: bool = False
+    go_packages: set[str] | None = None
     _first: tuple[Command, str] | None = None
     _before: tuple[int, bytes] | None = None
+    _folder: Path = Path()
 
-    def expect(self) -> None:
-        """Note the state of the file that the next run is to write."""
+    def expect(self, folder: Path) -> None:
+        """Note the state of the file that the next run, in this folder, is to write."""
+        self._folder = folder
         if self.source not in (None, TIME, STDOUT, OUTPUT):
-            self._before = _state(Path(str(self.source)))
+            self._before = _state(folder / str(self.source))
 
     def rows(self, run: Run) -> list[Row]:
         source = self.source or self._choose(run)
         if source == TIME:
             return [{"seconds": run.seconds}]
-        path = {STDOUT: run.printed, OUTPUT: run.written}.get(source) or Path(source)
+        path = {STDOUT: run.printed, OUTPUT: run.written}.get(source) or self._folder / source
         place = f"the output of {run.command.name}"
         if not path.exists() or source not in (STDOUT, OUTPUT):
             self._check_written(run, path, source)
         try:
-            return [row for found in self.read(path) for row in self._rows_of(*found, place)]
+            found = [*self.read(path)]
+            if not self.metrics:
+                self._note_tool(path, found[0][0])
+            found += [(one._failed, {}) for one, _ in found if one._failed is not None][:1]
+            return [row for one in found for row in self._rows_of(*one, place)]
         except InputError as error:
             # A temporary file's name would tell the user nothing.
             own = source in (STDOUT, OUTPUT)
@@ -63,6 +74,12 @@ class Outputs:
         finally:
             shutil.rmtree(run.written, ignore_errors=True)
             run.written.unlink(missing_ok=True)
+
+    def _note_tool(self, path: Path, scores: Scores) -> None:
+        self.by_tool = scores._tool
+        table = read_tool_file(path, Request({}, is_label_name)) if scores._tool else None
+        if table and table.tool == "go test":
+            self.go_packages = {*table.frame.get("pkg", pd.Series()).dropna()}
 
     def _choose(self, run: Run) -> str:
         """Read what is printed only if it is certain to be results, and both commands agree."""

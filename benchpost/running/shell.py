@@ -3,15 +3,16 @@
 import re
 import shutil
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import IO, Any
 
 from benchpost.basics.errors import InputError
 from benchpost.basics.wording import quote
+from benchpost.running.environment import Place
 
 _STRICT = ("-e", "-o", "pipefail")
-_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", re.DOTALL)
+QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", re.DOTALL)
 _PIPE = re.compile(r"(?<![|>])\|(?!\|)")
 _ABANDONED = re.compile(r"(?<![&<>|])&(?![&>])(?!.*\b(?:wait|kill)\b)", re.DOTALL)
 
@@ -22,23 +23,22 @@ Stream = IO[bytes] | int
 class Shell:
     program: str
     flags: tuple[str, ...]
-    environment: Mapping[str, str]
 
     @classmethod
-    def find(cls, environment: Mapping[str, str]) -> "Shell":
+    def find(cls, place: Place) -> "Shell":
         """Return /bin/sh, or bash in its place if only that sees a failure inside a pipeline."""
-        shells = [cls("/bin/sh", _STRICT, environment)]
+        shells = [cls("/bin/sh", _STRICT)]
         if bash := shutil.which("bash") or shutil.which("/bin/bash"):
             # With this, its echo reads backslashes as dash's does.
-            shells.append(cls(bash, (*_STRICT, "-O", "xpg_echo"), environment))
+            shells.append(cls(bash, (*_STRICT, "-O", "xpg_echo")))
         for shell in shells:
-            if not shell.start(":", subprocess.DEVNULL, subprocess.DEVNULL).wait():
+            if not shell.start(":", subprocess.DEVNULL, subprocess.DEVNULL, place).wait():
                 return shell
-        return cls("/bin/sh", ("-e",), environment)
+        return cls("/bin/sh", ("-e",))
 
     def check(self, line: str) -> None:
         """Refuse a line whose failure this shell would hide."""
-        bare = _QUOTED.sub("_", line)
+        bare = QUOTED.sub("_", line)
         if _ABANDONED.search(bare):
             raise InputError(
                 f"{quote(line)} leaves work in the background, where a failure would go unseen.\n"
@@ -50,12 +50,15 @@ class Shell:
                 "Install bash, or pass the data through a file."
             )
 
-    def start(self, line: str, out: Stream, err: Stream) -> "subprocess.Popen[Any]":
+    def start(
+        self, line: str, out: Stream, err: Stream, place: Place, arguments: Sequence[str] = ()
+    ) -> "subprocess.Popen[Any]":
         """Start a line in a session of its own, with nothing to read."""
         try:
             # Under the name sh, bash follows POSIX and reads no start-up file.
             return subprocess.Popen(
-                ["sh", *self.flags, "-c", line], executable=self.program, env=self.environment,
+                ["sh", *self.flags, "-c", line, "sh", *arguments],
+                executable=self.program, cwd=place.folder, env=place.environment,
                 stdin=subprocess.DEVNULL, stdout=out, stderr=err, start_new_session=True,
             )  # fmt: skip
         except OSError as error:

@@ -123,12 +123,15 @@ def _rows(found: Pair | Scores, gap_scale: str | None, path: Path) -> pd.DataFra
     else:
         means = first + run_means(frame, series, values - first[series], len(first))
     items = frame["item"].where(seen).groupby(series).nunique() if "item" in frame else None
+    run = frame["process"] if "process" in frame else pd.Series(range(len(frame)), frame.index)
+    runs = run.where(seen & (items is None)).groupby(series).nunique()
     candidate = found.candidate if isinstance(found, Pair) else None
     return (
         labels.iloc[member]
         .assign(
             **_setup(scores, candidate, labels.iloc[member]),
             **{layout.ITEM_COUNT: "" if items is None else [str(n or "") for n in items]},
+            **{layout.RUN_COUNT: [str(n) * (n > 1) for n in runs]},
             metric=scores._metric.name,
             score=["" if np.isnan(mean) else f"{mean:.15g}" for mean in means],
             unit=scores._metric.unit or "",

@@ -55,7 +55,7 @@ class Rule:
         width = gap.upper - gap.lower
         # Gaps without spread would claim to detect anything.
         mde = mde if mde >= 1e-9 * width else width / 2
-        unsettled = verdict == "inconclusive" and not evidence.void
+        unsettled = verdict == "inconclusive" and not evidence.void and math.isfinite(gap.sd)
         needed = self._needed(evidence, margin, mde) if unsettled else None
         return Decision(stated, verdict, margin, evidence.n, evidence.unit, gap, mde, needed)
 

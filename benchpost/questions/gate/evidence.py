@@ -23,6 +23,7 @@ class Evidence:
     `baseline` is the baseline's mean on the gap's scale. `losses` is False only if the scores
     show that nothing got worse. `void` marks scores that say nothing, whatever their interval.
     A `sequential` interval holds at every look, and keeps the part of `sd` that is `stated_sd`.
+    Its `lean` down and up leaves room for slow runs that are yet unseen, as in `Rounds`.
     """
 
     n: int
@@ -35,6 +36,7 @@ class Evidence:
     void: bool = False
     sequential: bool = False
     stated_sd: float = 0.0
+    lean: tuple[float, float] = (0.0, 0.0)
 
     def level(self, interval: float, growth: Any = 1.0) -> float:
         """Return the level at which to take a fixed sample's interval."""
@@ -56,7 +58,9 @@ class Evidence:
         if (level := self.level(interval, growth)) == 1:
             return -np.inf, np.inf
         reach = special.stdtrit(self.dof * growth, (1 + level) / 2) * self.sd_at(growth)
-        return self.mean - reach, self.mean + reach
+        # This is the Cornish-Fisher term for the skew of a t statistic.
+        skew = (2 * special.ndtri((1 + level) / 2) ** 2 + 1) / 6 / growth
+        return self.mean - reach - skew * self.lean[0], self.mean + reach + skew * self.lean[1]
 
     def sd_at(self, growth: Any) -> Any:
         if not (self.sequential and self.stated_sd):

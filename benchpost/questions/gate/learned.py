@@ -26,18 +26,22 @@ from benchpost.questions.history.expected import (
 from benchpost.reading.readings import as_flags
 
 # What the history replaces.
-_SUPERSEDED = ("run-noise-assumed", "noise-borrowed", "zero-spread")
+_SUPERSEDED = ("run-noise-assumed", "noise-borrowed", "zero-spread", "tail-noise-unknown")
 _TOO_BLUNT = 4.0
 
 
 @dataclass(frozen=True)
 class Judged:
-    """The decisions on the whole and on each workload, and the caveats that go with them."""
+    """The decisions on the whole and on each workload, and the caveats that go with them.
+
+    A history either gave the noise, as `learned`, or only `lent` to what the runs show of it.
+    """
 
     overall: WorkloadDecision
     workloads: list[WorkloadDecision]
     caveats: list[Caveat]
     learned: Learned | None = None
+    lent: Learned | None = None
 
 
 def learn(plain: Judged, suite: Suite, settings: Mapping[str, Any], metrics: int) -> Judged:
@@ -59,6 +63,10 @@ def learn(plain: Judged, suite: Suite, settings: Mapping[str, Any], metrics: int
             + ("by the spread of this build's items." if by_items else "as it does without one.")
         )
         read.insert(0, Caveat("history-too-short", message))
+    if suite.runs and suite.runs.lent:
+        # The rounds have taken the history's noise in, and still hold at every look.
+        lent = Learned(builds, plain.overall.verdict, None)
+        return replace(plain, caveats=plain.caveats + read, lent=lent)
     short = builds < FEWEST_BUILDS and not by_items
     if short or not suite.identified or suite.overall.void or past.exact:
         return _with_earlier(

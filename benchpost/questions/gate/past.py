@@ -80,6 +80,10 @@ class Past:
         known = self.history.series["items"] if self.history else []
         return np.append(known, np.nan)[series]
 
+    def usual_runs(self, series: Ints) -> Floats:
+        known = self.history.series["runs"] if self.history else []
+        return np.append(known, np.nan)[series]
+
     def builds_of(self, series: Ints) -> int:
         if self.history is None:
             return 0

@@ -103,3 +103,11 @@ class Gate(MetricGate):
     source: str = field(repr=False)
     withheld_by: list[str] = field(default_factory=list)
     by_figures: str | None = field(default=None, repr=False)
+
+    @property
+    def to_repeat(self) -> list[str]:
+        """The workloads that need more runs, or none if it takes them all."""
+        # A mean over the workloads that looked worst would be biased.
+        pooled = any(m.per == "overall" and m.unsettled for m in self.metrics or [self])
+        names = {one.name for m in self.metrics or [self] for one in m.workloads}
+        return [] if pooled or not {*self.unsettled} < names else self.unsettled

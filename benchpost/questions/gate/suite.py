@@ -150,7 +150,7 @@ def _from_runs(pair: Pair, settings: Mapping[str, Any]) -> Suite:
         raise InputError(f"{short[0]}\nTo gate the rest without them, pass --unmatched drop.")
     if match.lost.any() and "unmatched" not in settings:
         raise refusal(pair, match, "workload")
-    runs = Runs.of(gaps, settings.get("run_noise"), caveats)
+    runs = Runs.of(gaps, settings, caveats)
     parts = _parts(gaps.labels, list(runs.cells()))
     if match.lost.any() and settings["unmatched"] == "worst":
         crashed = _parts(match.labels[match.lost], [None] * int(match.lost.sum()))
@@ -163,8 +163,20 @@ def _from_runs(pair: Pair, settings: Mapping[str, Any]) -> Suite:
         caveats.append(Caveat("scored-as-worst", message))
     per = settings.get("per", "workload")
     suite = Suite(pair, per, not gaps.confounded, runs.overall(), parts, caveats, runs=runs)
+    if pair.metric.is_tail and gaps.measurement.source is None and not runs.stated:
+        return _marked(_of_lone_tails(suite), sd=np.inf, losses=True)
     void = pair.better == "higher" and pair.gap_scale == "difference" and not np.any(pair.values)
     return _marked(suite, void=pair.side is not None) if void else suite
+
+
+def _of_lone_tails(suite: Suite) -> Suite:
+    message = (
+        f"Each method has one {suite.pair.metric.name}, with no or too few requests behind it. A "
+        "tail can halve or double from run to run, so its noise is unknown. Run each method three "
+        "or more times, give every request with --statistic, or state the noise with --run-noise."
+    )
+    caveats = [one for one in suite.caveats if one.code != "run-noise-assumed"]
+    return replace(suite, caveats=[*caveats, Caveat("tail-noise-unknown", message)])
 
 
 def _parts(labels: Any, evidence: list[Evidence | None]) -> list[Part]:

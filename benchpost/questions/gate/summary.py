@@ -130,7 +130,7 @@ def _summarise(suite: Suite, settings: Mapping[str, Any], tests: int, metrics: i
         bounds=sample.bounds if sample else None,
         movers=sample.tally() if sample else None,
         bootstrap=ends,
-        history=judged.learned,
+        history=judged.learned or judged.lent,
         unsettled=_unsettled(verdict, deciding, workloads, sign),
         human=human,
     )

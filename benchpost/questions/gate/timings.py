@@ -1,6 +1,8 @@
 """Repeated runs: the evidence on each cell, and on the suite's mean."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from benchpost.measuring.noise import satterthwaite
 from benchpost.measuring.runs import run_noise_share
 from benchpost.questions.gate.evidence import Evidence
 from benchpost.questions.gate.matching import label_names
+from benchpost.questions.gate.rounds import Rounds
 
 _FEWEST_TO_POOL = 5
 
@@ -23,6 +26,7 @@ class Runs:
 
     `flat` marks the cells whose runs all agree, and `count` is the number of runs of each method.
     A shift that the user `stated` stays, where more runs would replace the default by a measure.
+    `lean` and `lent` are those of `Rounds`.
     """
 
     gaps: Gaps
@@ -32,10 +36,12 @@ class Runs:
     flat: Mask
     count: Floats
     stated: bool
+    lean: Floats
+    lent: int
 
     @classmethod
-    def of(cls, gaps: Gaps, run_noise: float | str | None, caveats: list[Caveat]) -> "Runs":
-        measured = gaps.measurement
+    def of(cls, gaps: Gaps, settings: Mapping[str, Any], caveats: list[Caveat]) -> "Runs":
+        measured, run_noise = gaps.measurement, settings.get("run_noise")
         variance, dof = measured.variance, np.where(measured.source is None, np.inf, measured.dof)
         exact = exact_cells(gaps.pair, measured, run_noise)
         shift: Floats = np.zeros(len(variance))
@@ -55,7 +61,13 @@ class Runs:
             caveats.append(Caveat("zero-spread", message))
         dof = np.where(flat, np.inf, dof)
         count = np.ones(len(variance)) if measured.single_process else measured.repeats
-        return cls(gaps, variance, dof, shift, flat, count, run_noise is not None)
+        rounds = Rounds(variance, dof, np.zeros((2, len(dof))))
+        if settings.get("sequential") and not measured.single_process:
+            rounds = Rounds.of(gaps, variance, dof, settings.get("history"))
+        stated = run_noise is not None
+        return cls(
+            gaps, rounds.variance, rounds.dof, shift, flat, count, stated, rounds.lean, rounds.lent
+        )
 
     def cells(self) -> list[Evidence]:
         losses = self._losses
@@ -76,6 +88,7 @@ class Runs:
                 None if levels is None else float(levels[0, at]),
                 losses=bool(losses[at]),
                 stated_sd=float(self.shift[at]) * self.stated,
+                lean=(*self.lean[:, at],),
             )
             for at, gap in enumerate(self.gaps.values)
         ]
@@ -96,6 +109,7 @@ class Runs:
             None if levels is None else float(levels[0, cells].mean()),
             losses=bool(self._losses[cells].any()),
             stated_sd=shift * self.stated,
+            lean=(*(self.lean[:, cells] @ own / len(own) ** 3 / (variance or 1.0)),),
         )
 
     @property

@@ -24,7 +24,7 @@ ACCEPTED = "accepted"
 COLUMNS = "format build commit date method workload hardware metric score unit better".split()
 # A history gains these columns with the first build that has a value for one.
 SETUP = {"environment": "environment", "version": "benchmark_version"}
-ITEM_COUNT = "item_count"
+ITEM_COUNT, RUN_COUNT = "item_count", "run_count"
 SIDES = "baseline", "candidate"
 TEXTS = ("build", "commit", "workload", "hardware", "metric", "unit", *SETUP.values())
 UNNAMED = {"workload": "overall", "hardware": "an unrecorded machine"}

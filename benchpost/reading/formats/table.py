@@ -42,7 +42,7 @@ class Table:
     metrics that the file declares free of noise. `doubts_points` says that 1.234 may mean a
     thousand and more. `date` and `commit` are what a tool recorded of its run, for a history.
     `stated` holds the tool's own averages: each one's `label`, `metric` and `score`, and the
-    `plain` mean of the workloads in it.
+    `plain` mean of the workloads in it. With a `statistic`, the rows are a run's requests.
     """
 
     frame: pd.DataFrame
@@ -58,6 +58,7 @@ class Table:
     date: str | None = None
     commit: str | None = None
     stated: pd.DataFrame | None = None
+    statistic: str | None = None
 
 
 Reader = Callable[[File, Request], Table | None]

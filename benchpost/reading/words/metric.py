@@ -32,6 +32,7 @@ _DIRECTION = re.compile(
     r"|[↓⬇▼]|\\downarrow|(?:lower|less|smaller) is better)\ufe0f?\$?[)\]]?",
     re.IGNORECASE,
 )
+_TAIL = re.compile(r"\b(tail|t?p ?9\d+|9\d( \d+)?(th)? (percentile|pct|pctl)|percentile 9\d)\b")
 USUAL_DIRECTION = {"rate": "higher", "quality": "higher"} | dict.fromkeys(
     ["time", "size", "loss"], "lower"
 )
@@ -68,6 +69,10 @@ class Metric:
     @property
     def is_multiplicative(self) -> bool:
         return self.quantity in ("time", "rate", "size")
+
+    @property
+    def is_tail(self) -> bool:
+        return self.quantity in ("time", None) and bool(_TAIL.search(" ".join(words_of(self.name))))
 
 
 def stated_direction(name: str) -> str | None:

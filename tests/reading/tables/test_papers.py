@@ -30,7 +30,9 @@ def test_two_sizes_of_one_model_are_two_training_runs(write):
     report = bp.compare(path, wide="workloads", better="higher", engine="analytic").report()
     assert report["training"]["budgets"][0]["baseline"] == [7e9, 65e9]
     with pytest.raises(bp.InputError, match='several rows are "big"'):
-        bp.read(write("Model,Year,a,b\nbig,2020,1,2\nbig,2021,3,4\nours,2021,2,3\n"), wide="workloads")
+        bp.read(
+            write("Model,Year,a,b\nbig,2020,1,2\nbig,2021,3,4\nours,2021,2,3\n"), wide="workloads"
+        )
 
 
 def test_an_id_pairs_items_only_if_the_methods_share_it():
