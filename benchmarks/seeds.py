@@ -36,7 +36,7 @@ def one_table(task: tuple[str, int, int]) -> dict:
     rng = study.generator(*task)
     table = constructed(rng, LUCK[name], machines) if name in LUCK else real(rng)
     report = bp.compare(table, engine="analytic").report()
-    wrong = report["verdict"] in ("better", "worse")
+    wrong = bool({report["verdict"], report["training"]["verdict"]} & {"better", "worse"})
     return {"luck": name, "machines": machines, "algorithm": 100.0 * wrong}
 
 

@@ -18,6 +18,7 @@ from benchpost.measuring.noise import satterthwaite
 from benchpost.questions.gate.decision import Rule
 from benchpost.questions.gate.evidence import Evidence
 from benchpost.questions.gate.items import Sample
+from benchpost.questions.gate.rounds import leans
 
 MARGIN = 0.05
 LOOKS = {"ten looks": range(3, 31, 3), "every run": range(2, 301)}
@@ -37,7 +38,8 @@ def welch(scores: np.ndarray) -> Evidence:
     n = scores.shape[1]
     parts, means = scores.var(axis=1, ddof=1) / n, scores.mean(axis=1)
     dof = float(satterthwaite(parts, np.full(2, n - 1.0)))
-    return Evidence(n, "run", means[1] - means[0], float(np.sqrt(parts.sum())), dof, means[0])
+    sd, lean = float(np.sqrt(parts.sum())), (*leans(parts, np.array(n))[::-1],)
+    return Evidence(n, "run", means[1] - means[0], sd, dof, means[0], lean=lean)
 
 
 def timings(
@@ -92,7 +94,8 @@ def verdicts(parts: list[Evidence]) -> set[str]:
         variances = np.array([one.sd**2 for one in parts]) / len(parts) ** 2
         dof = float(satterthwaite(variances, np.array([one.dof for one in parts])))
         mean = np.mean([one.mean for one in parts])
-        whole = replace(parts[0], mean=mean, sd=np.sqrt(variances.sum()), dof=dof)
+        lean = variances @ [one.lean for one in parts] / len(parts) / variances.sum()
+        whole = replace(parts[0], mean=mean, sd=np.sqrt(variances.sum()), dof=dof, lean=(*lean,))
         found |= {rule.verdict(whole, MARGIN)} & {"regression"}
     return found
 
@@ -102,7 +105,10 @@ def one_sample(task: tuple[str, str, int]) -> dict:
     make, sizes = CASES[case]
     row = {"fixed": False, "sequential": False, "no-losses": False, "width": np.nan}
     for n, fixed in zip(sizes[looks], make(study.generator(*task), sizes[looks]), strict=True):
-        both = {"fixed": fixed, "sequential": [replace(one, sequential=True) for one in fixed]}
+        both = {
+            "fixed": [replace(one, lean=(0, 0)) for one in fixed],
+            "sequential": [replace(one, sequential=True) for one in fixed],
+        }
         for name, parts in both.items():
             if not row[name]:
                 found = verdicts(parts)

@@ -43,7 +43,7 @@ _FEWEST_TO_JUDGE, _FEWEST_TO_STOP = 2, 3
 _FEWEST_ALIKE = 10
 # Measuring gets this many seconds for each one that goes to judging and saving.
 _WORK_PER_LOOK = 9
-# But the runs never grow by more than this between two looks.
+# Where a look can drop workloads, the rounds never grow by more than this between two.
 _GROWTH_PER_LOOK = 1.125
 _MISSED = "selection-missed"
 # Past the budget, a run hangs once it has taken this many times as long as any before it.
@@ -122,6 +122,7 @@ class Blocks:
 
     def _repeat(self, runner: Runner, judge: Callable[[pd.DataFrame], _J], seed: int) -> _J:
         rng, count, judged, next_look = np.random.default_rng(seed), 0, 0, 0.0
+        growth = _GROWTH_PER_LOOK if selects(self.commands[0].line) else np.inf
         left, lengths = list[str](), list[float]()
         # A block that would not end in time is not begun.
         while (began := self._spent) + np.mean(lengths[-3:] or 0) < self.budget:
@@ -131,7 +132,7 @@ class Blocks:
             if count < _FEWEST_TO_STOP:
                 self._saved()
                 self._report(count, "no verdict yet")
-            elif (looked := self._spent) >= next_look or count >= _GROWTH_PER_LOOK * judged:
+            elif (looked := self._spent) >= next_look or count >= growth * judged:
                 found, judged = judge(self._saved()), count
                 done = found.verdict != "inconclusive" or self._is_idle(count)
                 left = found.to_repeat

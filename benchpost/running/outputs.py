@@ -63,7 +63,9 @@ class Outputs:
             found = [*self.read(path)]
             if not self.metrics:
                 self._note_tool(path, found[0][0])
-            found += [(one._failed, {}) for one, _ in found if one._failed is not None][:1]
+            found += [
+                (one._failed, {"better": "lower"}) for one, _ in found if one._failed is not None
+            ][:1]
             return [row for one in found for row in self._rows_of(*one, place)]
         except InputError as error:
             # A temporary file's name would tell the user nothing.

@@ -13,7 +13,9 @@ from tests.docs.examples import FENCE
 from tests.support import ROOT
 
 PAGE = (ROOT / "docs" / "ci.md").read_text(encoding="utf-8")
-WORKFLOW = yaml.safe_load(next(m[3] for m in FENCE.finditer(PAGE) if m[1] == "yaml"))
+WORKFLOW, COMMENT, HISTORY = (yaml.safe_load(m[3]) for m in FENCE.finditer(PAGE) if m[1] == "yaml")
+STEPS = [*WORKFLOW["jobs"]["gate"]["steps"], *COMMENT]
+RECORDING = "--history ~/history.csv --record ~/history.csv"
 VALUES = {
     "${{ vars.BENCHPOST_SOURCE }}": "benchpost.whl",
     "${{ github.token }}": "constructed",
@@ -21,8 +23,8 @@ VALUES = {
 }
 # The events on which each condition holds, even after a step has failed.
 EVENTS = {
+    "steps.cache.outputs.cache-hit != 'true'": ("push", "pull_request", "fork"),
     "${{ !cancelled() }}": ("push", "pull_request", "fork"),
-    "${{ !cancelled() && github.event_name == 'push' }}": ("push",),
     "${{ !cancelled() && github.event.pull_request.head.repo.full_name == github.repository }}": (
         "pull_request",
     ),
@@ -50,7 +52,7 @@ pytestmark = pytest.mark.skipif(
 
 
 class Project:
-    """A bare remote, a working copy that pushes to it, and fakes of `gh` and `pip`."""
+    """A bare remote, a working copy that pushes to it, and fakes of `gh` and of an environment."""
 
     def __init__(self, folder):
         self.folder, self.work, self.runs = folder, folder / "work", 0
@@ -58,13 +60,16 @@ class Project:
         self.comments.write_text(json.dumps([{"id": 0, "user": {"type": "Bot"}, "body": "other"}]))
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(("GIT", "GH_"))} | {
             "PATH": f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}",
+            "HOME": str(folder),
             "PYTHONPATH": str(ROOT),
             "COMMENTS": str(self.comments),
             "GIT_CONFIG_GLOBAL": os.devnull,
             "GITHUB_REPOSITORY": "o/r",
         }
-        script(folder / "bin" / "benchpost", f'exec "{sys.executable}" -m benchpost "$@"')
-        script(folder / "bin" / "pip", 'test "$*" = "install benchpost.whl"')
+        script(folder / "tools" / "benchpost", f'exec "{sys.executable}" -m benchpost "$@"')
+        script(folder / "tools" / "pip", 'test "$1" = install')
+        script(folder / "tools" / "pytest", 'for last; do :; done; sh ./bench > "$last"')
+        script(folder / "bin" / "python", f'mkdir -p "$3"; cp -r "{folder}/tools/." "$3/bin"')
         (folder / "gh.py").write_text(GH)
         script(folder / "bin" / "gh", f'exec "{sys.executable}" "{folder / "gh.py"}" "$@"')
         self.git(folder, "init", "--bare", self.remote)
@@ -77,15 +82,14 @@ class Project:
         return subprocess.check_output(words, cwd=folder, env=self.env, text=True).strip()
 
     def commit(self, ms):
-        """`ms` is a time, or None for a crash, or text that is printed as the last run's time."""
-        times = [1, 1, ms] if isinstance(ms, str) else [ms * f for f in (1, 1.002, 0.998) if ms]
-        rows = "".join(f"echo parse,{time}\n" for time in times)
-        script(self.work / "measure", f"echo workload,ms\n{rows or 'exit 1'}")
+        """Each run takes `ms`, and a little more than the last."""
+        text = f"echo >> turns; echo workload,ms; echo parse,{ms}.0$(wc -l < turns)1"
+        script(self.work / "bench", text)
         self.git(self.work, "add", ".")
         self.git(self.work, "commit", "--allow-empty", "--message", "Change")
 
-    def run(self, event, ms):
-        """Make a commit that takes `ms`, and return the job's exit code, log and summary."""
+    def run(self, event, ms, flags=""):
+        """Make a commit that takes `ms`, and return the job's failures and its summary."""
         ref = "refs/heads/main" if event == "push" else "refs/pull/7/merge"
         self.git(self.work, "switch", *(["main"] if event == "push" else ["-C", "topic", "main"]))
         self.commit(ms)
@@ -96,33 +100,24 @@ class Project:
         self.runs += 1
         clone, temp = self.folder / f"clone {self.runs}", self.folder / f"temp {self.runs}"
         temp.mkdir()
-        # This is what actions/checkout does by default.
+        # This is what actions/checkout does.
         self.git(self.folder, "init", clone)
         self.git(clone, "remote", "add", "origin", self.remote.as_uri())
-        self.git(clone, "fetch", "--depth=1", "origin", ref)
+        self.git(clone, "fetch", f"--depth={STEPS[0]['with']['fetch-depth']}", "origin", ref)
         self.git(clone, "checkout", "--detach", "FETCH_HEAD")
-        assert self.git(clone, "rev-list", "--count", "HEAD") == "1"
         env = self.env | {
-            "GITHUB_EVENT_NAME": "push" if event == "push" else "pull_request",
-            "GITHUB_SHA": self.git(clone, "rev-parse", "HEAD"),
             "GITHUB_RUN_ID": str(self.runs),
-            "GITHUB_RUN_ATTEMPT": "1",
             "GITHUB_STEP_SUMMARY": str(temp / "summary"),
             "RUNNER_TEMP": str(temp),
         }
-        failures, log = {}, ""
-        for step in WORKFLOW["jobs"]["gate"]["steps"]:
+        failures = {}
+        for step in STEPS:
             if "run" in step and (event in EVENTS[step["if"]] if "if" in step else not failures):
                 own = {name: VALUES[value] for name, value in step.get("env", {}).items()}
-                shell = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
-                done = subprocess.run(shell, cwd=clone, env=env | own, stdout=-1, text=True)
-                log += done.stdout
+                line = step["run"].replace(" measure ", f" measure {flags} ")
+                done = subprocess.run(["bash", "-ec", line], cwd=clone, env=env | own)
                 failures |= {step["name"]: done.returncode} if done.returncode else {}
-        return failures, log, (temp / "summary").read_text()
-
-    def recorded(self):
-        lines = self.git(self.remote, "show", "benchmark-history:history.csv").splitlines()
-        return [line.split(",")[1] for line in lines[1:]]
+        return failures, (temp / "summary").read_text()
 
     def bodies(self):
         return [comment["body"] for comment in json.loads(self.comments.read_text())]
@@ -134,43 +129,35 @@ def script(path, text):
     path.chmod(0o755)
 
 
-def test_pushes_are_recorded_whatever_their_verdict(tmp_path):
+def test_a_history_is_kept_where_the_cache_finds_it(tmp_path):
     project = Project(tmp_path)
-    assert project.run("push", 100)[0] == {}
-    assert project.run("push", 150)[0] == {"Gate": 1}
-    assert project.run("push", None)[0] == {"Measure both sides": 1}
-    assert project.recorded() == ["1-1", "1-1", "2-1", "2-1"]
-    assert (
-        project.git(project.remote, "ls-tree", "--name-only", "benchmark-history") == "history.csv"
-    )
+    assert RECORDING in PAGE
+    assert [project.run("push", ms, RECORDING)[0] for ms in (100, 150)] == [{}, {"Measure": 1}]
+    kept = tmp_path / HISTORY[0]["with"]["path"].removeprefix("~/")
+    assert [line.split(",")[1] for line in kept.read_text().splitlines()[1:]] == [*"1122"]
     assert project.bodies() == ["other"]
 
 
-def test_a_refusal_is_explained_and_saves_no_history(tmp_path):
-    project = Project(tmp_path)
-    assert project.run("push", "oops")[0] == {"Gate": 2}
-    assert project.git(project.remote, "branch", "--list", "benchmark-history") == ""
-    project.commit(100)
-    assert project.run("push", 100)[0] == {}
-    failures, _, summary = project.run("pull_request", "oops")
-    assert failures == {"Gate": 2}
-    assert '"oops" is not a number' in summary
-    assert project.bodies()[1].endswith(summary)
-    assert project.run("push", "oops")[0] == {"Gate": 2}
-    assert project.recorded() == ["2-1", "2-1"]
-
-
-def test_a_pull_request_has_one_comment_and_is_not_recorded(tmp_path):
+def test_a_pull_request_has_one_comment_that_gives_the_verdict_or_the_refusal(tmp_path):
     project = Project(tmp_path)
     project.git(project.work, "push", project.remote, "main")
-    failures, log, blocked = project.run("pull_request", 150)
-    assert failures == {"Gate": 1}
-    assert "regression" in log.lower()
-    assert "regression" in blocked.lower()
-    assert project.bodies()[1].endswith(blocked)
+    failures, refused = project.run("pull_request", "oops")
+    assert failures == {"Measure": 2}
+    assert "Cannot read the results of head" in refused
+    assert project.bodies()[1].endswith(refused)
 
-    failures, _, passed = project.run("pull_request", 100)
+    failures, passed = project.run("pull_request", 100)
     assert failures == {}
-    assert project.run("fork", 150)[::2] == ({"Gate": 1}, blocked)
+    failures, blocked = project.run("fork", 150)
+    assert failures == {"Measure": 1}
+    assert "Regression" in blocked
     assert project.bodies() == ["other", f"<!-- benchpost gate -->\n\n{passed}"]
-    assert project.git(project.remote, "branch", "--list", "benchmark-history") == ""
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
+def test_the_workflow_passes_actionlint_with_its_optional_steps(tmp_path):
+    # YAML reads the key `on` as true.
+    whole = {"on" if key is True else key: value for key, value in WORKFLOW.items()}
+    whole["jobs"] = {"gate": {**WORKFLOW["jobs"]["gate"], "steps": STEPS + HISTORY}}
+    (tmp_path / "benchmarks.yml").write_text(yaml.safe_dump(whole))
+    assert subprocess.run(["actionlint", tmp_path / "benchmarks.yml"]).returncode == 0

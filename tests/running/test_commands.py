@@ -45,7 +45,8 @@ def sleeper(request):
 
 def once(line, limit=60):
     command = Command("new", line)
-    return Runner([command], Path.cwd()).run(command, limit)
+    runner = Runner([command], Path.cwd())
+    return runner.run(command, runner.here, limit, [])
 
 
 @pytest.mark.parametrize(

@@ -120,14 +120,14 @@ def test_the_budget_ends_it_and_slow_looks_are_spaced_out(monkeypatch):
     from benchpost.api import measure
     from benchpost.running import blocks
 
-    clock, judge = Clock(), measure._gate
+    clock, judge = Clock(), measure._Judge.__call__
 
     def slowly(*arguments):
         clock.now += 4
         return judge(*arguments)
 
     monkeypatch.setattr(blocks, "time", clock)
-    monkeypatch.setattr(measure, "_gate", slowly)
+    monkeypatch.setattr(measure._Judge, "__call__", slowly)
     result = run("measure", *words(pair(1.05)), "--margin", "5%", "--budget", "1m", "--json")
     assert result.code == 3
     assert "budget-spent" in codes(result.json)

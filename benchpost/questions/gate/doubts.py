@@ -66,7 +66,7 @@ def _unused(suite: Suite, margins: Margins, settings: Mapping[str, Any]) -> list
 
 def _of_verdict(verdict: str, deciding: Decisions, sequential: bool) -> list[Caveat]:
     caveats = []
-    blunt = [one.name for one in deciding if (one.margin or 0) < (one.mde or 0)]
+    blunt = [one.name for one in deciding if (one.margin or 0) < (one.mde or 0) < math.inf]
     # Whoever looks again stops as soon as it passes, which is often before the MDE is so small.
     if blunt and verdict not in ("not-identified", "regression", *["pass"] * sequential):
         where = f" on {listing(blunt, 3)}" if len(deciding) > 1 else ""

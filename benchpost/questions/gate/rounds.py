@@ -40,8 +40,7 @@ class Rounds:
         count, spread = (one.reindex(cells).to_numpy().T for one in (each.count(), each.var()))
         rounds, within = (one.reindex(cells).to_numpy() for one in (both.count(), both.var()))
         parts = np.nan_to_num(spread / count.clip(1))
-        third = _SKEWNESS * parts**1.5 / np.sqrt(count.clip(1))
-        lean = third[:: 1 if pair.better == "lower" else -1] / parts.sum(axis=0).clip(1e-300)
+        lean = leans(parts, count)[:: 1 if pair.better == "lower" else -1]
         lean = lean * (pair.metric.is_multiplicative or pair.gap_scale == "log-ratio")
 
         # What a round's runs share, such as a busy spell, cancels as far as it is likely there.
@@ -72,6 +71,11 @@ class Rounds:
         share = dof / (dof + lent)
         variance = share * self.variance + (1 - share) * told
         return Rounds(variance, dof + lent, share * self.lean, builds)
+
+
+def leans(parts: Floats, count: Floats) -> Floats:
+    """Return each method's lean, from the variance of its mean and its number of runs."""
+    return _SKEWNESS * parts**1.5 / np.sqrt(count.clip(1)) / parts.sum(axis=0).clip(1e-300)
 
 
 def _weight(larger: Floats, smaller: Floats, dof: Floats, other_dof: Floats) -> Floats:

@@ -7,17 +7,18 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from benchpost.basics.arrays import Floats, Ints, group_rows
 from benchpost.basics.errors import InputError
 from benchpost.reading.repeats import STRETCHES, share_error
 from benchpost.reading.roles.failed import failures_in
 from benchpost.reading.scores import SOURCE_STRIDE, Scores, cell_codes, source_name
-from benchpost.reading.words.metric import Metric, words_of
+from benchpost.reading.words.metric import Metric
 from benchpost.reading.words.values import to_labels
 
 FAILED_SHARE = "failed_share"
+# With fewer requests beyond a percentile, it is little more than the slowest one.
+_FEWEST = 2
 
 
 def by_run(scores: Scores, statistic: str) -> Scores:
@@ -45,14 +46,15 @@ def by_run(scores: Scores, statistic: str) -> Scores:
     frame["process"] = to_labels(pd.Series(cell).groupby(cell).cumcount() + 1)
     others = scores._others.loc[:, [n for n in scores._others if _is_fixed(scores, n, run, member)]]
     name = scores._metric.name
+    # A throughput belongs to the whole run.
+    whole = scores._metric.quantity == "rate" and len(member) == len(scores)
+    named = whole or name.startswith(statistic)
     runs = replace(
         scores,
         frame=frame.assign(score=found[:, 0], se=found[:, 1]),
         columns={r: found for r, found in scores.columns.items() if r not in ("item", "se")},
         _others=others.iloc[member],
-        _metric=replace(scores._metric, name=f"{statistic} {name}")
-        if statistic not in words_of(name) and not name.startswith(statistic)
-        else scores._metric,
+        _metric=replace(scores._metric, name=name if named else f"{statistic} {name}"),
     )
     counts = pd.DataFrame({"failed": np.bincount(run, failed), "requests": np.bincount(run, sent)})
     share = (counts["failed"] / counts["requests"]).to_numpy()
@@ -105,19 +107,21 @@ def _summary(values: Floats, level: float | None) -> tuple[float, float]:
     """Return the mean or the percentile, and its standard error if the requests can show that."""
     if not len(values):
         return np.nan, np.nan
-    error = _stretched(values, level)
-    if level is not None:
-        # Were the requests independent, the true percentile would lie between these two.
-        reach = special.ndtri(0.975) * np.sqrt(level * (100 - level) / len(values))
-        ends = np.percentile(values, np.clip([level - reach, level + reach], 0, 100))
-        seen = reach < min(level, 100 - level)
-        error = max(error, np.ptp(ends) / 2 / special.ndtri(0.975)) if seen else np.nan
-    return _statistic(values, level), error
+    beyond = len(values) * (1 if level is None else min(level, 100 - level) / 100)
+    return _statistic(values, level), _stretched(values, level) if beyond >= _FEWEST else np.nan
 
 
 def _stretched(values: Floats, level: float | None) -> float:
     """Return the standard error that consecutive stretches of a run show."""
     if len(values) < STRETCHES:
         return np.nan
-    own = np.array([_statistic(one, level) for one in np.array_split(values, STRETCHES)])
-    return float(np.sqrt(((own - _statistic(values, level)) ** 2).mean() / (STRETCHES - 1)))
+    whole, stretches = _statistic(values, level), np.array_split(values, STRETCHES)
+    apart = np.array([_statistic(one, level) for one in stretches]) - whole
+    count, own = float(STRETCHES - 1), apart - apart.mean()
+    if level is not None:
+        # A tail that one jam has filled rests on that one event.
+        slow = np.array([(one >= whole).sum() for one in stretches])
+        count = min(count, slow.sum() ** 2 / (slow**2).sum())
+    # A long queue outlasts a stretch. So few stretches understate their correlation by 1/n.
+    alike = np.clip(own[1:] @ own[:-1] / (own @ own or 1) + 1 / STRETCHES, 0, 0.8)
+    return float(np.sqrt((apart**2).mean() / max(count * (1 - alike) / (1 + alike), 1)))

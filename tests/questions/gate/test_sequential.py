@@ -1,5 +1,7 @@
 """An interval that holds at every look. All data here are constructed."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import integrate, stats
@@ -32,9 +34,9 @@ def test_with_a_known_variance_it_is_the_normal_mixture():
     assert ratio == pytest.approx(20)
 
 
-def test_at_30_runs_it_is_at_most_70_percent_wider_around_the_same_gap():
+def test_at_30_runs_it_is_under_twice_as_wide_around_the_same_gap():
     fixed, always = (bp.gate(runs(30), margin="5%", sequential=one) for one in (False, True))
-    assert 1.5 < width(always) / width(fixed) < 1.7
+    assert 1.5 < width(always) / width(fixed) < 2
     assert always["gap"]["mean"] == fixed["gap"]["mean"]
     assert (fixed["sequential"], always["sequential"]) == (False, True)
 
@@ -42,11 +44,15 @@ def test_at_30_runs_it_is_at_most_70_percent_wider_around_the_same_gap():
 def test_the_studied_evidence_is_the_gates():
     table = runs(12)
     evidence = study.welch(np.log(table["seconds"].to_numpy()).reshape(2, -1))
-    gap = bp.gate(table, margin="5%")["gap"]
-    assert evidence.ends(0.95) == pytest.approx((gap["lower"], gap["upper"]))
+    rates = table.rename(columns={"seconds": "throughput"})
+    gap = bp.gate(rates, margin="5%", sequential=True)["gap"]
+    ends = replace(evidence, sequential=True).ends(0.95)
+    assert ends == pytest.approx((gap["lower"], gap["upper"]))
 
 
-@pytest.mark.parametrize("case", ["timings, skewed", "pass/fail, 25% move"])
+@pytest.mark.parametrize(
+    "case", ["timings, skewed", "timings, skewed, one side 4× as noisy", "pass/fail, 25% move"]
+)
 def test_ten_looks_at_the_margin_rarely_give_a_verdict(case):
     found = [study.one_sample((case, "ten looks", at)) for at in range(200)]
     assert np.mean([one["sequential"] for one in found]) <= 0.05

@@ -58,10 +58,10 @@ def read_vllm(file: File, request: Request) -> Table | None:
         if stated and metric not in detailed and statistic.replace("p50", "median") not in stated:
             raise InputError(
                 f"{file.name} has no {statistic} of {metric}, and no requests to take it from.\n"
-                f"Pass --statistic {listing(stated)}, or run vllm with --save-detailed."
+                f"It has {listing(stated)} for --statistic. Or run vllm with --save-detailed."
             )
-    table = rows.table({}, "report")
-    return replace(table, statistic=statistic)
+    better = {metric: "lower"} | dict.fromkeys(_RATES, "higher")
+    return replace(rows.table(better, "report"), statistic=statistic)
 
 
 def _workload(run: Any) -> str:
