@@ -1,16 +1,15 @@
-"""Gate a toy project's commits with the command of docs/ci.md, on a quiet and on a busy machine.
+"""Gate a toy project's commits with the command of docs/ci.md.
 
 The project has five functions under pytest-benchmark. Twenty commits change only its README, and
-five make one function do 20% more work. The workflow's step is run as it stands, but that both sides
-share one environment with pytest, and that the budget is two minutes. The machine is busy while one
-process for each core spins and sleeps by turns, for random times of about half a second.
+five make one function do 20% more work. The workflow's step is run as it stands, except that both
+sides share one environment with pytest, and that the budget is a minute. For a busy machine, run
+this beside `make test`. The functions are chains of dependent steps, whose speed depends least on a
+virtual machine's neighbours.
 """
 
 import argparse
 import json
-import multiprocessing
 import os
-import random
 import re
 import subprocess
 import sys
@@ -25,24 +24,34 @@ from benchmarks import study
 
 PAGE = Path(__file__).parents[1] / "docs" / "ci.md"
 TESTS = """
-import json, re
+import binascii, hashlib
 import pytest
 from work import SIZES
 
-WORDS = [f"word{n * 7919 % 1000}" for n in range(1000)]
+DATA, NUMBER = bytes(range(256)) * 40, 7**30000
 FUNCTIONS = {
-    "sort": lambda: sorted(WORDS),
-    "count": lambda: {word: len(word) for word in WORDS},
-    "dump": lambda: json.dumps(WORDS),
-    "match": lambda: re.findall("7+", " ".join(WORDS)),
-    "add": lambda: sum(n * n for n in range(1000)),
+    "digest": lambda: hashlib.md5(DATA).digest(),
+    "checksum": lambda: binascii.crc_hqx(DATA, 0),
+    "remainder": lambda: NUMBER % 1000003,
+    "quotient": lambda: NUMBER // 1009,
+    "hash": lambda: hash(NUMBER),
 }
 
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_speed(benchmark, name):
     benchmark(lambda: [FUNCTIONS[name]() for _ in range(SIZES[name])])
 """
-SIZES = dict.fromkeys(["sort", "count", "dump", "match", "add"], 5)
+SIZES = dict.fromkeys(["digest", "checksum", "remainder", "quotient", "hash"], 5)
+# Looking up the processor takes longer than all five benchmarks.
+CONFTEST = """
+import pytest
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart(session):
+    import pytest_benchmark.plugin
+
+    pytest_benchmark.plugin.get_cpu_info = dict
+"""
 
 
 def command(environment: Path) -> str:
@@ -50,7 +59,7 @@ def command(environment: Path) -> str:
     line = next(s["run"] for s in workflow["jobs"]["gate"]["steps"] if s.get("name") == "Measure")
     line = re.sub(r'--setup ".*?"', f'--setup "ln -sfn {environment} .venv"', line)
     line = line.replace("~/benchpost/bin/benchpost", f"{sys.executable} -m benchpost")
-    return line.replace("15m", "2m --json --no-progress")
+    return line.replace("15m", "1m --json --no-progress")
 
 
 def commit(folder: Path, sizes: dict[str, int], readme: str) -> None:
@@ -59,15 +68,6 @@ def commit(folder: Path, sizes: dict[str, int], readme: str) -> None:
     who = ["-c", "user.name=Toy", "-c", "user.email=toy@example.org"]
     for words in (["add", "."], ["commit", "--quiet", "--message", readme]):
         subprocess.run(["git", *who, *words], cwd=folder, check=True)
-
-
-def disturb(seed: int) -> None:
-    rng = random.Random(seed)
-    while True:
-        until = time.monotonic() + rng.expovariate(2)
-        while time.monotonic() < until:
-            pass
-        time.sleep(rng.expovariate(2))
 
 
 def replay(folder: Path, line: str) -> pd.DataFrame:
@@ -87,16 +87,14 @@ def replay(folder: Path, line: str) -> pd.DataFrame:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("environment", type=Path, help="an environment with pytest-benchmark")
-    parser.add_argument("--busy", action="store_true")
     options = parser.parse_args()
-    for seed in range(os.cpu_count() * options.busy):
-        multiprocessing.Process(target=disturb, args=[seed], daemon=True).start()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name) / "toy"
         subprocess.run(["git", "init", "--quiet", folder], check=True)
         (folder / "test_speed.py").write_text(TESTS)
+        (folder / "conftest.py").write_text(CONFTEST)
         (folder / ".gitignore").write_text(".venv\n__pycache__\n")
-        (folder / "pytest.ini").write_text("[pytest]\naddopts = --benchmark-max-time=0.05\n")
+        (folder / "pytest.ini").write_text("[pytest]\naddopts = --benchmark-max-time=0.03\n")
         rows = replay(folder, command(options.environment.resolve()))
     summary = {"commits": ("rounds", "size")} | {n: (n, "median") for n in ("rounds", "seconds")}
     study.show("Exit codes", rows.groupby(["slower", "exit code"]).agg(**summary))

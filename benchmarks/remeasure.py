@@ -1,9 +1,9 @@
 """What it costs to gate 59 workloads by measuring the unsettled ones again, and how often it errs.
 
 The suite is constructed, with the noise of Django's history. With `independent` noise, each run
-takes a random build's gaps, over the root of two. With `shared` noise, each round takes both sides of
-a random build, so rounds differ as Django's runners do. Either way the sign is random, which makes
-Django's real changes a part of the noise. The `history` is forty more such builds of one round.
+takes a random build's gaps, over the root of two. With `shared` noise, each round takes both sides
+of a random build, so rounds differ as Django's runners do. Either way the sign is random, which
+makes Django's real changes a part of the noise. The `history` is forty more builds of one round.
 The cost is in runs of the whole suite a side, and a trial stops as inconclusive at 40.
 """
 
