@@ -94,3 +94,11 @@ def test_a_plan_for_workloads_in_families(raised):
         frame["suite"] = frame["workload"].map({f"w{n}": f"s{n % 3}" for n in range(6)})
     report = bp.plan(frame, budget=4, group=["suite"] * raised)
     assert ("new-families" in codes(report)) == raised
+
+
+@both
+def test_few_items_tell_the_methods_apart(raised):
+    moved = 2 if raised else 15
+    old = [0] * 30 + [1] * 30
+    new = [1] * moved + old[moved:-moved] + [0] * moved
+    assert ("few-outcomes" in codes(analytic(two(old, new, "item", "correct")))) == raised

@@ -1,12 +1,14 @@
-"""Caveats about how results were read. Every input is constructed."""
+"""Caveats about how results were read. Every input is constructed, or a toy run of lm-eval."""
 
 import json
+import shutil
 
 import numpy as np
 import pandas as pd
 
 import benchpost as bp
 from tests.caveats.pairs import around, both
+from tests.reading.formats.evaluation.helpers import FIXTURES
 from tests.support import analytic, codes, grid, two
 
 
@@ -128,3 +130,10 @@ def test_an_inspect_log_with_invalid_samples(raised, write):
     log = {"version": 2, "status": "success", "eval": {"task": "quiz", "model": "m"}}
     path = write(json.dumps(log | {"samples": samples, "invalidated": raised}), "log.json")
     assert ("samples-invalidated" in read(path)) == raised
+
+
+@both
+def test_a_task_with_results_but_no_samples(raised, tmp_path):
+    lost = shutil.ignore_patterns(*["samples_add_*"] * raised)
+    folder = shutil.copytree(FIXTURES / "lm-eval" / "toy__small", tmp_path / "run", ignore=lost)
+    assert ("samples-absent" in read(folder, metric="acc")) == raised
