@@ -2,9 +2,9 @@
 
 The project has five functions under pytest-benchmark. Twenty commits change only its README, and
 five make one function do 20% more work. The workflow's step is run as it stands, except that both
-sides share one environment with pytest, and that the budget is a minute. For a busy machine, run
-this beside `make test`. The functions are chains of dependent steps, whose speed depends least on a
-virtual machine's neighbours.
+sides share one environment with pytest, and that the budget is five minutes. For a busy machine,
+run this beside `make test`. The functions either wait, as for a device, or compute. Those that
+compute are chains of dependent steps, whose speed depends least on a virtual machine's neighbours.
 """
 
 import argparse
@@ -24,7 +24,7 @@ from benchmarks import study
 
 PAGE = Path(__file__).parents[1] / "docs" / "ci.md"
 TESTS = """
-import binascii, hashlib
+import binascii, hashlib, os, time
 import pytest
 from work import SIZES
 
@@ -36,6 +36,8 @@ FUNCTIONS = {
     "quotient": lambda: NUMBER // 1009,
     "hash": lambda: hash(NUMBER),
 }
+if os.environ["WORK"] == "wait":
+    FUNCTIONS = dict.fromkeys(FUNCTIONS, lambda: time.sleep(0.001))
 
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_speed(benchmark, name):
@@ -59,7 +61,7 @@ def command(environment: Path) -> str:
     line = next(s["run"] for s in workflow["jobs"]["gate"]["steps"] if s.get("name") == "Measure")
     line = re.sub(r'--setup ".*?"', f'--setup "ln -sfn {environment} .venv"', line)
     line = line.replace("~/benchpost/bin/benchpost", f"{sys.executable} -m benchpost")
-    return line.replace("15m", "1m --json --no-progress")
+    return line.replace("15m", "5m --json --no-progress")
 
 
 def commit(folder: Path, sizes: dict[str, int], readme: str) -> None:
@@ -73,7 +75,7 @@ def commit(folder: Path, sizes: dict[str, int], readme: str) -> None:
 def replay(folder: Path, line: str) -> pd.DataFrame:
     rows, sizes = [], SIZES
     commit(folder, sizes, "Start")
-    for number, slowed in enumerate([None] * 20 + [*SIZES]):
+    for number, slowed in enumerate(one for name in SIZES for one in [*[None] * 4, name]):
         sizes = sizes | {slowed: 6} if slowed else sizes
         commit(folder, sizes, f"Change {number}")
         began, env = time.monotonic(), os.environ | {"RUNNER_TEMP": str(folder.parent)}
@@ -87,7 +89,9 @@ def replay(folder: Path, line: str) -> pd.DataFrame:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("environment", type=Path, help="an environment with pytest-benchmark")
+    parser.add_argument("work", choices=["wait", "compute"])
     options = parser.parse_args()
+    os.environ["WORK"] = options.work
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name) / "toy"
         subprocess.run(["git", "init", "--quiet", folder], check=True)

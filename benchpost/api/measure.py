@@ -13,7 +13,7 @@ from benchpost.api.gate import Size, gate_report, paired
 from benchpost.api.histories import check_recording, record_build
 from benchpost.api.options import given, not_normalised, read_scores, subset
 from benchpost.basics.errors import InputError, check_choice
-from benchpost.basics.wording import listing
+from benchpost.basics.wording import listing, quote
 from benchpost.caveats import BLOCKS
 from benchpost.files.kinds import RUNS
 from benchpost.files.storage import check_replaceable
@@ -27,7 +27,7 @@ from benchpost.questions.gate.summary import summarise_gate
 from benchpost.reading.formats import Data
 from benchpost.reading.metrics import Found, Settings
 from benchpost.reading.read import ReadOptions
-from benchpost.reading.roles.requests import FAILED_SHARE
+from benchpost.reading.roles.requests import FAILURE_SHARE
 from benchpost.reading.scores import Scores
 from benchpost.render.report import Report
 from benchpost.running.blocks import Blocks
@@ -194,15 +194,23 @@ class _Judge:
     def __call__(self, table: pd.DataFrame) -> Gate:
         metrics = self.outputs.metrics or {"": self.common}
         found = {name: self._scores(table, name, settings) for name, settings in metrics.items()}
-        failed = found.pop(FAILED_SHARE, None)
+        failed = found.pop(FAILURE_SHARE, None)
         self.read = [
             (replace(one, _failed=failed), {**metrics[name]}) for name, one in found.items()
         ]
         self.pairs = paired(self.read, self.own)
-        return heed(replace(summarise_gate(self.pairs), source="The runs"))
+        return heed(summarise_gate(self.pairs))
 
     def _scores(self, table: pd.DataFrame, name: str, settings: Mapping[str, Any]) -> Scores:
         keywords = subset(settings, ["better"]) | {"metric": [name]} if name else {}
         rows = table[table["metric"] == name].dropna(axis=1, how="all") if name else table
+        if name and len(sides := rows["method"].unique()) < 2:
+            raise InputError(
+                f"Only {sides[0]} gives {quote(name)}.\nGive the metric one name on both sides."
+            )
+        if name:
+            # Each run's own reading has settled these roles.
+            roles = ["hardware", "replicate", "se", *["workload", "item"] * self.outputs.by_tool]
+            keywords |= {role: [role] * (role in rows) for role in (*roles, "score")}
         scores = read_scores(rows, keywords | subset(settings, ["allow"]))
-        return replace(scores, _tool=self.outputs.by_tool)
+        return replace(scores, _tool=self.outputs.by_tool, _sources=(("The runs", "row"),))

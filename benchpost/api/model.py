@@ -126,9 +126,9 @@ class Model(Declaration):
             As in `compare`.
         """
         resolved = _resolve(self, data, given(locals()))
-        from benchpost.engines import mcmc  # PyMC takes seconds to import
+        from benchpost.engines.mcmc.forms import build_model  # PyMC takes seconds to import
 
-        return mcmc.build_model(resolved, form, observed)
+        return build_model(resolved, form, observed)
 
     @checked
     def fit(

@@ -26,7 +26,7 @@ from benchpost.questions.compare.breakdown import Breakdown
 from benchpost.questions.compare.result import Comparison
 from benchpost.questions.compare.summary import summarise
 from benchpost.questions.compare.verdict import Question
-from benchpost.questions.rank.budgets import levelled, ranked_at_equal
+from benchpost.questions.rank.budgets import as_they_are, levelled, ranked_at_equal
 from benchpost.questions.rank.pairs import Contest
 from benchpost.questions.rank.result import DirectPair, Leaderboard
 from benchpost.questions.rank.summary import (
@@ -118,7 +118,7 @@ def rank(
         gaps = gaps_for(declared, field, run_noise)
         # Without budgets to hold equal, methods are ranked as they are, whatever else differs.
         gaps = gaps.training.as_is if isinstance(gaps, TrainedGaps) and not runs else gaps
-        resolved = resolve(declared, gaps)
+        resolved = resolve(declared, as_they_are(gaps))
         analysis, names = analyse(resolved, engine, sampler), tuple(field.names)
         question = Question.of(resolved.gaps, interval, None)
         grounds = Grounds.of_pair(summarise(Breakdown(analysis), question, False), resolved.gaps)

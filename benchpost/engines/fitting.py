@@ -67,13 +67,13 @@ def solve(
     if engine == "analytic":
         exact, check = integrate(problem, targets), CrossCheck(None, "only the analytic engine ran")
         return Solution(sampler, exact.posterior, exact, check, 1)
-    from benchpost.engines import mcmc  # PyMC takes seconds to import
+    from benchpost.engines.mcmc.sampling import sample  # the sampler is slow to import
 
     reason = problem.no_closed_form and f"{problem.no_closed_form}, so there is no closed form"
     reason = "the PyMC model was extended" if extended and extended.terms else reason
     integral = None
     for attempt, settings in enumerate(filter(None, [sampler, sampler.longer()]), 1):
-        posterior, check = mcmc.sample(problem, settings, extended), CrossCheck(None, reason)
+        posterior, check = sample(problem, settings, extended), CrossCheck(None, reason)
         if not reason:
             integral = integrate(problem, targets, len(posterior.weights))
             check = cross_check(problem, posterior, integral.posterior, [*targets, *checked])

@@ -1,6 +1,7 @@
 """The kinds of file that benchpost writes, each known by its content in any release."""
 
 import csv
+import itertools
 import json
 import re
 import tomllib
@@ -18,7 +19,7 @@ _COMMENT = re.compile(r"### This (?:blocks|does not block) the merge\b")
 _REFUSAL = "This blocks the merge\n\nNo verdict."
 _JSON = re.compile(r'\s*\{\s*"schema":\s*\d+,\s*"report":\s*"')
 _PAGE = re.compile(r'<!DOCTYPE html>\n(?:<.*\n){1,9}<body.*\n<div class="benchpost ')
-_RUN_COLUMNS = {"workload", "item", "score", "se", "metric", "unit"}
+_RUN_COLUMNS = {"hardware", "workload", "item", "score", "se", "metric", "unit"}
 _HISTORY_COLUMNS = {"format", "build", "commit", "date", "method", "metric", "score"}
 
 
@@ -79,8 +80,9 @@ def _is_model(path: Path) -> bool:
 def _is_runs(path: Path) -> bool:
     rows = csv.reader(_head(path).splitlines(keepends=True))
     header, first = next(rows), next(rows)
-    rest = set(header[2:])
-    scored = rest == {"seconds"} or {"score", "metric"} <= rest <= _RUN_COLUMNS
+    # The commands' own columns follow the metric.
+    own = {*itertools.takewhile("metric".__ne__, header[2:])}
+    scored = header[2:] == ["seconds"] or ("metric" in header and {"score"} <= own <= _RUN_COLUMNS)
     return header[:2] == ["method", "process"] and scored and first[1] == "1"
 
 

@@ -58,7 +58,12 @@ class Tabulated:
 
     def logpdf(self, x: Any) -> Any:
         inside = (self.bounds[0] <= x) & (x <= self.bounds[1])
-        return np.where(inside, np.interp(x, self.points, self.log_density), -np.inf)
+        # Beyond its ends, the table keeps its last slopes.
+        points, heights = self.points, self.log_density
+        at = np.clip(np.searchsorted(points, x), 1, len(points) - 1)
+        slope = (heights[at] - heights[at - 1]) / (points[at] - points[at - 1])
+        with np.errstate(invalid="ignore", over="ignore"):
+            return np.where(inside, heights[at - 1] + slope * (x - points[at - 1]), -np.inf)
 
     def ppf(self, q: Any) -> Any:
         return np.interp(q, self._moment(0), self.points)

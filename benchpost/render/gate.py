@@ -200,7 +200,7 @@ def _change(data: MetricGate, one: Decision) -> str:
     voice = Voice.of(data)
     assert one.gap, "a crash is worded as one"
     gap = f"{voice.gap(one.gap)} than" if one.gap.mean else "level with"
-    if has(data, "tail-noise-unknown"):
+    if one.gap.lower is None and has(data, "tail-noise-unknown"):
         return f"{gap} {data.baseline} (noise unknown)"
     if one.gap.lower is None:
         return f"{gap} {data.baseline} (too little data yet for a sequential interval)"

@@ -135,6 +135,8 @@ class Blocks:
             elif (looked := self._spent) >= next_look or count >= growth * judged:
                 found, judged = judge(self._saved()), count
                 done = found.verdict != "inconclusive" or self._is_idle(count)
+                # A suite can be seen to be slower a round before any of its workloads can.
+                done = done and not (count == _FEWEST_TO_STOP and found.verdict == "regression")
                 left = found.to_repeat
                 self._report(count, found.verdict + self._left(left) * (not done), done)
                 if done:
@@ -157,7 +159,8 @@ class Blocks:
     def _block(self, runner: Runner, count: int, order: list[int], left: list[str]) -> None:
         """Run both commands on what is `left`, or on everything if they cannot be narrowed."""
         missed = any(one.code == _MISSED for one in self.caveats)
-        if left and selects(self.commands[0].line) and not missed:
+        known = left and {*left} <= _workloads(self.rows[1, 0])
+        if known and selects(self.commands[0].line) and not missed:
             rows = {(count, at): self._run(runner, at, left) for at in order}
             old, new = ([n for n in left if n not in _workloads(rows[count, at])] for at in (0, 1))
             if old != new:

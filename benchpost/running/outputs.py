@@ -13,6 +13,7 @@ from benchpost.basics.wording import listing, quote
 from benchpost.caveats import Caveat
 from benchpost.reading.formats import Request
 from benchpost.reading.formats.registry import read_file, read_tool_file
+from benchpost.reading.roles.requests import most_failed
 from benchpost.reading.scores import Scores
 from benchpost.reading.words.columns import is_label_name
 from benchpost.reading.words.metric import USUAL_DIRECTION, Metric, stated_direction
@@ -24,6 +25,7 @@ Row = dict[str, Any]
 Reader = Callable[[Path], Sequence[tuple[Scores, Mapping[str, Any]]]]
 """Returns each metric in a file, with its settings."""
 
+_OWN_COLUMNS = ("method", "process", "replicate", "hardware", "metric", "unit")
 _MOST_BYTES_TO_RECOGNISE = 16 << 20
 
 
@@ -63,9 +65,8 @@ class Outputs:
             found = [*self.read(path)]
             if not self.metrics:
                 self._note_tool(path, found[0][0])
-            found += [
-                (one._failed, {"better": "lower"}) for one, _ in found if one._failed is not None
-            ][:1]
+            if (shares := most_failed(one for one, _ in found)) is not None:
+                found.append((shares, {"better": "lower"}))
             return [row for one in found for row in self._rows_of(*one, place)]
         except InputError as error:
             # A temporary file's name would tell the user nothing.
@@ -143,10 +144,14 @@ class Outputs:
             if all(caveat.code != known.code for known in self.caveats):
                 message = caveat.message.replace(scores._sources[0][0], place)
                 self.caveats.append(replace(caveat, message=message))
-        # Its own processes and machine are dropped: the run is one process, on this machine.
-        kept = scores.frame.filter(["workload", "item", "score", "se"])
+        # The run is one process, and a tool's record of the machine says only that it is this one.
+        roles = ["workload", *["hardware"] * (not scores._tool), "item", "score", "se"]
+        taken = {*_OWN_COLUMNS, *roles, *sum(scores.columns.values(), ())}
+        others = scores._others.drop(columns=[*taken], errors="ignore")
+        kept = scores.frame.filter(roles)
         units = {"unit": metric.unit} if metric.unit else {}
-        return kept.assign(metric=name, **units).to_dict("records")
+        more = {column: others[column].to_numpy() for column in others}
+        return kept.assign(metric=name, **units, **more).to_dict("records")
 
 
 def _state(path: Path) -> tuple[int, bytes] | None:

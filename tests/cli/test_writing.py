@@ -9,6 +9,7 @@ import sys
 
 import pytest
 
+import benchpost as bp
 from tests.support import ROOT, run
 
 FIT = ["compare", "--example", "sorting", "--engine", "analytic"]
@@ -42,11 +43,15 @@ def test_a_file_that_does_not_fit_leaves_the_old_one(flag, name, write, tmp_path
 
 
 @pytest.mark.slow
-def test_a_compile_cache_that_does_not_fit_is_named(tmp_path):
-    flags = f"base_compiledir={tmp_path}"
-    result = command("compare", "--example", "sorting", most_bytes=200, PYTENSOR_FLAGS=flags)
+@pytest.mark.parametrize("model", ["default", "heavy-tails"])
+def test_a_compile_cache_that_does_not_fit_is_named(tmp_path, model):
+    caches = {"PYTENSOR_FLAGS": f"base_compiledir={tmp_path}", "NUMBA_CACHE_DIR": str(tmp_path)}
+    (tmp_path / "m.toml").write_text(bp.Model(bp.Likelihood("student-t")).to_toml())
+    flags = ["--model", tmp_path / "m.toml"] * (model != "default")
+    result = command("compare", "--example", "sorting", *flags, most_bytes=200, **caches)
     assert result.returncode == 2
-    assert b"base_compiledir=FOLDER" in result.stderr
+    assert b"Compiling" in result.stderr
+    assert (b"base_compiledir=FOLDER" if flags else b"NUMBA_CACHE_DIR=FOLDER") in result.stderr
 
 
 def test_a_report_that_does_not_fit_on_stdout_is_no_verdict(write, tmp_path):

@@ -7,7 +7,7 @@ import pytest
 
 import benchpost as bp
 from benchpost.engines import fitting as analysis
-from benchpost.engines import mcmc
+from benchpost.engines.mcmc import sampling
 from tests.engines.monte_carlo import sampled
 from tests.support import REFERENCE, codes, grid, prose, run
 
@@ -17,7 +17,7 @@ PAPER = REFERENCE / "phase_transition.csv"
 @pytest.fixture(params=["mcmc", "analytic"])
 def mislead(request, monkeypatch):
     """Return a function that makes one engine see a changed problem."""
-    home, name = (mcmc, "sample") if request.param == "mcmc" else (analysis, "integrate")
+    home, name = (sampling, "sample") if request.param == "mcmc" else (analysis, "integrate")
     engine = getattr(home, name)
     return lambda change: monkeypatch.setattr(
         home, name, lambda problem, *rest: engine(change(problem), *rest)

@@ -10,7 +10,8 @@ import benchpost as bp
 from benchpost.engines.analytic import integrate
 from benchpost.engines.analytic.integration import solver_for
 from benchpost.engines.mcmc import collapsed, kernel
-from benchpost.engines.mcmc.marginal import ARRAYS
+from benchpost.engines.mcmc.arrays import ARRAYS
+from benchpost.engines.mcmc.direct import Direct
 from benchpost.engines.rotation import as_rows
 from benchpost.measuring.pair import pair_methods
 from benchpost.model.estimands import Estimand
@@ -180,7 +181,9 @@ def test_weights_drawn_after_sampling_have_the_dense_distribution(case):
     (problem, scales), rng = case, np.random.default_rng(0)
     _, mean, covariance = written_out(problem, scales)
     free = rng.multivariate_normal(mean, covariance, 3000)[:, : problem.free]
-    draws = collapsed.completed(as_rows(problem), np.tile(scales, (len(free), 1)), free, rng)
+    draws = Direct(as_rows(problem), problem.free).completed(
+        np.tile(scales, (len(free), 1)), free, rng
+    )
     assert_draws_follow(draws, mean, covariance)
 
 

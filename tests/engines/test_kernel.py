@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from numpy.testing import assert_allclose
 
 from benchpost.engines.mcmc import kernel
+from benchpost.engines.mcmc.arrays import ARRAYS
 from benchpost.engines.mcmc.collapsed import graph_data
-from benchpost.engines.mcmc.marginal import ARRAYS
 from benchpost.engines.rotation import as_rows
 from tests.engines.cases import cases
 

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 import benchpost as bp
 from benchpost.engines.analytic.effects import effect_sds
 from benchpost.engines.analytic.integration import solver_for
-from benchpost.engines.mcmc import kernel, marginal
+from benchpost.engines.mcmc import arrays, kernel
 from benchpost.engines.mcmc.collapsed import graph_data
 from benchpost.engines.rotation import as_rows
 from benchpost.model import grouped
@@ -48,7 +48,7 @@ def test_pieces_of_one_row_give_the_dense_answers(case):
 def test_summarised_rows_give_the_sampler_the_dense_likelihood(monkeypatch):
     table = grid(9, 4).drop([0, 5, 6, 36, 41, 42])
     problem = bp.compare(table, engine="analytic", better="lower")._analysis.resolved.problem
-    monkeypatch.setattr(marginal, "_MOST_DENSE", 0)
+    monkeypatch.setattr(arrays, "_MOST_DENSE", 0)
     data = graph_data(as_rows(problem))
     assert (data["blocks"][:, 0] == 1).all()
 
@@ -57,8 +57,8 @@ def test_summarised_rows_give_the_sampler_the_dense_likelihood(monkeypatch):
         for k, scale in enumerate(scales):
             total += scale**2 * np.equal.outer(problem.codes(k), problem.codes(k))
         misfit = problem.gaps @ np.linalg.solve(total, problem.gaps)
-        arrays = (data[name] for name in marginal.ARRAYS)
-        found = kernel.marginal(np.array(scales) / problem.spread, *arrays)[0]
+        inputs = (data[name] for name in arrays.ARRAYS)
+        found = kernel.marginal(np.array(scales) / problem.spread, *inputs)[0]
         return found + (np.linalg.slogdet(total)[1] + misfit) / 2
 
     assert error([0.2, 0.1, 0.05]) == pytest.approx(error([0.03, 0.4, 0.2]), abs=1e-6)

@@ -203,3 +203,23 @@ def test_a_budget_is_a_time_only_here():
     assert [*map(as_seconds, ["90", "10m", "1h30m", "1.5s", "500ms"])] == [90, 600, 5400, 1.5, 0.5]
     with pytest.raises(bp.InputError, match="budget must be a number"):
         bp.plan(example="sorting", budget="10m")
+
+
+@pytest.mark.parametrize(
+    ("column", "old", "new", "code"),
+    [("errors", 0, 900, "more-failures"), ("threads", 8, 16, "setting-differs")],
+)
+def test_what_a_run_says_beside_its_score_is_heeded(column, old, new, code):
+    text = f"workload,{column},ms\nparse,VALUE,{{0}}\n"
+    commands = {
+        name: replay(name, 100, text.replace("VALUE", str(value)))
+        for name, value in (("old", old), ("new", new))
+    }
+    with pytest.raises(bp.InputError, match=code):
+        bp.measure(commands, margin="5%", score="ms", save="runs.csv")
+
+
+def test_a_runs_own_devices_are_gated_apart():
+    text = "device,ms\ncpu,{0}\ngpu,{1}\n"
+    commands = {"old": replay("old", 100, text), "new": replay("new", np.array([60, 130]), text)}
+    assert bp.measure(commands, margin="5%")["verdict"] == "regression"

@@ -1,6 +1,1 @@
-"""NUTS on a PyMC model. This is the only package that imports PyMC, which is slow to load."""
-
-from benchpost.engines.mcmc.forms import build_model
-from benchpost.engines.mcmc.sampling import sample
-
-__all__ = ["build_model", "sample"]
+"""NUTS. No other package builds PyMC models, and `sampling` loads PyMC only if it needs one."""

@@ -1,4 +1,4 @@
-"""The fast PyMC model of a linear-Gaussian problem, which the engine samples.
+"""The fast PyMC model of a linear-Gaussian problem, for what `direct` cannot sample.
 
 Sampled one by one, the algorithm and the means of the other effects trade off along a funnel that
 NUTS cannot follow. So the exchangeable effects are integrated out, and the coefficients are
@@ -6,7 +6,7 @@ sampled in units of their sd given the scales. Every number is `pm.Data`, so one
 serves every problem of the same `structure`.
 
 A `lean` model also integrates out the basis weights, and all coefficients of many methods.
-`completed` draws them afterwards.
+`Direct.completed` draws them afterwards.
 """
 
 from collections.abc import Hashable
@@ -16,10 +16,10 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
-from benchpost.basics.arrays import Floats
 from benchpost.engines.arrangement import Arranged
-from benchpost.engines.mcmc import kernel, priors
-from benchpost.engines.mcmc.marginal import ARRAYS, Marginal, kernel_arrays, without_weights
+from benchpost.engines.mcmc import priors
+from benchpost.engines.mcmc.arrays import ARRAYS, kernel_arrays, units_of, without_weights
+from benchpost.engines.mcmc.marginal import Marginal
 from benchpost.model.effects import scale_name
 from benchpost.model.priors import Prior, density
 from benchpost.model.problem import Problem
@@ -59,9 +59,7 @@ def structure(problem: Problem) -> Hashable:
 
 def graph_data(problem: Arranged, lean: bool = False) -> dict[str, Any]:
     """Return the value of every `pm.Data` in the problem's graph."""
-    mean, sd, _ = problem.normal_priors
-    units = np.where(sd > 0, sd, problem.spread)
-    data = kernel_arrays(problem, units)
+    mean, units, data = problem.normal_priors[0], units_of(problem), kernel_arrays(problem)
     if (count := _sampled(problem, lean)) < len(mean):
         data = without_weights(data, count)[0]
     data |= {"scale_units": problem.scale_units, "prior_means": mean, "prior_sds": units}
@@ -102,23 +100,6 @@ def build_collapsed(problem: Arranged, lean: bool = False) -> pm.Model:
         if not model.free_RVs:
             pm.Normal("idle")  # NUTS needs something to sample
     return model
-
-
-def completed(problem: Arranged, scales: Floats, free: Floats, rng: np.random.Generator) -> Floats:
-    """Return the `free` coefficients, beside the others drawn given those and `scales`."""
-    if (count := free.shape[1]) == len(problem.normal_priors[0]):
-        return free
-    data, places = without_weights(graph_data(problem), count)
-    means, units, found = data["prior_means"], data["prior_sds"], []
-    for at, given in zip(scales, (free - means[:count]) / units[:count], strict=True):
-        inverse = kernel.inverse_factor(at / data["scale_units"], *(data[name] for name in ARRAYS))
-        centre, root = -inverse[-1, :-1] / inverse[-1, -1], inverse[:-1, :-1].T
-        z = rng.standard_normal(len(centre))
-        last = slice(len(z) - count, None)
-        z[last] = np.linalg.solve(root[last, last], given - centre[last])
-        found.append((centre + root @ z)[places[count:]])
-    # A weight's unit is the spread, as is that of the kernel's scales.
-    return np.hstack([free, means[count:] + np.array(found) * units[count:]])
 
 
 def _coefficients(problem: Problem, data: priors.Numbers, moments: Any, lean: bool) -> Any:

@@ -9,16 +9,22 @@ misfit. Its lower triangle, with the diagonal halved, is the factor's relative c
 that of the coefficients' moments. Only their corner of M is formed: the trace follows from P⁻¹.
 """
 
+import math
+
 import numba
 import numpy as np
 
 from benchpost.basics.arrays import Floats, Ints
+from benchpost.model.scale_prior import SCALE_DOF
 
 # The first fit waits for this file to compile. So helpers get no Python wrapper, and few kinds of
 # array operation are used, since Numba compiles each kind separately.
 _compile = numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 CELL, BLOCK, OUTER, RATIO = 1, 2, 3, 4
+PLACE, UNIT, LOWER, SPAN, CENTRE, WIDTH, ANCHOR, PER_CELL, LEAST, ALONE, UNLIKE = range(11)
+# A table of a prior reaches the hyperbolic sine of this many of its widths.
+REACH = 10.0
 # BLAS multiplies about this many pairs while a plain loop does one.
 _BLAS_SPEED = 16
 
@@ -245,12 +251,97 @@ def _move(moments: Floats, tail: Floats, corner: Floats, changed: Floats) -> Non
     _add_products(moments, -1.0, corner, halved)
 
 
-@numba.njit(error_model="numpy", no_cfunc_wrapper=True, cache=True)
-def inverse_factor(
-    scales: Floats, roles: Ints, owners: Ints, rows: Floats, blocks: Floats, outers: Floats
-) -> Floats:
-    """Return R, for the arguments of `marginal`. Its last row is [−m, 1], up to a factor."""
-    return _factorise(scales, roles, owners, rows, blocks, outers)[0]
+@_compile
+def _evidence(
+    scales: Floats, roles: Ints, owners: Ints, inverse: Floats, grams: Floats, log_dets: Floats
+) -> tuple[float, Floats]:
+    """Return log p(y | scales) and its gradient. This makes R's last row [−m, 1]."""
+    last = len(owners) - 1
+    pivot = inverse[last, last]
+    for j in range(last + 1):
+        inverse[last, j] /= pivot
+    # The change in log|P| + misfit is the sum of P's changes times these.
+    weights, gradient = np.zeros((last + 1, last + 1)), np.zeros(len(scales))
+    _add_products(weights, 1.0, inverse, inverse)
+    for k in range(len(scales)):
+        total = 0.0
+        if roles[k] != 0:
+            total = log_dets[roles[k]]
+            for i in range(last + 1):
+                for j in range(last + 1):
+                    total += weights[i, j] * grams[roles[k], i, j]
+        for j in range(last):
+            if owners[j] == k:
+                variance = scales[k] * scales[k]
+                total += (1 - weights[j, j] / variance) / variance
+        gradient[k] = -scales[k] * total
+    return -0.5 * (log_dets[0] + 1 / (pivot * pivot) - 1), gradient
+
+
+@_compile
+def _looked_up(table: Floats, k: int, z: float) -> tuple[float, float]:
+    """Return a row's cubic interpolant and its slope. Its points are even in asinh(z)."""
+    per_unit = (table.shape[1] - 1) / (2 * REACH)
+    place = (math.asinh(z) + REACH) * per_unit
+    if not 1 <= place < table.shape[1] - 2:
+        return -np.inf, 0.0
+    at = int(place)
+    t, a, b, c, d = place - at, table[k, at - 1], table[k, at], table[k, at + 1], table[k, at + 2]
+    first, second, third = (c - a) / 2, a - 2.5 * b + 2 * c - d / 2, 1.5 * (b - c) + (d - a) / 2
+    slope = (first + t * (2 * second + 3 * t * third)) * per_unit / math.sqrt(1 + z * z)
+    return b + t * (first + t * (second + t * third)), slope
+
+
+@numba.njit(error_model="numpy", no_cfunc_wrapper=True, cache=True, nogil=True)
+def log_posterior(
+    point: Floats,
+    priors: Floats,
+    table: Floats,
+    roles: Ints,
+    owners: Ints,
+    rows: Floats,
+    blocks: Floats,
+    outers: Floats,
+) -> tuple[float, Floats, Floats, Floats]:
+    """Return the log density of the unconstrained scales, its gradient, the scales and R.
+
+    `priors` and `table` have a row for each factor, as `direct.py` lays them out. The other
+    arguments are those of `marginal`.
+    """
+    count, total, gradient = len(priors), 0.0, np.zeros(len(point))
+    scales, standard, stretch = np.zeros(count), np.zeros(count), np.zeros(count)
+    for k in range(count):
+        at, span, width = int(priors[k, PLACE]), priors[k, SPAN], priors[k, WIDTH]
+        scales[k] = priors[k, LOWER]
+        if at >= 0:
+            grown = math.exp(point[at])
+            share = 1 / (1 + grown) if span > 0 else 1.0
+            grown *= span * share if span > 0 else 1.0
+            scales[k], stretch[k] = scales[k] + grown, grown * share
+            height, slope = _looked_up(table, k, (point[at] - priors[k, CENTRE]) / width)
+            total, gradient[at] = total + height, slope / width
+        standard[k] = scales[k] / priors[k, UNIT]
+    inverse, grams, log_dets = _factorise(standard, roles, owners, rows, blocks, outers)
+    evidence, slopes = _evidence(standard, roles, owners, inverse, grams, log_dets)
+    for k in range(count):
+        slopes[k] /= priors[k, UNIT]
+    for k in range(count):
+        anchor, alone, unlike = int(priors[k, ANCHOR]), priors[k, ALONE], priors[k, UNLIKE]
+        if anchor >= 0:
+            # The table has the untied half-t. This is the mixture's ratio to that.
+            reach, square = priors[k, PER_CELL] * scales[anchor], scales[k] * scales[k] / SCALE_DOF
+            tied, power = reach * reach + priors[k, LEAST] * priors[k, LEAST], (SCALE_DOF + 1) / 2
+            near, far = tied + square, alone * alone + square
+            ratio = math.sqrt(tied / (alone * alone)) ** SCALE_DOF * (far / near) ** power
+            whole = unlike + (1 - unlike) * ratio
+            total, share = total + math.log(whole), (1 - unlike) * ratio / whole
+            slopes[k] += share * 2 * power * scales[k] / SCALE_DOF * (1 / far - 1 / near)
+            by_tied = SCALE_DOF / 2 / tied - power / near
+            slopes[anchor] += share * by_tied * 2 * reach * priors[k, PER_CELL]
+    for k in range(count):
+        if priors[k, PLACE] >= 0:
+            gradient[int(priors[k, PLACE])] += slopes[k] * stretch[k]
+    return total + evidence, gradient, scales, inverse
 
 
 @numba.njit(error_model="numpy", no_cfunc_wrapper=True, cache=True)
@@ -271,8 +362,6 @@ def marginal(
     last, count = len(owners) - 1, np.int64(owners[-1])
     inverse, grams, log_dets = _factorise(scales, roles, owners, rows, blocks, outers)
     first, pivot = last - count, inverse[last, last]
-    log_evidence = np.zeros(())
-    log_evidence[()] = -0.5 * (log_dets[0] + pivot**-2 - 1)
     moments, corner = np.zeros((count, count + 1)), np.zeros((count, count))
     for j in range(count):
         moments[j, count] = -inverse[last, first + j] / pivot
@@ -282,25 +371,17 @@ def marginal(
     for j in range(last + 1):
         for i in range(count + 1):
             tail[j, i] = inverse[first + i, j]
-        inverse[last, j] /= pivot
-    # The change in log|P| + misfit is the sum of P's changes times these.
-    weights = np.zeros(inverse.shape)
-    _add_products(weights, 1.0, inverse, inverse)
+    log_evidence = np.zeros(())
+    log_evidence[()], gradient = _evidence(scales, roles, owners, inverse, grams, log_dets)
 
-    gradient, moment_gradients = np.zeros(len(scales)), np.zeros((len(scales), count, count + 1))
+    moment_gradients = np.zeros((len(scales), count, count + 1))
     for k in range(len(scales)):
-        changed, total = np.zeros(tail.shape), 0.0
+        changed = np.zeros(tail.shape)
         if roles[k] != 0:
-            gram, total = grams[roles[k]], log_dets[roles[k]]
-            _add_products(changed, 2 * scales[k], gram, tail)
-            for i in range(last + 1):
-                for j in range(last + 1):
-                    total += weights[i, j] * gram[i, j]
+            _add_products(changed, 2 * scales[k], grams[roles[k]], tail)
         for j in range(last):
             if owners[j] == k:
-                total += (1 - weights[j, j] / scales[k] ** 2) / scales[k] ** 2
                 for i in range(count + 1):
                     changed[j, i] -= 2 * tail[j, i] / scales[k] ** 3
-        gradient[k] = -scales[k] * total
         _move(moment_gradients[k], tail, corner, changed)
     return log_evidence, gradient, moments, moment_gradients

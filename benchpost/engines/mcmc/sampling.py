@@ -1,128 +1,24 @@
-"""Compile a PyMC model once, and run nutpie's NUTS on it."""
+"""Sample a problem: directly where that can be done, and else through its PyMC model."""
 
-import sys
-import threading
-import warnings
-from collections.abc import Hashable
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
-import nutpie
-import pymc as pm
-import pytensor
-from nutpie.compiled_pyfunc import from_pyfunc
-from pymc.initial_point import make_initial_point_fn
-from pymc.pytensorf import compile as compile_graph
-from pymc.pytensorf import rewrite_pregrad
 
-from benchpost.basics.arrays import Floats
 from benchpost.basics.errors import InputError
-from benchpost.engines.mcmc import collapsed
-from benchpost.engines.mcmc.extension import Extension, dims_of
-from benchpost.engines.mcmc.forms import engine_model
+from benchpost.engines.mcmc.direct import Direct, compiling
+from benchpost.engines.mcmc.nuts import run_nuts
 from benchpost.engines.posterior import Posterior
 from benchpost.engines.rotation import as_rows, rotations
 from benchpost.engines.sampler import Sampler
-from benchpost.model.effects import scale_name
 from benchpost.model.problem import Problem
 from benchpost.model.variation import variant_of
 
+if TYPE_CHECKING:
+    from benchpost.engines.mcmc.extension import Extension
+
 MAX_SAMPLED_WEIGHTS = 100
 MAX_WEIGHTS_TIMES_ROWS = 250_000
-_STATS = ("diverging", "energy", "logp", "n_steps", "step_size", "depth", "mean_tree_accept")
-_compiled: dict[Hashable, "Compiled"] = {}
-# A compiled graph holds its data and its work arrays, so it serves one fit at a time.
-_lock = threading.Lock()
-
-
-class Compiled:
-    """One function from a flat point to the log density, its gradient and the named variables.
-
-    nutpie's own PyMC compiler builds two such functions and cannot cache them on disk, which costs
-    many times a whole run here.
-    """
-
-    def __init__(self, model: pm.Model, names: list[str]) -> None:
-        self.model, self.names = model, names
-        outputs = [model.logp(), *model.replace_rvs_by_values([model[name] for name in names])]
-        logp, inputs = rewrite_pregrad(outputs[0]), model.value_vars
-        # Slicing one flat input inside the graph would take Numba seconds to compile.
-        self._function = compile_graph(
-            inputs, [logp, *pytensor.grad(logp, inputs), *outputs[1:]], mode="NUMBA"
-        )
-        self._function.trust_input = True
-
-    def _initial_point(self, values: dict[str, float]) -> dict[str, Floats]:
-        overrides = {rv: values[rv.name] for rv in self.model.free_RVs if rv.name in values}
-        with pytensor.config.change_flags(mode="FAST_COMPILE", cxx=""):
-            return make_initial_point_fn(model=self.model, overrides=overrides, jitter_rvs=set())(0)
-
-    def run(
-        self, start: dict[str, float], sampler: Sampler
-    ) -> tuple[dict[str, Floats], dict[str, Floats]]:
-        """Return the variables' draws and the sampler's statistics, each (chains, draws, ...)."""
-        point = self._initial_point(start)
-        parts = [np.asarray(point[value.name]) for value in self.model.value_vars]
-        centre, count = np.concatenate(parts, axis=None), len(parts)
-        ends = np.cumsum([part.size for part in parts])
-        places = [
-            (slice(end - one.size, end), one.shape) for end, one in zip(ends, parts, strict=True)
-        ]
-
-        def function(x: Floats) -> list[Floats]:
-            return self._function(*[x[place].reshape(shape) for place, shape in places])
-
-        function(centre)
-
-        def logp(x: Floats) -> tuple[float, Floats]:
-            found = function(x)
-            return float(found[0]), np.concatenate(found[1 : count + 1], axis=None)
-
-        def jitter(seed: int) -> Floats:
-            return centre + np.random.default_rng(seed).uniform(-1, 1, len(centre))
-
-        target = from_pyfunc(
-            len(centre),
-            lambda: logp,
-            lambda *seeds: lambda x: {"point": x.copy()},
-            [np.dtype("float64")],
-            [centre.shape],
-            ["point"],
-            make_initial_point_fn=jitter,
-        )
-        trace = nutpie.sample(
-            target,
-            draws=sampler.draws,
-            tune=sampler.tune,
-            chains=sampler.chains,
-            cores=1,
-            seed=sampler.seed + 1,
-            target_accept=sampler.target_accept,
-            save_warmup=False,
-            progress_bar=sampler.progress,
-        )
-        points = np.ascontiguousarray(trace["posterior"]["point"].to_numpy())
-        values = zip(
-            *(function(x)[count + 1 :] for x in points.reshape(-1, len(centre))), strict=True
-        )
-        draws = {
-            name: np.reshape(value, (*points.shape[:2], *np.shape(value[0])))
-            for name, value in zip(self.names, values, strict=True)
-        }
-        return draws, {name: trace["sample_stats"][name].to_numpy() for name in _STATS}
-
-
-def _compile(model: pm.Model, names: list[str]) -> Compiled:
-    try:
-        return Compiled(model, names)
-    except OSError as error:
-        # PyTensor raises the error anew, without its number and with the graph attached.
-        cause = str(error).partition("\n")[0]
-        raise InputError(
-            f"PyTensor could not compile the model: {cause}.\n"
-            "Make room for its cache, move that with PYTENSOR_FLAGS=base_compiledir=FOLDER, or "
-            "use --engine analytic."
-        ) from error
 
 
 def _check_size(problem: Problem, lean: bool) -> None:
@@ -141,57 +37,35 @@ def _check_size(problem: Problem, lean: bool) -> None:
         raise InputError(f"{start} {most:,} on a table of this size.\nUse --engine analytic.")
 
 
-def sample(problem: Problem, sampler: Sampler, extended: Extension | None = None) -> Posterior:
-    """Sample the problem's own graph, or one that the user has `extended`."""
+def sample(problem: Problem, sampler: Sampler, extended: "Extension | None" = None) -> Posterior:
+    """Sample the problem's own model, or one that the user has `extended`."""
     variants = rotations(problem) if problem.variation else iter([as_rows(problem)])
     problem, lean = next(variants), not (extended or problem.likelihood)
     _check_size(problem, lean)
-    scales = [scale_name(problem.factors[k].name) for k in problem.unknown]
-    coefficients = list(collapsed.coefficient_variables(problem, lean))
-    key = collapsed.structure(problem) if lean else None
-    # Saved fits know the effects' draws by these names.
-    stored = {factor.variable: f"{factor.name}_effects" for factor in problem.factors}
-    added = extended.variables if extended else []
-    with _lock, warnings.catch_warnings():
-        # Numba does the linear algebra, so PyTensor's missing BLAS costs nothing.
-        warnings.filterwarnings("ignore", "PyTensor could not link to a BLAS")
-        warnings.filterwarnings("ignore", "(?s).*Cannot cache compiled function")
-        if compiled := _compiled.get(key):
-            pm.set_data(collapsed.graph_data(problem, lean), model=compiled.model)
-        else:
-            if sampler.progress:
-                print("Compiling the model (slow only the first time) ...", file=sys.stderr)
-            model = extended.model if extended else engine_model(problem, lean)
-            wanted = [*scales, *coefficients, *stored, "levels", *added]
-            compiled = _compile(model, [n for n in dict.fromkeys(wanted) if n in model.named_vars])
-            if key:
-                _compiled[key] = compiled
-        start = {} if problem.likelihood else collapsed.starting_values(problem)
-        draws, stats = compiled.run(start, sampler)
+    if lean and not problem.non_normal:
+        direct = Direct(problem)
+        with compiling(sampler.progress):
+            found = _of_scales(direct, sampler)
+    else:
+        from benchpost.engines.mcmc.compiled import sample_graph  # PyMC takes seconds to import
+
+        found = sample_graph(problem, sampler, extended, lean)
+        if not lean:
+            return found
+        direct = Direct(problem, found.means.shape[1])
+    rng, count = np.random.default_rng(sampler.seed).spawn(1)[0], len(found.weights)
+    if problem.methods == 1:
+        return replace(found, means=direct.completed(found.scales, found.means, rng))
+    means = np.empty((count, len(problem.normal_priors[0])))
+    for variant, rows in enumerate(variants, 1):
+        if (at := variant_of(count) == variant).any():
+            means[at] = Direct(rows).completed(found.scales[at], found.means[at], rng)
+    return replace(found, means=means)
+
+
+def _of_scales(direct: Direct, sampler: Sampler) -> Posterior:
+    points, stats = run_nuts(direct.logp, direct.start(), sampler, direct.threaded)
     count = sampler.chains * sampler.draws
-
-    def table(names: list[str]) -> Any:
-        return np.hstack(
-            [np.empty((count, 0)), *(draws[name].reshape(count, -1) for name in names)]
-        )
-
-    drawn, means = problem.all_scales(table(scales)), table(coefficients)
-    rng = np.random.default_rng(sampler.seed).spawn(1)[0]
-    if problem.methods > 1:
-        none, means = means, np.empty((count, len(problem.normal_priors[0])))
-        for variant, rows in enumerate(variants, 1):
-            if (at := variant_of(count) == variant).any():
-                means[at] = collapsed.completed(rows, drawn[at], none[at], rng)
-    elif lean:
-        means = collapsed.completed(problem, drawn, means, rng)
-    return Posterior(
-        "mcmc",
-        np.full(count, 1 / count),
-        drawn,
-        means,
-        None,
-        sampler.chains,
-        stats,
-        {stored.get(n, n): draws[n] for n in draws if n not in scales + coefficients},
-        {name: dims_of(compiled.model, name) for name in added},
-    )
+    scales = direct.problem.all_scales(direct.scales(points.reshape(count, -1)))
+    weights = np.full(count, 1 / count)
+    return Posterior("mcmc", weights, scales, np.empty((count, 0)), None, sampler.chains, stats)

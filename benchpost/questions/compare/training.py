@@ -14,6 +14,7 @@ from benchpost.model.estimands import Estimand
 from benchpost.questions.compare.multiplier import Climb
 from benchpost.questions.compare.result import Budget, Comparison, Trained
 from benchpost.questions.compare.verdict import Question
+from benchpost.reading.readings import as_flags
 
 BORROWED = "runs-borrowed"
 _AS_THEY_ARE = (
@@ -110,6 +111,9 @@ def _caveats(gaps: TrainedGaps, aliased: list[str]) -> list[Caveat]:
             "So few training runs cannot tell the method from a run's luck. Train each method "
             "again with other seeds; three or more are better."
         )
+        if len(named := gaps.pair.scores.columns.get("replicate", ())) == 1:
+            flags = as_flags({"training_run": named[0]})
+            message += f" If each {named[0]} already was, pass {flags}."
         return [Caveat(f"one-{TRAINING_RUN}", message)]
     caveats: list[Caveat] = []
     if contrast.aliases:

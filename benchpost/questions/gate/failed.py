@@ -12,7 +12,8 @@ from benchpost.measuring.noise import widening
 from benchpost.measuring.pair import Pair, name_files, pair_methods
 from benchpost.questions.gate.guesses import settled_pair
 from benchpost.questions.gate.margins import Margins
-from benchpost.reading.roles.requests import FAILED_SHARE
+from benchpost.reading.repeats import share_error
+from benchpost.reading.roles.requests import FAILURE_SHARE, most_failed
 from benchpost.reading.scores import Scores, cell_codes, select
 
 Settings = Mapping[str, Any]
@@ -28,12 +29,12 @@ def gated_pairs(
         if scores._failed is not None and scores._failed.frame["score"].max() == 1:
             settings = {"unmatched": "worst", **settings}
         pairs.append((settled_pair(replace(scores, _failed=None), settings), settings))
-    shares = next((scores._failed for scores, _ in found if scores._failed is not None), None)
+    shares = most_failed(scores for scores, _ in found)
     if shares is None:
         return pairs
     pair, first = pairs[0]
     settings = {key: first[key] for key in ("interval", "sequential", "seed") if key in first}
-    settings |= {"margin": _MARGIN, **own.get(FAILED_SHARE, {})}
+    settings |= {"margin": _MARGIN, **own.get(FAILURE_SHARE, {})}
     if not shares.methods[1:]:
         caveats = _without_baseline(shares, Margins.parse(settings["margin"], None).default.size)
         return [(replace(pair, caveats=(*pair.caveats, *caveats)), first), *pairs[1:]]
@@ -50,11 +51,15 @@ def _risen(shares: Scores, pair: Pair) -> Scores:
         frame["score"].where(frame["method"] == name).groupby(cell).transform("mean")
         for name in pair.names
     )
-    series = cell_codes(shares, "method")
-    runs = frame["score"].groupby(series)
-    # Failures come in bursts, so whole runs may differ by far more than their counts explain.
-    between = runs.transform("var") * (runs.transform("size") - 1).clip(lower=1).map(widening)
-    error = np.sqrt(np.fmax(between, (frame["se"] ** 2).groupby(series).transform("mean")))
+    runs = frame.assign(requests=shares._others["requests"].to_numpy(float), burst=frame["se"] ** 2)
+    runs = runs.groupby(cell_codes(shares, "method"))
+    share, each, burst = (runs[name].transform("mean") for name in ("score", "requests", "burst"))
+    count = runs["score"].transform("size")
+    # Failures come in bursts, so runs and their stretches may differ by more than their counts say.
+    chance = share * (1 - share) / (each - 1).clip(lower=1)
+    between = (runs["score"].transform("var") - chance) * (count - 1).clip(lower=1).map(widening)
+    excess = np.fmax(between, burst - chance).clip(0)
+    error = np.sqrt(count * share_error(share, each * count) ** 2 + excess)
     frame = frame.drop(columns="process").assign(se=error)
     shares = replace(shares, frame=frame, _others=pd.DataFrame(index=frame.index), _reread=None)
     return select(shares, (new > old).to_numpy())

@@ -18,7 +18,7 @@ from benchpost.reading.metrics import (
     with_caveats,
 )
 from benchpost.reading.read import ReadOptions
-from benchpost.reading.roles.requests import FAILED_SHARE
+from benchpost.reading.roles.requests import FAILURE_SHARE
 from benchpost.reading.scores import Scores
 
 FORMAT = 1
@@ -55,7 +55,7 @@ def read_metrics(
     read: Reader, common: Settings, own: dict[str, Settings], with_default: bool = True
 ) -> Found:
     """Return each metric's scores and settings. A common margin also gates the data's own."""
-    own = {name: table for name, table in own.items() if name != FAILED_SHARE}
+    own = {name: table for name, table in own.items() if name != FAILURE_SHARE}
     if not (names := metric_names(common, own)):
         return [(read(common, ()), common)]
     # A metric that has a table is gated, whether or not it is listed.

@@ -1,5 +1,6 @@
 """One metric's evidence, on the whole suite and on each workload."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from benchpost.basics.errors import InputError
+from benchpost.basics.wording import listing
 from benchpost.caveats import BLOCKS, QUALIFIES, Caveat
 from benchpost.measuring.cells import Cells, confounding_caveat, lay_out
 from benchpost.measuring.gaps import cell_gaps
@@ -21,8 +23,11 @@ from benchpost.questions.gate.matching import Match, label_names, refusal
 from benchpost.questions.gate.timings import Runs
 from benchpost.reading.roles.artefacts import TOO_SHORT
 from benchpost.reading.scores import source_name
+from benchpost.reading.words.metric import names_tail
 
 _MANY = 30
+_KINDS_OF_FIGURE = ("statistic", "stat", "percentile", "quantile", "aggregate")
+_PERCENTILE = re.compile(r"(?i)(.*[\W_])?p9[\d.]+([\W_].*)?")
 
 
 @dataclass(frozen=True)
@@ -163,20 +168,31 @@ def _from_runs(pair: Pair, settings: Mapping[str, Any]) -> Suite:
         caveats.append(Caveat("scored-as-worst", message))
     per = settings.get("per", "workload")
     suite = Suite(pair, per, not gaps.confounded, runs.overall(), parts, caveats, runs=runs)
-    if pair.metric.is_tail and gaps.measurement.source is None and not runs.stated:
-        return _marked(_of_lone_tails(suite), sd=np.inf, losses=True)
+    if gaps.measurement.source is None and not runs.stated:
+        suite = _with_lone_tails(suite)
     void = pair.better == "higher" and pair.gap_scale == "difference" and not np.any(pair.values)
     return _marked(suite, void=pair.side is not None) if void else suite
 
 
-def _of_lone_tails(suite: Suite) -> Suite:
+def _with_lone_tails(suite: Suite) -> Suite:
+    """One figure for a tail says nothing of its noise."""
+    pair = suite.pair
+    kinds = (one for name, one in pair.scores._others.items() if name.lower() in _KINDS_OF_FIGURE)
+    whole = pair.metric.is_tail or any(one.astype(str).map(names_tail).all() for one in kinds)
+    own = (p for p in suite.parts if _PERCENTILE.fullmatch(p.workload or ""))
+    tails = {p.name for p in (suite.parts if whole else own)}
+    if not (whole or tails):
+        return suite
     message = (
-        f"Each method has one {suite.pair.metric.name}, with no or too few requests behind it. A "
-        "tail can halve or double from run to run, so its noise is unknown. Run each method three "
-        "or more times, give every request with --statistic, or state the noise with --run-noise."
+        f"Each method has one {pair.metric.name if whole else listing(sorted(tails), 3)}, with no "
+        "or too few requests behind it. A tail can halve or double from run to run, so its noise "
+        "is unknown. Run each method three or more times, give every request with --statistic, "
+        "or state the noise with --run-noise."
     )
-    caveats = [one for one in suite.caveats if one.code != "run-noise-assumed"]
-    return replace(suite, caveats=[*caveats, Caveat("tail-noise-unknown", message)])
+    caveats = [one for one in suite.caveats if not (whole and one.code == "run-noise-assumed")]
+    unknown = _marked(suite, sd=np.inf, losses=True)
+    parts = [b if a.name in tails else a for a, b in zip(suite.parts, unknown.parts, strict=True)]
+    return replace(unknown, parts=parts, caveats=[*caveats, Caveat("tail-noise-unknown", message)])
 
 
 def _parts(labels: Any, evidence: list[Evidence | None]) -> list[Part]:

@@ -10,8 +10,9 @@ from benchpost.basics.errors import InputError
 from benchpost.basics.wording import count_of, listing
 from benchpost.caveats import Caveat
 from benchpost.measuring.board import Board
+from benchpost.measuring.gaps import Gaps
 from benchpost.measuring.runs import Luck
-from benchpost.measuring.training import run_scores
+from benchpost.measuring.training import TrainedGaps, run_scores
 from benchpost.measuring.trend import Trend
 from benchpost.questions.compare.multiplier import Climb
 from benchpost.reading.scores import Runs, Scores, source_name
@@ -23,6 +24,20 @@ def ranked_at_equal(scores: Scores) -> Runs | None:
         return None
     several = runs.budgets.groupby(runs.methods).nunique().to_numpy().max() > 1
     return runs if runs.told or several else None
+
+
+def as_they_are(gaps: Gaps) -> Gaps:
+    """Where two methods cannot be told from a budget, only their models can be ranked."""
+    if not isinstance(gaps, TrainedGaps) or not (contrast := gaps.training.contrast):
+        return gaps
+    if not (budgets := [name for name in contrast.aliases if name not in contrast.unknown]):
+        return gaps
+    message = (
+        f"Ranked the models as they are, since the runs cannot tell the method from "
+        f"{listing(budgets)}. Train both methods at two or more of the same budgets."
+    )
+    as_is = gaps.training.as_is
+    return replace(as_is, caveats=(*as_is.caveats, Caveat("budget-unequal", message)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -35,7 +35,9 @@ def failures_in(scores: Scores, name: str) -> Failures | None:
     values, said = numbers.values, ~labels.isin([*filter(_is_blank, labels.categories)])
     if outcome == "status":
         named = labels.isin([*filter(ends_badly, labels.categories)])
-        return Failures(1.0 * (named | ((values >= 400) & (values < 600))), once)
+        # Among HTTP's codes, a request that got no answer has 0, −1 or none.
+        unanswered = ((values < 100) | (labels.codes < 0)) & (values == 200).any()
+        return Failures(1.0 * (named | unanswered | ((values >= 400) & (values < 600))), once)
     if outcome == "exit" or (outcome == "failures" and "code" in name.lower()):
         return Failures(1.0 * (np.nan_to_num(values) != 0), once)
     if not np.isfinite(values).any():

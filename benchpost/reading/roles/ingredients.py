@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from benchpost.reading.words.columns import Columns, find_column
+from benchpost.reading.words.training import budget_kind, names_model
 from benchpost.reading.words.values import to_labels
 
 # Papers tick what is on, and leave the rest blank.
@@ -28,6 +29,10 @@ def with_methods(
     """Name the methods by their ingredients, unless the table's own names tell them apart."""
     own = columns.get("method", ())
     names = [to_labels(frame[name]).codes for name in own]
+    sized = any(budget_kind(name) is not None for name in frame)
+    several = own and len(set(zip(*names, strict=True))) > len(levels.drop_duplicates())
+    if several and sized and all(map(names_model, own)):
+        own = ()  # they are the training runs of each recipe
     if own and (levels.groupby(names).nunique() == 1).all(axis=None):
         return frame, columns
     first, *rest = (f"{name}=" + column for name, column in levels.items())

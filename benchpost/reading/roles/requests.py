@@ -3,6 +3,7 @@
 Requests that wait in one queue are not independent, so only whole runs count as repeats.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -10,36 +11,30 @@ import pandas as pd
 
 from benchpost.basics.arrays import Floats, Ints, group_rows
 from benchpost.basics.errors import InputError
-from benchpost.reading.repeats import STRETCHES, share_error
+from benchpost.basics.wording import count_of
+from benchpost.caveats import Caveat
+from benchpost.reading.repeats import STRETCHES
 from benchpost.reading.roles.failed import failures_in
 from benchpost.reading.scores import SOURCE_STRIDE, Scores, cell_codes, source_name
 from benchpost.reading.words.metric import Metric
 from benchpost.reading.words.values import to_labels
 
-FAILED_SHARE = "failed_share"
+FAILURE_SHARE = "failure_share"
 # With fewer requests beyond a percentile, it is little more than the slowest one.
 _FEWEST = 2
 
 
 def by_run(scores: Scores, statistic: str) -> Scores:
     if "score" not in scores.frame or "human" in scores.frame:
-        raise InputError(
-            "--statistic needs each request's own score.\nLeave out --gap and --human."
-        )
+        raise InputError("--statistic needs each request's score.\nLeave out --gap and --human.")
+    level = None if statistic == "mean" else 50.0 if statistic == "median" else float(statistic[1:])
     run, member = _runs(scores)
+    _check_length(scores, statistic, level, int(np.median(np.bincount(run))))
     failed, sent = _outcomes(scores)
-    if len(member) == len(scores) and not scores._tool:
-        raise InputError(
-            f"{source_name(scores)}: each run has one row, so there are no requests to take the "
-            f"{statistic} of.\nGive a row for each request, or leave out --statistic. If the "
-            'column that was taken for the run numbers the requests, pass --replicate "".'
-        )
     values = np.where(failed < sent, scores.frame["score"], np.nan)
     order, ends = np.argsort(run, kind="stable"), np.cumsum(np.bincount(run))[:-1]
-    level = None if statistic == "mean" else 50.0 if statistic == "median" else float(statistic[1:])
-    found = np.array(
-        [_summary(one[~np.isnan(one)], level) for one in np.split(values[order], ends)]
-    )
+    each = np.split(values[order], ends)
+    score, se = np.array([_summary(one[~np.isnan(one)], level) for one in each]).T
 
     frame = scores.frame.iloc[member].filter(["method", "workload", "hardware"])
     cell = cell_codes(scores, "method")[member]
@@ -49,23 +44,26 @@ def by_run(scores: Scores, statistic: str) -> Scores:
     # A throughput belongs to the whole run.
     whole = scores._metric.quantity == "rate" and len(member) == len(scores)
     named = whole or name.startswith(statistic)
+    message = f"Higher {name} is better, so its {statistic} is of the best requests."
+    remedy = f"For the worst, pass --statistic p{100 - (level or 0):g}."
+    flattering = scores.better == "higher" and (level or 0) > 50 and not whole
     runs = replace(
         scores,
-        frame=frame.assign(score=found[:, 0], se=found[:, 1]),
+        frame=frame.assign(score=score, se=se),
         columns={r: found for r, found in scores.columns.items() if r not in ("item", "se")},
         _others=others.iloc[member],
         _metric=replace(scores._metric, name=name if named else f"{statistic} {name}"),
+        _caveats=(*scores._caveats, *[Caveat.advising("fast-tail", message, remedy)] * flattering),
     )
     counts = pd.DataFrame({"failed": np.bincount(run, failed), "requests": np.bincount(run, sent)})
-    share = (counts["failed"] / counts["requests"]).to_numpy()
-    bursts = [_stretched(one, None) for one in np.split((failed / sent)[order], ends)]
+    bursts = np.nan_to_num(
+        [_stretched(one, None) for one in np.split((failed / sent)[order], ends)]
+    )
     shares = replace(
         runs,
-        frame=frame.assign(
-            score=share, se=np.fmax(share_error(share, counts["requests"].to_numpy()), bursts)
-        ),
+        frame=frame.assign(score=(counts["failed"] / counts["requests"]).to_numpy(), se=bursts),
         _others=counts.set_axis(frame.index),
-        _metric=Metric(FAILED_SHARE, None, "loss", "lower"),
+        _metric=Metric(FAILURE_SHARE, None, "loss", "lower"),
         _caveats=(),
         _readings=(),
         _tool=False,
@@ -73,14 +71,29 @@ def by_run(scores: Scores, statistic: str) -> Scores:
     return replace(runs, _failed=shares)
 
 
+def most_failed(metrics: Iterable[Scores]) -> Scores | None:
+    """A request may lack one metric alone. Return the shares of the one that lacks the most."""
+    shares = [one._failed for one in metrics if one._failed is not None]
+    return max(shares, key=lambda one: one.frame["score"].sum(), default=None)
+
+
 def _runs(scores: Scores) -> tuple[Ints, Ints]:
     """Number the runs in the order in which they come. No run spans two files."""
     files = scores.frame.index.to_numpy() // SOURCE_STRIDE
-    keys = [cell_codes(scores, "method", "process", "replicate"), files]
-    if "process" in scores.frame and len(group_rows(keys, len(scores))[1]) == len(scores):
-        keys[0] = cell_codes(scores, "method", "process")
-    run = pd.factorize(group_rows(keys, len(scores))[0])[0]
+    labels = cell_codes(scores, "method", "process" if "process" in scores.frame else "replicate")
+    run = pd.factorize(group_rows([labels, files], len(scores))[0])[0]
     return run, np.unique(run, return_index=True)[1]
+
+
+def _check_length(scores: Scores, statistic: str, level: float | None, rows: int) -> None:
+    needed = max(2, 50 / min(level, 100 - level) if level else 0)
+    if rows < needed and not (scores._tool and rows == 1):
+        raise InputError(
+            f"{source_name(scores)}: a typical run has {count_of(rows, 'row')}, which is too few "
+            f"requests for a {statistic}.\nGive a row for each request, or choose another "
+            "--statistic or none. If the column that was taken for the run numbers the requests, "
+            'pass --replicate "".'
+        )
 
 
 def _outcomes(scores: Scores) -> tuple[Floats, Floats]:

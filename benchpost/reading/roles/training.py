@@ -24,6 +24,7 @@ from benchpost.reading.words.values import join_labels, to_labels
 
 RUN = "training_run"
 MAX_RUNS = 5000
+_MOSTLY = 0.9
 
 
 def with_runs(
@@ -138,6 +139,8 @@ def _budget_columns(scores: Scores, names: list[str], labels: list[str]) -> list
     for name in (name for name in names if words.budget_kind(name) is not None):
         codes, plain = _labels(scores, name), words.is_plain_budget(name)
         numbers = np.isfinite(words.budget_values(column_of(scores, name))).any()
+        if named:
+            codes = _as_in_most_rows(codes, group_rows([*method, *named], len(codes))[0])
         of_workload = units and _count(codes) > 1 and _count(*units, codes) == _count(*units)
         if of_workload or not _recurs(scores, codes) or not numbers:
             continue
@@ -150,6 +153,14 @@ def _budget_columns(scores: Scores, names: list[str], labels: list[str]) -> list
         if (fixed and (plain or _count(codes) > 1)) or several:
             found.append(name)
     return sorted(found, key=lambda name: words.budget_kind(name) or 0)
+
+
+def _as_in_most_rows(codes: Ints, run: Ints) -> Ints:
+    """A blank cell or a slip must not hide a run's budget. `_check_budget` names the slip."""
+    rows = pd.DataFrame({"run": run, "code": codes})[codes > 0]
+    usual = rows.value_counts().reset_index().drop_duplicates("run").set_index("run")["code"]
+    filled = usual.reindex(run, fill_value=0).to_numpy()
+    return filled if (filled == codes)[codes > 0].sum() >= _MOSTLY * len(rows) else codes
 
 
 def _values(scores: Scores, name: str) -> Floats:

@@ -32,7 +32,10 @@ _DIRECTION = re.compile(
     r"|[↓⬇▼]|\\downarrow|(?:lower|less|smaller) is better)\ufe0f?\$?[)\]]?",
     re.IGNORECASE,
 )
-_TAIL = re.compile(r"\b(tail|t?p ?9\d+|9\d( \d+)?(th)? (percentile|pct|pctl)|percentile 9\d)\b")
+_TAIL = re.compile(
+    r"\b(tail|max (latency|ms|us|ns)|latency max|t?p ?9\d+|9\dth|"
+    r"9\d( \d+)?(th)? (percentile|pct|pctl)|percentile 9\d)\b"
+)
 USUAL_DIRECTION = {"rate": "higher", "quality": "higher"} | dict.fromkeys(
     ["time", "size", "loss"], "lower"
 )
@@ -72,7 +75,11 @@ class Metric:
 
     @property
     def is_tail(self) -> bool:
-        return self.quantity in ("time", None) and bool(_TAIL.search(" ".join(words_of(self.name))))
+        return self.quantity in ("time", None) and names_tail(self.name)
+
+
+def names_tail(name: str) -> bool:
+    return bool(_TAIL.search(" ".join(words_of(name))))
 
 
 def stated_direction(name: str) -> str | None:

@@ -44,6 +44,7 @@ def test_a_slow_tail_fails_the_p99_and_not_the_median():
     ("column", "good", "bad"),
     [
         ("status", 200, 503),
+        ("status", 200, 0),
         ("error", "", "timeout"),
         ("success", True, False),
         ("latency_ms", None, np.nan),
@@ -58,7 +59,7 @@ def test_requests_that_fail_quickly_are_a_regression(column, good, bad):
     assert (report["verdict"], latency["verdict"]) == ("regression", "pass")
     assert abs(latency["gap"]["mean"]) < 0.02
     assert share["gap"]["mean"] == pytest.approx(0.1)
-    allowed = {"failed_share": {"margin": 0.2}}
+    allowed = {"failure_share": {"margin": 0.2}}
     assert bp.gate(table, margin="5%", **MEAN, metrics=allowed)["verdict"] == "pass"
     assert bp.gate(table, margin="5%", **MEAN, baseline="new")["verdict"] == "pass"
     assert "more-failures" in codes(analytic(table, **MEAN))
@@ -80,9 +81,31 @@ def test_a_lone_tail_has_unknown_noise(name, new):
     assert bp.gate(table, margin="10%", run_noise="2%")["verdict"] != "inconclusive"
 
 
-def test_runs_of_one_row_have_no_statistic():
-    with pytest.raises(bp.InputError, match="each run has one row"):
-        bp.gate(requests(5, 1), margin="5%", statistic="p99")
+@pytest.mark.parametrize("count", [1, 8])
+def test_runs_that_are_too_short_have_no_statistic(count):
+    with pytest.raises(bp.InputError, match="too few requests"):
+        bp.gate(requests(5, count), margin="5%", statistic="p99")
+
+
+def test_the_top_of_a_rate_is_not_its_slow_tail():
+    table = requests().rename(columns={"latency_ms": "throughput"})
+    assert "fast-tail" in codes(analytic(table, statistic="p95"))
+    assert "fast-tail" not in codes(analytic(table, statistic="p5"))
+
+
+def test_failures_count_whichever_metric_shows_them():
+    table = requests().assign(ttft_ms=lambda t: t["latency_ms"] / 2)
+    table.loc[(table["method"] == "new") & (table["request_id"] % 5 == 0), "ttft_ms"] = np.nan
+    for names in (["latency_ms", "ttft_ms"], ["ttft_ms", "latency_ms"]):
+        report = bp.gate(table, margin="5%", statistic="median", metric=names)
+        assert report["verdict"] == "regression"
+
+
+def test_a_workload_that_is_a_lone_tail_is_alone_unknown():
+    table = pd.DataFrame({"workload": ["p50", "p99"], "old": [10.1, 50.3], "new": [10.2, 62.4]})
+    report = bp.gate(table, margin="10%", unit="ms")
+    verdicts = {one["name"]: one["verdict"] for one in report["workloads"]}
+    assert verdicts == {"p50": "pass", "p99": "inconclusive"}
 
 
 def served(seed, failed=0, detailed=True):

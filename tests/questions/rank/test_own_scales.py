@@ -11,7 +11,7 @@ from scipy import stats
 import benchpost as bp
 from benchpost.engines.analytic.by_method import MethodSolver
 from benchpost.engines.analytic.solver import BlockSolver
-from benchpost.engines.mcmc.collapsed import completed
+from benchpost.engines.mcmc.direct import Direct
 from benchpost.engines.rotation import rotations
 from benchpost.measuring.board import board_of
 from benchpost.measuring.cells import Needs
@@ -60,7 +60,9 @@ def test_every_solver_matches_a_dense_model_at_a_variant(seed, size, missing):
         assert_allclose(gaps @ found.means[0], means, atol=1e-4)
         root = gaps @ found.roots[0]
         assert_allclose(root @ root.T, variances, rtol=1e-3, atol=1e-6)
-    draws = completed(rows, scales.repeat(400, 0), np.empty((400, 0)), np.random.default_rng(seed))
+    draws = Direct(rows).completed(
+        scales.repeat(400, 0), np.empty((400, 0)), np.random.default_rng(seed)
+    )
     errors = (draws @ gaps.T - means) / np.sqrt(np.diag(variances))
     assert_allclose([errors.mean(axis=0), errors.std(axis=0) - 1], 0, atol=0.25)
 

@@ -15,8 +15,8 @@ from benchmarks import ranking, study
 from benchpost.engines.analytic.by_method import MethodSolver
 from benchpost.engines.analytic.integration import solver_for
 from benchpost.engines.mcmc import kernel
+from benchpost.engines.mcmc.arrays import ARRAYS
 from benchpost.engines.mcmc.collapsed import graph_data
-from benchpost.engines.mcmc.marginal import ARRAYS
 from benchpost.engines.rotation import as_rows
 from benchpost.measuring.board import board_of
 from benchpost.measuring.cells import Needs

@@ -150,3 +150,29 @@ def test_every_open_model_has_its_place_at_equal_compute(shared):
     found = bp.rank(path, at_equal="FLOPs (1E21)", better="higher", engine="analytic")
     ranked = [one for one in found["methods"] if one["rank_lower"]]
     assert (len(found["methods"]), len(ranked), found["cells"]) == (148, 123, 14)
+
+
+def test_families_that_cannot_be_levelled_are_ranked_as_they_are_and_it_says_so():
+    table = results(TILTED)
+    found = rank(table.assign(tokens=np.where(table["family"] == "A", 3e11, 9e11)))
+    means = table.groupby("family")["accuracy"].mean()
+    assert abs(found["pairs"][0]["gap"]["mean"]) == pytest.approx(np.ptp(means), rel=0.02)
+    assert "tokens" in caveat(found, "budget-unequal")
+    assert "Bear in mind. Ranked the models as they are" in prose(found)
+
+
+def test_an_ablations_models_are_the_runs_of_their_recipe():
+    table = results(TILTED).rename(columns={"family": "moe"})
+    named, plain = (
+        bp.ablate(one, ingredient="moe", engine="analytic")["effects"][0]
+        for one in (table, table.drop(columns="model"))
+    )
+    assert named["verdict"] == plain["verdict"] == "inconclusive"
+
+
+def test_a_blank_cell_hides_no_budget_and_a_slip_is_named():
+    table = results(TILTED)
+    blank = table.assign(params=table["params"].mask(table.index == 2))
+    assert ends(report(blank)["algorithm"]) == pytest.approx(ends(report(table)["algorithm"]))
+    with pytest.raises(bp.InputError, match="params differs"):
+        report(blank.fillna(5))

@@ -25,6 +25,8 @@ _SETTINGS = ("num_prompts", "burstiness", "ramp_up_strategy")
 
 def read_vllm(file: File, request: Request) -> Table | None:
     runs = reports(file, "num_prompts", lambda one: has(one, "completed", "request_throughput"))
+    if "score" in request.options:
+        return None  # whoever names a column reads it as a plain table
     if not runs:
         if "Serving Benchmark Result" in file.start:
             raise InputError(
