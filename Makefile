@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
+STACK := pymc|pytensor|arviz|idata|mcmc|monte_carlo|\.nc\b
 
-.PHONY: demo test test-slow lint docs env
+.PHONY: demo test test-slow test-stack lint docs env
 
 demo: $(READY)
 	@$(BIN)/benchpost compare --example sorting-sizes --smooth size --by hardware
@@ -13,6 +14,10 @@ test: $(READY)
 
 test-slow: $(READY)
 	$(BIN)/python -m pytest -n 2 --dist loadfile -m slow
+
+# The tests, quick or slow, that touch PyMC, ArviZ, the sampler or a saved fit.
+test-stack: $(READY)
+	$(BIN)/python -m pytest -n 2 --dist loadfile $$(grep -rlE '$(STACK)' tests --include 'test_*.py')
 
 lint: $(READY)
 	$(BIN)/ruff check .

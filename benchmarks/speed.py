@@ -1,11 +1,12 @@
-"""Both engines' speed, beside lme4 and Bambi where they are installed. Imports are not timed.
+"""Both engines' speed, side by side with lme4 and Bambi where they are installed.
 
-Each fit starts from a data frame in memory. benchpost's time includes its report, and for MCMC the
-cross-check. Bambi runs nutpie in 4 chains, each of 1,000 warm-up steps and 1,000 draws.
+Whole commands fit the sorting example, with empty caches and then with warm ones. The tools take
+turns, and each figure is a median. A fit in one process starts from a data frame. benchpost's time
+includes its report, and for MCMC the cross-check. Bambi runs nutpie in 4 chains, each of 1,000
+warm-up steps and 1,000 draws, and only on the small tables, since the others would take hours.
 """
 
 import argparse
-import importlib.util
 import os
 import shutil
 import subprocess
@@ -22,16 +23,32 @@ import pandas as pd
 
 import benchpost as bp
 from benchmarks import grids, study
-from benchpost.engines.mcmc import sampling
+
+HERE = Path(__file__).parent
+
+
+def sorting() -> pd.DataFrame:
+    table = bp.read(example="sorting").frame.astype({"method": str})
+    return table.assign(method=table["method"].map({"stable": "A", "quicksort": "B"}))
+
+
+def tenfold(table: pd.DataFrame) -> pd.DataFrame:
+    """Return ten copies of each workload, each with a constructed shift of its gap."""
+    names = table["workload"].astype(str)
+    table = pd.concat(
+        [table.assign(workload=names + f" {n}") for n in range(10)], ignore_index=True
+    )
+    codes = pd.factorize(table["workload"])[0]
+    shifts = study.generator("tenfold").normal(0, 0.05, codes.max() + 1)
+    return table.assign(score=table["score"] * np.exp(shifts[codes] * (table["method"] == "B")))
+
 
 TABLES = {
-    "60×4×20": partial(grids.constructed, 60, 4, 20),
-    "KernelBench": grids.kernelbench,
+    "sorting": sorting,
+    "sorting × 10": lambda: tenfold(sorting()),
     "timm": grids.timm,
-    "1,000×8×10": partial(grids.constructed, 1000, 8, 10),
+    "timm × 10": lambda: tenfold(grids.timm()),
 }
-# Bambi would take most of an hour on this table.
-CAPPED = {"1,000×8×10": {"tune": 150, "draws": 100, "chains": 2}}
 
 
 def timed(function: Callable[[], Any]) -> tuple[float, Any]:
@@ -40,87 +57,71 @@ def timed(function: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - start, result
 
 
-def formula(gaps: pd.DataFrame) -> str:
+def written(table: pd.DataFrame, folder: str) -> list[str]:
+    """Return the file and the formula that lme4 and Bambi take."""
+    gaps, path = grids.log_gaps(table), os.path.join(folder, "gaps.csv")
+    gaps.to_csv(path, index=False)
     cell = " + (1|workload:hardware)" * ("replicate" in gaps)
-    return f"gap ~ 1 + (1|workload) + (1|hardware){cell}"
+    return [path, f"gap ~ 1 + (1|workload) + (1|hardware){cell}"]
+
+
+def output(command: list[Any], caches: str | None = None) -> list[str]:
+    moved = {"PYTENSOR_FLAGS": f"base_compiledir={caches}", "NUMBA_CACHE_DIR": str(caches)}
+    env = os.environ | (moved if caches else {})
+    return subprocess.check_output(command, env=env, stderr=subprocess.DEVNULL, text=True).split()
 
 
 def ours(table: pd.DataFrame, engine: str) -> float:
     """Return the effective draws. The analytic engine's are judged by its interval's ends."""
     report = bp.compare(table, engine=engine, progress=False, **grids.OPTIONS).report()
-    found = report["diagnostics"]
     assert report["verdict"] != "withheld"
-    return found["ess"]
+    return report["diagnostics"]["ess"]
 
 
-def lme4(gaps: pd.DataFrame) -> float:
-    if not shutil.which("Rscript"):
-        return np.nan
-    with tempfile.NamedTemporaryFile(suffix=".csv") as file:
-        gaps.to_csv(file.name, index=False)
-        script = Path(__file__).with_name("lme4.R")
-        return float(subprocess.check_output(["Rscript", script, file.name, formula(gaps)]))
+def commands(bambi: str | None, rounds: int, folder: str) -> pd.DataFrame:
+    compare = [sys.executable, "-m", "benchpost", "compare", "--example", "sorting"]
+    tools = {"analytic": [*compare, "--engine", "analytic"], "default": compare}
+    if bambi:
+        tools["Bambi"] = [bambi, HERE / "bambi_fit.py", *written(sorting(), folder)]
+    rows = []
+    for _ in range(rounds):
+        for name, command in tools.items():
+            with tempfile.TemporaryDirectory() as caches:
+                rows.append([name, *(timed(partial(output, command, caches))[0] for _ in "ab")])
+    found = pd.DataFrame(rows, columns=["seconds", "empty caches", "warm"])
+    return found.groupby("seconds", sort=False).median()
 
 
-def bambi(gaps: pd.DataFrame, **settings: int) -> float:
-    import arviz
-    import bambi
-
-    labels = gaps.astype({"workload": str, "hardware": str})
-    settings = {"chains": 4, "random_seed": 0, "progressbar": False} | settings
-    idata = bambi.Model(formula(gaps), labels).fit(inference_method="nutpie", **settings)
-    return float(arviz.ess(idata, var_names=["Intercept"])["Intercept"])
-
-
-def one_table(name: str, with_bambi: bool) -> dict[str, float]:
-    table = TABLES[name]()
-    gaps, row = grids.log_gaps(table), {}
-    for engine, rounds in (("analytic", 7), ("mcmc", 3)):
-        runs = [timed(partial(ours, table, engine)) for _ in range(rounds)]
-        row[f"{engine} s"], row[f"{engine} ESS"] = np.median(runs, axis=0)
-    # The stricter measure: it counts each point as one draw, though it carries a whole normal.
-    fit = bp.compare(table, engine="analytic", **grids.OPTIONS)
-    row["analytic points"] = fit._analysis.posterior.effective_points
-    row["lme4 s"] = lme4(gaps)
-    row["analytic / lme4"] = row["analytic s"] / row["lme4 s"]
-    if with_bambi:
-        bambi(gaps, tune=5, draws=5, chains=2)  # warms its cache
-        row["Bambi s"], row["Bambi ESS"] = timed(partial(bambi, gaps, **CAPPED.get(name, {})))
-        for measure in ("analytic ESS", "analytic points", "mcmc ESS"):
-            rate = row[measure] / row[f"{measure.split()[0]} s"]
-            row[f"{measure}/s over Bambi's"] = rate * row["Bambi s"] / row["Bambi ESS"]
-    return row
-
-
-def cold(tool: str) -> float:
-    """Return the seconds that a first fit of the example takes with empty caches."""
-    with tempfile.TemporaryDirectory() as folder:
-        caches = {"PYTENSOR_FLAGS": f"base_compiledir={folder}", "NUMBA_CACHE_DIR": folder}
-        command = [sys.executable, "-m", "benchmarks.speed", "--cold", tool]
-        return float(subprocess.check_output(command, env=os.environ | caches).split()[-1])
-
-
-def first_fit(tool: str) -> float:
-    table = bp.read(example="sorting").frame.astype({"method": str})
-    table["method"] = table["method"].map({"stable": "A", "quicksort": "B"})
-    importlib.import_module("bambi" if tool == "Bambi" else "arviz")
-    fit = partial(bambi, grids.log_gaps(table)) if tool == "Bambi" else partial(ours, table, "mcmc")
-    return timed(fit)[0]
+def fits(name: str, bambi: str | None, rounds: int, folder: str) -> pd.Series:
+    table, rows = TABLES[name](), []
+    arguments = written(table, folder)
+    for _ in range(rounds):
+        row = {
+            "analytic s": np.median([timed(partial(ours, table, "analytic"))[0] for _ in "abcde"])
+        }
+        if shutil.which("Rscript"):
+            row["lme4 s"] = float(output(["Rscript", HERE / "lme4.R", *arguments])[-1])
+            row["analytic / lme4"] = row["analytic s"] / row["lme4 s"]
+        row["default s"], draws = timed(partial(ours, table, "mcmc"))
+        rows.append(row | {"default draws/s": draws / row["default s"]})
+    found = pd.DataFrame(rows).median()
+    if bambi and name.startswith("sorting"):
+        version, seconds, draws = output([bambi, HERE / "bambi_fit.py", *arguments])[-3:]
+        found[f"Bambi {version} s"] = float(seconds)
+        found["Bambi draws/s"] = float(draws) / float(seconds)
+    return found
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--no-bambi", action="store_true")
-    parser.add_argument("--cold", help=argparse.SUPPRESS)
+    parser.add_argument("--bambi", metavar="PYTHON", help="a Python that has Bambi and nutpie")
+    parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    if options.cold:
-        return print(first_fit(options.cold))
-    with_bambi = not options.no_bambi and importlib.util.find_spec("bambi") is not None
-    rows = {name: one_table(name, with_bambi) for name in TABLES}
-    study.show(f"Warm. Bambi's runs are capped on {CAPPED}", pd.DataFrame(rows))
-    print(f"\nGraphs compiled for all {len(TABLES)} tables: {len(sampling._compiled)}")
-    tools = ["benchpost", *["Bambi"] * with_bambi]
-    study.show("Cold, on the sorting example", pd.DataFrame({"seconds": map(cold, tools)}, tools))
+    with tempfile.TemporaryDirectory() as folder:
+        given = options.bambi, options.rounds, folder
+        study.show("Whole commands", commands(*given))
+        ours(grids.constructed(6, 2, 2), "mcmc")
+        study.show("Later fits", pd.DataFrame({name: fits(name, *given) for name in TABLES}))
 
 
 if __name__ == "__main__":

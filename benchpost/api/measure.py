@@ -210,7 +210,7 @@ class _Judge:
             )
         if name:
             # Each run's own reading has settled these roles.
-            roles = ["hardware", "replicate", "se", *["workload", "item"] * self.outputs.by_tool]
+            roles = ["hardware", "replicate", "se", *["workload"] * self.outputs.by_tool]
             keywords |= {role: [role] * (role in rows) for role in (*roles, "score")}
         scores = read_scores(rows, keywords | subset(settings, ["allow"]))
         return replace(scores, _tool=self.outputs.by_tool, _sources=(("The runs", "row"),))

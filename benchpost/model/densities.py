@@ -5,6 +5,7 @@ Each entry takes PyMC's parameter names. A family lists one entry for each way t
 
 # PreliZ has these families, but importing it loads Numba and PyMC: 2.5 s and 260 MB a command.
 
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
@@ -50,6 +51,26 @@ _half_student_t = _HalfStudentT(a=0, name="half_student_t", shapes="nu")
 _kumaraswamy = _Kumaraswamy(a=0, b=1, name="kumaraswamy", shapes="p, q")
 
 
+@dataclass(frozen=True)
+class _Unfrozen:
+    """A SciPy distribution with its arguments. Freezing one takes a millisecond."""
+
+    family: Any
+    arguments: tuple[float, ...]
+
+    def logpdf(self, x: Any) -> Any:
+        return self.family.logpdf(x, *self.arguments)
+
+    def ppf(self, q: Any) -> Any:
+        return self.family.ppf(q, *self.arguments)
+
+    def support(self) -> tuple[float, float]:
+        return self.family.support(*self.arguments)
+
+    def std(self) -> float:
+        return self.family.std(*self.arguments)
+
+
 def _beta_from_moments(mu: float, sigma: float) -> Density:
     size = mu * (1 - mu) / sigma**2 - 1
     return stats.beta(mu * size, (1 - mu) * size)
@@ -72,7 +93,7 @@ FAMILIES: dict[str, list[Any]] = {
         lambda sigma=1.0: stats.halfnorm(scale=sigma),
         lambda tau: stats.halfnorm(scale=tau**-0.5),
     ],
-    "HalfStudentT": [lambda nu, sigma=1.0: _half_student_t(nu, scale=sigma)],
+    "HalfStudentT": [lambda nu, sigma=1.0: _Unfrozen(_half_student_t, (nu, 0.0, sigma))],
     "InverseGamma": [
         lambda alpha, beta=1.0: stats.invgamma(alpha, scale=beta),
         lambda mu, sigma: stats.invgamma(2 + (mu / sigma) ** 2, scale=mu + mu**3 / sigma**2),
@@ -87,7 +108,7 @@ FAMILIES: dict[str, list[Any]] = {
     "LogitNormal": [lambda mu=0.0, sigma=1.0: stats.johnsonsb(-mu / sigma, 1 / sigma)],
     "Moyal": [lambda mu=0.0, sigma=1.0: stats.moyal(mu, sigma)],
     "Normal": [
-        lambda mu=0.0, sigma=1.0: stats.norm(mu, sigma),
+        lambda mu=0.0, sigma=1.0: _Unfrozen(stats.norm, (mu, sigma)),
         lambda tau, mu=0.0: stats.norm(mu, tau**-0.5),
     ],
     "Pareto": [lambda alpha, m: stats.pareto(alpha, scale=m)],

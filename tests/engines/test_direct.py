@@ -23,7 +23,7 @@ SCALES = {
 
 
 @pytest.mark.parametrize("scale", SCALES)
-def test_the_density_and_its_gradient_are_those_of_the_pymc_model(scale):
+def test_the_density_is_that_of_the_pymc_model_and_has_its_gradient(scale):
     model = bp.Model(bp.Workload(scale=SCALES[scale])) if SCALES[scale] else None
     problem = bp.compare(grid(8, 3, 3), model=model, engine="analytic")._analysis.resolved.problem
     direct, graph = Direct(as_rows(problem)), engine_model(problem)
@@ -40,9 +40,9 @@ def test_the_density_and_its_gradient_are_those_of_the_pymc_model(scale):
     found, wanted = np.array([[direct.logp(one)[0], expected(one)] for one in points]).T
     # The luck of runs has a prior that is linear in pieces, whose corners the table rounds.
     assert found - found[0] == pytest.approx(wanted - wanted[0], rel=1e-5, abs=1e-3)
-    steps = 1e-4 * np.eye(len(names))
-    slopes = [(expected(points[0] + h) - expected(points[0] - h)) / 2e-4 for h in steps]
-    assert direct.logp(points[0])[1] == pytest.approx(slopes, rel=1e-2, abs=1e-3)
+    at, steps = points[0], 1e-5 * np.eye(len(names))
+    slopes = [(direct.logp(at + h)[0] - direct.logp(at - h)[0]) / 2e-5 for h in steps]
+    assert direct.logp(points[0])[1] == pytest.approx(slopes, rel=1e-4, abs=1e-4)
 
 
 def test_one_compiled_function_serves_every_default_fit_without_pymc():

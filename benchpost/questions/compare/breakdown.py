@@ -56,19 +56,19 @@ class Breakdown(Surface):
         rows = zip(np.asarray(labels[member]), found.rows(), observed, verdicts, strict=True)
         return [LevelGap(name, *row, mean, verdict) for name, row, mean, verdict in rows]
 
-    def cells(self, question: Question) -> tuple[Estimates, list[str]]:
-        """Return each measured cell's gap and verdict."""
+    def cells(self, question: Question, ends: bool = True) -> tuple[Estimates, list[str]]:
+        """Return each measured cell's gap and verdict. The intervals' `ends` are slow to find."""
         each = sparse.eye_array(len(self.problem.gaps), format="csr")
         if self.blurred is None:
             averages = Estimand.averages(self.problem, self.measured, each, self.real)
-            found = self.estimates(averages, question)
+            found = self.estimates(averages, question, ends)
         else:
-            found = self.as_measured(each, question)
+            found = self.as_measured(each, question, ends=ends)
         return found, self.verdicts(found, question, many=True)
 
     def wins(self, question: Question) -> Wins:
         cells = len(self.problem.gaps)
-        counts = Counter(self.cells(question)[1] if self.answerable else [])
+        counts = Counter(self.cells(question, ends=False)[1] if self.answerable else [])
         return Wins(counts["better"], counts["worse"], cells - counts["better"] - counts["worse"])
 
     def local(self, question: Question) -> tuple[FullEstimate, dict[str, float], bool]:

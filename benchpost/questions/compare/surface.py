@@ -97,7 +97,9 @@ class Surface:
     def faults(self) -> list[Caveat]:
         return disagreement(self.analysis.check) + failures(self.diagnostics)
 
-    def as_measured(self, shares: sparse.csr_array, question: Question, runs: int = 1) -> Estimates:
+    def as_measured(
+        self, shares: sparse.csr_array, question: Question, runs: int = 1, ends: bool = True
+    ) -> Estimates:
         """Return plain averages of the measured gaps, give or take the noise of so many `runs`."""
         problem, squares = self.problem, shares.power(2)
         noise = self.noise if self.noise.all() else rounding_floor(self.resolved.gaps)
@@ -106,25 +108,25 @@ class Surface:
         variance += np.outer(squares.sum(axis=1), unknown)
         sds = np.sqrt(runs * (variance + luck_loads(self.resolved, shares) @ scales.T**2))
         return self._summarise(
-            [Mixture(weights, (shares @ problem.gaps)[:, None] + 0 * sds, sds)], question
+            [Mixture(weights, (shares @ problem.gaps)[:, None] + 0 * sds, sds)], question, ends
         )
 
-    def estimates(self, averages: Estimand, question: Question) -> Estimates:
+    def estimates(self, averages: Estimand, question: Question, ends: bool = True) -> Estimates:
         if self.analysis.integral is None:
             solve, cost = self._sampled, len(self.analysis.posterior.weights)
         else:
             solve, cost = self._conditioned.of, self._conditioned.cost
         parts = (solve(averages.rows(part)) for part in pieces(len(averages.weights), cost))
-        return self._summarise(parts, question)
+        return self._summarise(parts, question, ends)
 
-    def _summarise(self, parts: Iterable[Mixture], question: Question) -> Estimates:
+    def _summarise(self, parts: Iterable[Mixture], question: Question, ends: bool) -> Estimates:
         margin, found = question.equivalence or 0.0, []
         for one in parts:
-            ends = (one.quantile((1 + side * question.interval) / 2) for side in (-1, 1))
-            below = one.cdf(0.0)
+            below, shares = one.cdf(0.0), ((1 + side * question.interval) / 2 for side in (-1, 1))
+            both = map(one.quantile, shares) if ends or margin else [np.nan * below] * 2
             under = one.cdf(question.sign * margin) if margin else below
             better = under if question.sign < 0 else 1 - under
-            found.append([one.mean, one.sd, *ends, better, np.minimum(below, 1 - below)])
+            found.append([one.mean, one.sd, *both, better, np.minimum(below, 1 - below)])
         table = np.hstack(found)
         if outcomes := self.resolved.gaps.outcomes:
             table[[0, 2, 3]] = table[[0, 2, 3]].clip(-outcomes.top, outcomes.top)
@@ -136,7 +138,7 @@ class Surface:
             return ["withheld" if self.faults else "not-identified"] * len(found.mean)
         clear = (found.lower > 0) | (found.upper < 0)
         if many:
-            clear &= stats.false_discovery_control(2 * found.doubt) < 1 - question.interval
+            clear = stats.false_discovery_control(2 * found.doubt) < 1 - question.interval
         names = np.where(found.mean * question.sign > 0, "better", "worse")
         names = np.where(clear, names, "inconclusive")
         within = np.maximum(-found.lower, found.upper) < (question.equivalence or 0)

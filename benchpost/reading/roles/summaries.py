@@ -9,7 +9,7 @@ from benchpost.basics.arrays import Floats, Mask, group_rows
 from benchpost.basics.wording import listing, quote
 from benchpost.reading.readings import Reading, as_flags
 from benchpost.reading.told import Told
-from benchpost.reading.words.summaries import mentioned_statistics, summary_word
+from benchpost.reading.words.summaries import may_mention, mentioned_statistics, summary_word
 
 _STARTS = "* _ [ ag al ar av du ge gm gr ha hm ma me mi mo ov pr sd st su to we wi 平 合".split()
 _SPREADS = ("std", "sd", "stdev", "stddev")
@@ -168,7 +168,8 @@ def _mentions(column: pd.Categorical, role: str | None) -> list[str]:
     """Return the labels with a summary's word in them. Many are a family of real benchmarks."""
     if role not in ("workload", "method", None) or len(column.categories) > _MOST_SEARCHED:
         return []
-    found = [label for label in column.categories if mentioned_statistics(label)]
+    labels = column.categories.tolist()
+    found = [*filter(mentioned_statistics, labels)] if may_mention("\n".join(labels)) else []
     return found if len(found) <= _MOST_MENTIONS else []
 
 

@@ -13,12 +13,19 @@ _SUMMARY = re.compile(
     (?:[ ]?\(.{0,30}\))?[*_\]:↑↓⬆⬇\ufe0f ]*""",
     re.VERBOSE | re.IGNORECASE,
 )
+_SUMS = "total sum overall".split()
+_MEANS = """mean gmean gemean geomean gemmean geommean average averaged avg aggregate aggregated
+    summary mittelwert durchschnitt moyenne promedio""".split()
 _MENTION = re.compile(
-    r"(?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z])))(?:(?P<sum>total|sum|overall)|(?:geo?m?|g)?mean"
-    r"|averaged?|avg|aggregated?|summary|mittelwert|durchschnitt|moyenne|promedio)(?-i:(?![a-z]))"
-    r"|平均",
+    rf"(?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z])))(?:(?P<sum>{'|'.join(_SUMS)})|{'|'.join(_MEANS)})"
+    r"(?-i:(?![a-z]))|平均",
     re.IGNORECASE,
 )
+
+
+def may_mention(text: str) -> bool:
+    """Rule out most tables' labels at once, since searching each is slow."""
+    return any(map(text.lower().__contains__, (*_SUMS, *_MEANS, "平均")))
 
 
 def mentioned_statistics(label: str) -> tuple[str, ...]:
