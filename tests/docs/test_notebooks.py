@@ -80,6 +80,7 @@ def test_a_notebook_runs_and_shows_what_was_committed(path):
     committed = nbformat.read(path, as_version=4)
     if "model_to_graphviz" in path.read_text(encoding="utf-8") and not shutil.which("dot"):
         pytest.skip("needs Graphviz's dot")
+    assert "Traceback" not in path.read_text(encoding="utf-8")
     assert any(kinds(cell)[0] for cell in committed.cells)
     assert stale(committed, execute(path)) == []
 

@@ -78,8 +78,10 @@ def build_generative(resolved: Resolved, observed: bool = True) -> pm.Model:
         if (local := [(c.local, c.variable) for c in problem.coefficients if c.local])[1:]:
             pm.Deterministic("local", sum(weight * model[name] for weight, name in local))
         mean = pm.Deterministic("gap_mean", fitted, dims="cell")
-        noise = problem.noise * priors.noise_times(problem, scales)
-        sd = pm.Deterministic("gap_sd", pt.sqrt(noise + own), dims="cell")
+        # One of PyTensor's rewrites fails aloud on a vector of equal constants.
+        noise = problem.noise if np.ptp(problem.noise) else problem.noise[0]
+        sd = pt.sqrt(noise * priors.noise_times(problem, scales) + own)
+        sd = pm.Deterministic("gap_sd", pt.broadcast_to(sd, problem.gaps.shape), dims="cell")
         gaps = pm.Data("measured_gap", problem.gaps, dims="cell")
         if observed:
             _family(nu)("gap", mu=mean, sigma=sd, observed=gaps, dims="cell")
