@@ -6,8 +6,9 @@ problem, and PyMC, which is slow to import, is not needed.
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,8 +24,6 @@ from benchpost.model.priors import ONE_SD, Prior, density
 from benchpost.model.scale_prior import SCALE_DOF
 
 _POINTS = 4001
-# With less work than this in a step, threads would only wait for each other.
-_LEAST_FOR_THREADS = 20_000
 
 
 class Direct:
@@ -35,7 +34,7 @@ class Direct:
         data, self._places = without_weights(kernel_arrays(problem), given)
         self._priors, table = _tabulated(problem)
         self._arguments = self._priors, table, *(data[name] for name in ARRAYS)
-        self.threaded = data["rows"].size * data["rows"].shape[1] > _LEAST_FOR_THREADS
+        self._width = len(data["owners"])
 
     def start(self) -> Floats:
         """Return a typical point. It has one idle entry if no scale is unknown."""
@@ -47,10 +46,11 @@ class Direct:
             np.where(np.isfinite(point), point, own[:, kernel.CENTRE]) if len(own) else np.zeros(1)
         )
 
-    def logp(self, point: Floats) -> tuple[float, Floats]:
+    @property
+    def logp(self) -> Callable[[Floats], tuple[float, Floats]]:
         if not self.problem.unknown:
-            return -(point[0] ** 2) / 2, -point
-        return kernel.log_posterior(point, *self._arguments)[:2]
+            return lambda point: (-(point[0] ** 2) / 2, -point)
+        return partial(kernel.log_posterior, *self._arguments, np.empty((0, 0)))
 
     def scales(self, points: Floats) -> Floats:
         """Return the unknown scales at points of shape (draws, dimensions)."""
@@ -62,11 +62,11 @@ class Direct:
         means, units, count = self.problem.normal_priors[0], units_of(self.problem), free.shape[1]
         if count == len(means):
             return free
-        fixed, found = self._priors.copy(), []
+        fixed, found, inverse = self._priors.copy(), [], np.empty((self._width, self._width))
         fixed[:, [kernel.PLACE, kernel.ANCHOR]] = -1
         for at, given in zip(scales, (free - means[:count]) / units[:count], strict=True):
             fixed[:, kernel.LOWER] = at
-            inverse = kernel.log_posterior(np.empty(0), fixed, *self._arguments[1:])[3]
+            kernel.log_posterior(fixed, *self._arguments[1:], inverse, np.empty(0))
             centre, root = -inverse[-1, :-1], inverse[:-1, :-1].T
             z = rng.standard_normal(len(centre))
             if count:

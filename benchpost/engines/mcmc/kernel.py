@@ -294,7 +294,6 @@ def _looked_up(table: Floats, k: int, z: float) -> tuple[float, float]:
 
 @numba.njit(error_model="numpy", no_cfunc_wrapper=True, cache=True, nogil=True)
 def log_posterior(
-    point: Floats,
     priors: Floats,
     table: Floats,
     roles: Ints,
@@ -302,11 +301,13 @@ def log_posterior(
     rows: Floats,
     blocks: Floats,
     outers: Floats,
-) -> tuple[float, Floats, Floats, Floats]:
-    """Return the log density of the unconstrained scales, its gradient, the scales and R.
+    factor: Floats,
+    point: Floats,
+) -> tuple[float, Floats]:
+    """Return the log density of the unconstrained scales and its gradient.
 
-    `priors` and `table` have a row for each factor, as `direct.py` lays them out. The other
-    arguments are those of `marginal`.
+    `priors` and `table` have a row for each factor, as `direct.py` lays them out. `factor` receives
+    R, unless it is empty. The other arguments are those of `marginal`.
     """
     count, total, gradient = len(priors), 0.0, np.zeros(len(point))
     scales, standard, stretch = np.zeros(count), np.zeros(count), np.zeros(count)
@@ -341,7 +342,10 @@ def log_posterior(
     for k in range(count):
         if priors[k, PLACE] >= 0:
             gradient[int(priors[k, PLACE])] += slopes[k] * stretch[k]
-    return total + evidence, gradient, scales, inverse
+    for i in range(len(factor)):
+        for j in range(len(factor)):
+            factor[i, j] = inverse[i, j]
+    return total + evidence, gradient
 
 
 @numba.njit(error_model="numpy", no_cfunc_wrapper=True, cache=True)

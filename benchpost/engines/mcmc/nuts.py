@@ -1,5 +1,6 @@
 """Run nutpie's NUTS on a log density."""
 
+import ctypes
 from collections.abc import Callable
 
 import numpy as np
@@ -21,12 +22,18 @@ def run_nuts(
     """Return the points and the sampler's statistics, each of shape (chains, draws, ...)."""
     logp(centre)  # compiles it, before any progress bar starts
 
+    def for_a_chain() -> Callable[[Floats], tuple[float, Floats]]:
+        # Python builds and frees a thread's state around each call from nutpie, which takes longer
+        # than the call. One more reference keeps it, at the price of 20 kB that is never freed.
+        ctypes.pythonapi.PyGILState_Ensure()
+        return logp
+
     def jitter(seed: int) -> Floats:
         return centre + np.random.default_rng(seed).uniform(-1, 1, len(centre))
 
     target = from_pyfunc(
         len(centre),
-        lambda: logp,
+        for_a_chain,
         lambda *seeds: lambda x: {"point": x.copy()},
         [np.dtype("float64")],
         [centre.shape],

@@ -64,7 +64,7 @@ def sample(problem: Problem, sampler: Sampler, extended: "Extension | None" = No
 
 
 def _of_scales(direct: Direct, sampler: Sampler) -> Posterior:
-    points, stats = run_nuts(direct.logp, direct.start(), sampler, direct.threaded)
+    points, stats = run_nuts(direct.logp, direct.start(), sampler, threaded=True)
     count = sampler.chains * sampler.draws
     scales = direct.problem.all_scales(direct.scales(points.reshape(count, -1)))
     weights = np.full(count, 1 / count)
