@@ -118,7 +118,7 @@ class Model(Declaration):
         ----------
         form
             `"generative"` has every effect and an observed `gap`, and works with all of PyMC's
-            tools. `"collapsed"` integrates most effects out, so it is faster, but can only be sampled.
+            tools. `"collapsed"` integrates most effects out, and can only be sampled.
         observed
             False leaves `gap` out, so that you can write it from `gap_mean`, `gap_sd` and
             `measured_gap`.
