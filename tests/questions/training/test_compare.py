@@ -90,7 +90,15 @@ def test_one_run_a_side_at_equal_size_may_be_luck_unless_that_is_declared():
     expected = np.hypot(np.sqrt(2) * 0.02, known["local"]["sd"])
     assert known["algorithm"]["sd"] == pytest.approx(expected, rel=0.05)
     vague = report(table, model=bp.Model(bp.TrainingRun(scale=bp.Prior("HalfNormal", sigma=0.02))))
-    assert vague["algorithm"]["sd"] == pytest.approx(expected, rel=0.1)
+    # The reference sums over the scale of luck, under the algorithm's normal prior.
+    scales, gap = np.linspace(0, 0.12, 2001), known["local"]["mean"]
+    noise, prior = 2 * scales**2 + known["local"]["sd"] ** 2, vague["algorithm"]["prior_sd"] ** 2
+    weights = np.exp(-((scales / 0.02) ** 2 + gap**2 / (noise + prior)) / 2) / np.sqrt(
+        noise + prior
+    )
+    weights, kept = weights / weights.sum(), prior / (noise + prior)
+    variance = weights @ (noise * kept + (gap * kept) ** 2) - (weights @ (gap * kept)) ** 2
+    assert vague["algorithm"]["sd"] == pytest.approx(np.sqrt(variance), rel=0.003)
 
 
 def test_other_families_lend_their_trend():
