@@ -2,7 +2,6 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
-STACK := pymc|pytensor|arviz|idata|mcmc|monte_carlo|\.nc\b
 
 .PHONY: demo test test-slow test-stack lint docs env
 
@@ -15,9 +14,13 @@ test: $(READY)
 test-slow: $(READY)
 	$(BIN)/python -m pytest -n 2 --dist loadfile -m slow
 
-# The tests, quick or slow, that touch PyMC, ArviZ, the sampler or a saved fit.
+# What touches PyMC, ArviZ or a saved fit: the quick tests that name one, and then the slow ones.
 test-stack: $(READY)
-	$(BIN)/python -m pytest -n 2 --dist loadfile $$(grep -rlE '$(STACK)' tests --include 'test_*.py')
+	$(BIN)/python -m pytest -n 2 --dist loadfile -m "not slow" \
+		$$(grep -rlE 'pymc|pytensor|arviz|idata|\.nc\b' tests --include 'test_*.py')
+	$(BIN)/python -m pytest -n 2 -m slow tests/model/test_to_pymc.py tests/model/test_foreign_priors.py \
+		tests/engines/test_likelihoods.py tests/engines/test_sampler.py tests/api/test_extensions.py \
+		tests/questions/compare/test_draws.py tests/docs/test_notebooks.py
 
 lint: $(READY)
 	$(BIN)/ruff check .

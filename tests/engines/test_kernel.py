@@ -44,7 +44,7 @@ def test_gradients_match_finite_differences(case):
     for k, move in enumerate(np.exp(step * np.eye(len(scales)))):
         ahead, behind = evaluate(data, scales * move), evaluate(data, scales / move)
         # The steps are in log scale, so that one size suits every scale.
-        chain = scales[k] / data["scale_units"]
+        chain = (scales / data["scale_units"])[k]
         for found, at in ((gradient[k], 0), (moment_gradients[k], 2)):
             expected = (ahead[at] - behind[at]) / (2 * step)
             assert_allclose(found * chain, expected, rtol=1e-4, atol=1e-5)

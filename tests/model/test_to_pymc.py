@@ -161,9 +161,9 @@ def test_the_collapsed_form_raises_where_it_would_mislead(uncompiled):
 @pytest.mark.slow
 def test_pymcs_own_sampler_finds_the_posterior(uncompiled, form):
     with MODEL.to_pymc(FRAME, form=form, **GAPS):
-        compiled = {"compile_kwargs": {"mode": "NUMBA"}}
         # A scale is skewed, so its sd needs ten times the draws that a normal sample's would.
-        trace = pm.sample(5000, tune=500, chains=4, cores=1, **compiled, **QUIET)
+        with pytensor.config.change_flags(mode="NUMBA"):
+            trace = pm.sample(5000, tune=500, chains=4, cores=1, **QUIET)
         if form == "generative":
             few = trace.isel(draw=slice(20))
             predicted = pm.sample_posterior_predictive(few, **QUIET)["posterior_predictive"]
