@@ -157,13 +157,14 @@ def test_the_collapsed_form_raises_where_it_would_mislead(uncompiled):
         pm.do(model, {"algorithm": 1.0})
 
 
-@pytest.mark.parametrize("form", ["generative", "collapsed"])
+# The generative form takes hundreds of steps a draw, which is minutes for PyMC's Python sampler.
+@pytest.mark.parametrize(("form", "sampler"), [("generative", "nutpie"), ("collapsed", "pymc")])
 @pytest.mark.slow
-def test_pymcs_own_sampler_finds_the_posterior(uncompiled, form):
+def test_pymcs_samplers_find_the_posterior(uncompiled, form, sampler):
     with MODEL.to_pymc(FRAME, form=form, **GAPS):
         # A scale is skewed, so its sd needs ten times the draws that a normal sample's would.
         with pytensor.config.change_flags(mode="NUMBA"):
-            trace = pm.sample(5000, tune=500, chains=4, cores=1, **QUIET)
+            trace = pm.sample(5000, tune=500, chains=4, cores=1, nuts_sampler=sampler, **QUIET)
         if form == "generative":
             few = trace.isel(draw=slice(20))
             predicted = pm.sample_posterior_predictive(few, **QUIET)["posterior_predictive"]
