@@ -105,7 +105,7 @@ class TrainedGaps(Gaps):
     training: Training
 
 
-def contrast_of(gaps: Gaps) -> Contrast | None:
+def contrast_of(gaps: Measured) -> Contrast | None:
     return gaps.training.contrast if isinstance(gaps, TrainedGaps) else None
 
 

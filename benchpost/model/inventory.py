@@ -10,6 +10,7 @@ import pandas as pd
 from benchpost.basics.arrays import Floats, Ints, group_rows
 from benchpost.caveats import Caveat
 from benchpost.measuring.cells import Measured
+from benchpost.measuring.training import contrast_of
 from benchpost.model.cell_noise import CellNoise
 from benchpost.model.defaults import Defaults, scale_prior
 from benchpost.model.effects import (
@@ -123,7 +124,9 @@ class Parts:
             )
         else:
             state = "assumed" if noise.source in ("the model", "rounding") else "measured"
-            self.inventory.append(Latent("noise", self.cells, state, f"from {noise.source}"))
+            of_runs = noise.source == "replicates" and contrast_of(self.gaps)
+            source = "training runs" if of_runs and of_runs.trend.whole.dof else noise.source
+            self.inventory.append(Latent("noise", self.cells, state, f"from {source}"))
         if noise.mean_dof < _KNOWN_DOF:
             self.factors.append(Factor(NOISE_RATIO, None, 1, ratio_prior(noise.mean_dof)))
         luck, keys = self.gaps.luck, ("hardware",) * ("hardware" in self.gaps.labels)

@@ -10,7 +10,7 @@ from benchpost.render.judge import more_labels
 from benchpost.render.notes import marks
 from benchpost.render.phrases import TONES, WITHHELD, Voice, at_point, gap_sentence
 from benchpost.render.places import clearest, words_for
-from benchpost.render.training import trained_answer
+from benchpost.render.training import at_equal, trained_answer
 
 _SETTLED = ("better", "worse", "equivalent")
 
@@ -60,7 +60,7 @@ def _crossing(data: Comparison) -> Paragraph | None:
 def _general(data: Comparison) -> Paragraph | None:
     if data.verdict not in _SETTLED or data.extrapolated:
         return None
-    weak = data.status == "weak"
+    weak = data.weak
     text = gap_sentence(data, data.verdict, data.algorithm, _population(data))
     lead = data.verdict.capitalize() + ", but weakly identified" * weak + "."
     return Paragraph(text, lead, "unsure" if weak else TONES[data.verdict])
@@ -148,6 +148,9 @@ def _limits(data: Comparison, led: bool) -> list[Paragraph]:
 
 def claim_scope(data: Comparison) -> str:
     """Say on what the widest claim holds."""
+    if data.training and data.training.gap:
+        held = at_equal([one.column for one in data.training.budgets])
+        return f"{held}, {_population(data)}".removesuffix(", here")
     if not data.design.local_estimable:
         return _population(data)
     where = _here(data).removesuffix("on this machine")

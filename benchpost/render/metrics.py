@@ -116,9 +116,8 @@ def _table(data: Comparisons) -> Grid:
             if claim.verdict == "not-identified"
             else [voice.gap(claim), voice.span(claim)]
         )
-        verdict += ", weakly identified" * (
-            claim.verdict in _SETTLED and one.verdict in _SETTLED and one.status == "weak"
-        )
+        settled = claim.verdict in _SETTLED and one.verdict in _SETTLED
+        verdict += ", weakly identified" * (settled and one.weak)
         name = metric_label(claim.name, one.metric.unit)
         rows.append([name, str(one.better), *gap, verdict, *[scope] * (not _shared(scopes))])
     header += ["Holds"] * (not _shared(scopes))
@@ -132,7 +131,7 @@ def _details(data: Comparisons) -> Document:
     for claim, one in _each(data):
         # The marks in its sentences would point to its own footnotes, and not to the merged ones.
         lead, limits = answer(one if one.withheld_by else replace(one, caveats=[], elsewhere=None))
-        if claim.verdict not in _SETTLED:
+        if claim.verdict not in _SETTLED or one.training:
             blocks.append(replace(lead, lead=f"{claim.name} · {lead.lead}"))
         elif one.wins and (against := getattr(one.wins, _OPPOSITE.get(claim.verdict, ""), 0)):
             text = (

@@ -151,6 +151,11 @@ def _answer(data: Plan) -> Paragraph:
         first = steps[: data.steps_to_identify]
         named = listing((_name(data, s) for s in first), 4)
         text = f"To identify the algorithm, {'measure ' * (not data.trained)}{named}."
+        if data.trained and len(first) < len(steps):
+            text += (
+                f" That leaves the sd at {significant(first[-1].sd_after)}, and all {len(steps)} "
+                f"steps below take it to {significant(data.sd_after)}."
+            )
         return Paragraph(text + marks(data, "plan-again"), "Not identified yet.", "unsure")
     if data.reached is False and has(data, "run-noise-assumed"):
         text = (

@@ -45,7 +45,7 @@ def trained_answer(data: Comparison, found: Trained) -> tuple[Paragraph, list[Pa
         lead = Paragraph(as_is, f"As they are: {verdict}.", TONES.get(verdict, "unsure"))
         return lead, [Paragraph(_why_not(data, found), "The cause is not identified.", "unsure")]
     text = gap_sentence(data, found.verdict, found.gap, ", ".join(_across(data)) or held)
-    weak = data.status in ("weak", "weakly-identified") and found.verdict in _SETTLED
+    weak = data.weak and found.verdict in _SETTLED
     start = f"{held[0].upper()}{held[1:]}: {found.verdict}{', but weakly identified' * weak}."
     tone = "unsure" if weak else TONES.get(found.verdict, "unsure")
     rest = [*_budget(data, found), *_resting(data, found)]

@@ -211,6 +211,11 @@ class Comparison(GapFindings):
         return self.local if self.local and self.design.local_estimable else self.algorithm
 
     @property
+    def weak(self) -> bool:
+        """The algorithm's share rests on a prior, or on other families' runs."""
+        return self.status in ("weak", "weakly-identified")
+
+    @property
     def local_extrapolated(self) -> bool:
         point = self.design.reference if self.local_reference is None else self.local_reference
         return any(name in point for name in self.extrapolated)

@@ -89,12 +89,23 @@ def test_an_ablation_of_single_runs_keeps_the_models_as_they_are():
     assert "The cause is not identified." in prose(found)
 
 
+def test_several_metrics_say_what_is_held_equal_and_keep_the_models_as_they_are():
+    table = results(TILTED, {"A": 3})
+    table["f1"] = 0.9 * table["accuracy"]
+    text = prose(report(table, metric=["accuracy", "f1"]))
+    assert "Worse on every metric." in text
+    assert "on f1, at equal params, across workloads like these" in text
+    assert text.count("as they are, B is") == 2
+    assert "noise (from training runs)" in text
+
+
 def test_the_method_is_identified_as_planned_sizes_are_added():
     """The paper's phase transition: the prior's sd at rank 1 of 2, and far less at 2 of 2."""
     sizes = {"A": [1], "B": [10]}
     plan, found = bp.plan(fit(results(sizes, {"B": 3}))), [report(results(sizes, {"B": 3}))]
     assert (plan["aliased_with"], plan["steps_to_identify"]) == (["params"], 2)
     assert "To identify the algorithm, train" in prose(plan)
+    assert "and all 5 steps below take it to" in prose(plan)
     for step in plan["steps"]:
         sizes[step["method"]] = [*sizes[step["method"]], step["descriptors"]["params"] / 1e9]
         found.append(report(results(sizes, {"B": 3})))
