@@ -2,22 +2,24 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from benchpost.basics.arrays import Ints, Mask, group_rows
+from benchpost.basics.arrays import Floats, Ints, Mask, group_rows
 from benchpost.basics.wording import count_of, listing
 from benchpost.caveats import BLOCKS, QUALIFIES, Caveat
 from benchpost.measuring.cells import Cells
 from benchpost.measuring.failures import is_outcome
 from benchpost.measuring.pair import Pair
 from benchpost.reading.readings import as_flags
+from benchpost.reading.scores import cell_codes
 from benchpost.reading.words.columns import HEADINGS
 from benchpost.reading.words.headings import is_record, sets_the_task
 from benchpost.reading.words.metric import Metric
 from benchpost.reading.words.training import (
+    budget_kind,
     is_plain_budget,
     names_family,
     names_model,
@@ -27,6 +29,7 @@ from benchpost.reading.words.values import to_labels, to_numbers
 
 _MOST_NUMERIC_LEVELS = 64
 _COUNTED = "Its effect is counted as the algorithm's."
+_UNTOLD = "Its effect cannot be told from the algorithm's."
 
 
 def setting_caveats(pair: Pair, cells: Cells, used: Sequence[str] | None = None) -> list[Caveat]:
@@ -53,37 +56,104 @@ def setting_caveats(pair: Pair, cells: Cells, used: Sequence[str] | None = None)
     return caveats
 
 
-def aliased_settings(pair: Pair, caveats: Sequence[Caveat]) -> tuple[list[str], tuple[Caveat, ...]]:
-    """Return the evaluation's settings that differ beside the method, and the caveats reworded.
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """How each method was evaluated: for each setting, its `values` as (methods, units) codes.
 
-    Where one model was evaluated in two ways, or the user has said so, the setting is the method.
+    A code is -1 where it is unknown. Methods of one `stem` differ by name in that setting alone, so
+    it is their method. That is so too if all their names hold their values, and the stem is blank.
     """
-    scores, differing = pair.scores, dict[Caveat, str]()
-    for name in filter(names_setting, scores._others):
-        said = (one for one in caveats if one.message.startswith(f"{name} differs between"))
-        differing |= {
-            one: name for one in said if not _spelt_out(pair, _levels(scores._others[name]))
-        }
-    models = (_levels(scores._others[name]) for name in filter(names_model, scores._others))
-    same = any(len(one.categories) == 1 for one in models)
-    if same or pair.metric.is_multiplicative or "setting-differs" in scores._allowed:
-        differing = {}
-    unknown = "Its effect cannot be told from the algorithm's."
-    reworded = (
-        replace(one, message=one.message.replace(_COUNTED, unknown)) if one in differing else one
+
+    values: dict[str, Ints]
+    stems: dict[str, np.ndarray]
+
+    @classmethod
+    def of(cls, pair: Pair, used: Sequence[str] = ()) -> "Evaluation":
+        """Nothing differs where one model was evaluated in several ways, or the user allows it."""
+        scores, found = pair.scores, cls({}, {})
+        models = (_levels(scores._others[name]) for name in filter(names_model, scores._others))
+        same = any(len(one.categories) == 1 for one in models)
+        if same or pair.metric.is_multiplicative or "setting-differs" in scores._allowed:
+            return found
+        taken = {*used, *(name for names in scores.columns.values() for name in names)}
+        for name, column in scores._others.items():
+            if pair.side is None or name in taken or not names_setting(name):
+                continue
+            if scores._tool or _is_setting(name, column):
+                labels, unit = _levels(column), cell_codes(scores, "item")
+                names = pair.names if pair.side.max() < 2 else scores.methods
+                found.values[name] = _value_sets(labels, pair.side, unit)
+                own = (labels[pair.side == at].dropna().unique() for at in range(len(names)))
+                found.stems[name] = np.array([*map(_stem, names, own)], dtype=object)
+        return found
+
+    def aliases(self, weights: Floats) -> list[str]:
+        """Return the settings that do not cancel in this weighted sum of the methods."""
+        used = np.flatnonzero(weights)
+
+        def stays(values: Ints) -> bool:
+            values = values[:, (values >= 0).all(axis=0)]
+            return any((np.abs(weights[used] @ (values == row)) > 1e-9).any() for row in values)
+
+        return [
+            name
+            for name, values in self.values.items()
+            if not _one_stem(*self.stems[name][used].T) and stays(values[used])
+        ]
+
+    def apart(self, name: str) -> Mask:
+        """Mark the pairs of methods that differ in a setting."""
+        values = np.unique(self.values[name], axis=1)
+        differ = np.array([((values != r) & (values >= 0) & (r >= 0)).any(axis=1) for r in values])
+        stems, spelt = self.stems[name].T
+        return differ & (stems[:, None] != stems) & ~np.outer(spelt, spelt).astype(bool)
+
+
+def _value_sets(labels: pd.Categorical, method: Ints, unit: Ints) -> Ints:
+    """Number the sets of values that the methods have on each unit, by their first and last."""
+    known, units = labels.codes >= 0, int(unit.max()) + 1
+    slot = method[known].astype(np.int64) * units + unit[known]
+    ends = pd.Series(labels.codes[known]).groupby(slot).agg(["min", "max"])
+    found = np.full((int(method.max()) + 1) * units, -1, dtype=np.int32)
+    found[ends.index] = group_rows([*ends.to_numpy(np.int64).T], len(ends))[0]
+    return found.reshape(-1, units)
+
+
+def _stem(method: str, values: Sequence[str]) -> tuple[str, bool]:
+    """Return a method's name without its one value of a setting, and whether it spells that out."""
+    if len(values) != 1:
+        return method, False
+    start, value, end = method.lower().rpartition(values[0].lower())
+    return f"{start}\0{end}" if value else method, _holds(method, values[0])
+
+
+def _one_stem(stems: np.ndarray, spelt: np.ndarray) -> bool:
+    return len(set(stems)) == 1 or all(spelt)
+
+
+def _holds(method: str, value: str) -> bool:
+    # A short number is in many a name by accident.
+    whole = re.search(rf"(?<![a-z\d]){re.escape(value.lower())}(?![a-z\d])", method.lower())
+    return bool(whole) and not (value.isdigit() and len(value) < 3)
+
+
+def as_aliases(caveats: Sequence[Caveat], settings: Sequence[str]) -> tuple[Caveat, ...]:
+    """Reword the caveats on settings that the model holds as aliases of the algorithm."""
+    starts = tuple(f"{name} differs between" for name in settings)
+    return tuple(
+        replace(one, message=one.message.replace(_COUNTED, _UNTOLD))
+        if one.message.startswith(starts)
+        else one
         for one in caveats
     )
-    return [*differing.values()], (*reworded,)
 
 
-def _spelt_out(pair: Pair, labels: pd.Categorical) -> bool:
-    """Tell whether the methods' names are one name, but for their values of a setting."""
-    rest = set()
-    for side, name in enumerate(pair.names):
-        values = labels.categories[np.unique(labels.codes[pair.side == side])]
-        start, value, end = name.lower().rpartition(values[0].lower())
-        rest |= {(start, end) if value and len(values) == 1 else name}
-    return len(rest) == 1
+def unlike_caveat(name: str, methods: str) -> Caveat:
+    finding = f"{name} differs between {methods}. {_UNTOLD}"
+    remedy = (
+        f"Run the methods with one {name}, or pass --allow setting-differs if it is the change."
+    )
+    return Caveat.advising("setting-differs", finding, remedy, BLOCKS)
 
 
 def _levels(column: pd.Series) -> pd.Categorical:
@@ -115,10 +185,8 @@ def _restates_method(pair: Pair, labels: pd.Categorical) -> bool:
         codes = labels.codes[pair.side == side]
         if not codes.min() == codes.max() >= 0:
             return False
-        value = labels.categories[codes[0]].lower()
-        # A short number is in many a name by accident.
-        whole = re.search(rf"(?<![a-z\d]){re.escape(value)}(?![a-z\d])", name.lower())
-        if not whole or (value.isdigit() and (len(value) < 3 or pair.scores._tool)):
+        value = labels.categories[codes[0]]
+        if not _holds(name, value) or (value.isdigit() and pair.scores._tool):
             return False
     return True
 
@@ -172,6 +240,9 @@ def _apart(pair: Pair, name: str, modelled: bool) -> str:
     frame = pair.scores.frame
     # A second --workload replaces the table's own, so the advice names them all.
     workload = [*pair.scores.columns.get("workload", ()), name]
+    if modelled and budget_kind(name) is not None and not pair.metric.is_multiplicative:
+        group, equal = as_flags({"group": [name]}), as_flags({"at_equal": [name]})
+        return f"tell them apart with {group}, or with {equal} if each is a trained model"
     if modelled and frame.columns.isin(["workload", "item"]).any():
         keywords = {"group": [name]}
     elif "item" in frame and not pair.metric.is_multiplicative:

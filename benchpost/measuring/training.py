@@ -20,6 +20,7 @@ from benchpost.reading.scores import Runs
 
 # With fewer degrees of freedom of their own, the compared runs borrow from other families.
 _OWN_DOF = 3
+_UNLIKE = 30
 _OF_REPEATS = ("se-too-small", "noise-borrowed", "replicates-paired")
 
 
@@ -49,11 +50,18 @@ class Contrast:
         found = self.trend.whole.aliases(self.means() @ self.trend.logs)
         return self.unknown + [self.budgets[at] for at in found]
 
+    @property
+    def apart(self) -> list[str]:
+        """Name the budgets of which the two sides share no value."""
+        first, second = (self.trend.logs[side * self.shares > 0] for side in (-1, 1))
+        beyond = np.maximum(first.min(0) - second.max(0), second.min(0) - first.max(0))
+        return [self.budgets[at] for at in np.flatnonzero(beyond > np.log(1.05))]
+
     @cached_property
     def usable(self) -> Mask:
         """Mark the cells on which every method has a run, and the trend is known well enough."""
         trend, (pattern, withins) = self.trend, self.trend.patterns
-        means = [self.means(np.isfinite(trend.scores[:, at])) for at in self._firsts]
+        means = [self.means(np.isfinite(trend.scores[:, at])) for at in self.firsts]
         found = [
             np.isclose(np.abs(own).sum(), np.abs(self.means()).sum())
             and not within.aliases(own @ trend.logs)
@@ -62,7 +70,7 @@ class Contrast:
         return np.array(found)[pattern]
 
     @property
-    def _firsts(self) -> Ints:
+    def firsts(self) -> Ints:
         return np.unique(self.trend.patterns[0], return_index=True)[1]
 
     @cached_property
@@ -71,7 +79,7 @@ class Contrast:
         trend, none = self.trend, np.zeros(1)
         each = [
             trend.adjusted(self.means(np.isfinite(trend.scores[:, at])), none, smoother)
-            for at, smoother in zip(self._firsts, trend.smoothers, strict=True)
+            for at, smoother in zip(self.firsts, trend.smoothers, strict=True)
         ]
         return np.array(each).T[:, trend.patterns[0]]
 
@@ -178,8 +186,49 @@ def _as_they_are(gaps: Gaps, contrast: Contrast, weights: Mapping[str, float]) -
             variance, dof = trend.scatter[0] * trend.own_share, trend.scatter[1]
             variance, source = variance * (contrast.means() ** 2).sum(), "replicates"
         measured = replace(measured, variance=variance, dof=dof + 0 * variance, source=source)
-    caveats = (one for one in gaps.caveats if one.code not in _OF_REPEATS)
+    caveats = [one for one in gaps.caveats if one.code not in _OF_REPEATS]
+    lacking = ~np.isfinite(contrast.trend.scores[contrast.shares != 0]).all(axis=0)
+    if lacking.any() and contrast.trend.whole.dof:
+        shift, error = _filled_in(contrast)
+        measured = replace(measured, gap=measured.gap + shift, variance=measured.variance + error)
+        caveats += [_incomplete(gaps, lacking)] * bool(contrast.trend.whole.directions.size)
     return replace(gaps, measurement=measured, luck=Luck(), outcomes=None, caveats=(*caveats,))
+
+
+def _filled_in(contrast: Contrast) -> tuple[Floats, Floats]:
+    """Return what the runs that lack a score would add to each cell's gap, and its variance.
+
+    A mean of the small models on one cell and the large ones on another is no method's mean.
+    """
+    trend, methods = contrast.trend, pd.Series(contrast.runs.methods)
+    used = methods.index.isin(contrast.used)
+    share = pd.Series(used).groupby(methods).transform("mean").to_numpy()[contrast.used]
+    lacks = [
+        share * (contrast.means(np.isfinite(trend.scores[:, at])) - contrast.means())
+        for at in contrast.firsts
+    ]
+    errors = np.array(
+        [
+            trend.adjusted(one, np.zeros(1), by)
+            for one, by in zip(lacks, trend.smoothers, strict=True)
+        ]
+    )
+    moves = (errors - lacks).T[:, trend.patterns[0]]
+    variance = (errors**2).sum(axis=1)[trend.patterns[0]] * trend.scatter[0]
+    return (moves * np.nan_to_num(trend.scores)).sum(axis=0), variance
+
+
+def _incomplete(gaps: Gaps, lacking: Mask) -> Caveat:
+    message = (
+        f"Only some of the models have a score on {_name_cells(gaps, lacking)}. For the models as "
+        "they are, the trend fills in the others' scores, as far as the runs there show it."
+    )
+    return Caveat("scores-filled-in", message)
+
+
+def _name_cells(gaps: Gaps, marked: Mask) -> str:
+    names = [" on ".join(row) for row in gaps.labels[marked].iloc[:3].to_numpy()]
+    return listing(names, 3, int(marked.sum()))
 
 
 def _contrast(
@@ -209,11 +258,19 @@ def _contrast(
 
     found, others = of(own & whole), whole & (shares == 0)
     others &= pd.Series(runs.families).where(others).duplicated(keep=False).to_numpy()
-    if others.any() and (found.trend.whole.dof < _OWN_DOF or found.aliases):
+    others &= _in_like_units(scores, own)
+    if others.any() and (found.trend.whole.dof < _OWN_DOF or found.aliases or found.apart):
         lent = of((own & whole) | others)
         mended = len(lent.aliases) < len(found.aliases) or not lent.aliases
         return lent if mended and lent.trend.whole.dof > found.trend.whole.dof else found
     return found
+
+
+def _in_like_units(scores: Floats, own: Mask) -> Mask:
+    """Mark the runs whose scores are not fractions where the compared ones are percentages."""
+    sizes = pd.DataFrame(np.abs(scores))
+    ratios = (sizes / sizes[own].mean()).median(axis=1).to_numpy()
+    return ~((ratios > _UNLIKE) | (ratios < 1 / _UNLIKE))
 
 
 def _blank(
@@ -236,9 +293,8 @@ def _blank(
 
 
 def _unusable(gaps: Gaps, contrast: Contrast) -> Caveat:
-    names = [" on ".join(row) for row in gaps.labels[~contrast.usable].iloc[:3].to_numpy()]
     message = (
-        f"The answer at equal budget leaves out {listing(names, 3, int((~contrast.usable).sum()))}"
+        f"The answer at equal budget leaves out {_name_cells(gaps, ~contrast.usable)}"
         ", where too few runs have a score. Score more of the runs there."
     )
     return Caveat("unpaired-cells", message)

@@ -49,10 +49,12 @@ class Within:
     def rest(self, logs: Floats, values: Floats) -> Floats:
         return self.centring @ (values - logs @ (self.slopes @ values))
 
+    def unseen(self, differences: Floats) -> Mask:
+        """Mark the budgets in which `differences` of logs have a part that no trend shows."""
+        return np.abs(differences - differences @ self.directions.T @ self.directions) > _EQUAL
+
     def aliases(self, difference: Floats) -> list[int]:
-        """Return the budgets in which a `difference` of logs has a part that no trend shows."""
-        unseen = difference - self.directions.T @ (self.directions @ difference)
-        return np.flatnonzero(np.abs(unseen) > _EQUAL).tolist()
+        return np.flatnonzero(self.unseen(difference)).tolist()
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,7 +42,9 @@ def trained_answer(data: Comparison, found: Trained) -> tuple[Paragraph, list[Pa
     as_is, held = _as_they_are(data, found), at_equal([one.column for one in found.budgets])
     verdict = data.local_verdict or "inconclusive"
     if not found.gap:
-        lead = Paragraph(as_is, f"As they are: {verdict}.", TONES.get(verdict, "unsure"))
+        lead = Paragraph(
+            as_is, f"As they are: {verdict.replace('-', ' ')}.", TONES.get(verdict, "unsure")
+        )
         return lead, [Paragraph(_why_not(data, found), "The cause is not identified.", "unsure")]
     text = gap_sentence(data, found.verdict, found.gap, ", ".join(_across(data)) or held)
     weak = data.weak and found.verdict in _SETTLED
@@ -66,7 +68,8 @@ def _as_they_are(data: Comparison, found: Trained) -> str:
     start = start or "As the two models are, " * bool(found.gap)
     if gap.sd is None:
         return f"{start}{data.candidate} is {Voice.of(data).gap(gap)} than {data.baseline}."
-    text = gap_sentence(data, data.local_verdict or "", gap, ", ".join(_across(data)) or "here")
+    where = ", ".join(_across(data)) if data.local else "on these cells"
+    text = gap_sentence(data, data.local_verdict or "", gap, where or "here")
     return start + (text.replace("The data", "the data", 1) if start else text)
 
 

@@ -4,7 +4,7 @@ One ingredient's gain may vary much from workload to workload and another's hard
 scales that all methods shared would overstate one interval and understate the other.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from benchpost.basics.arrays import Floats
 from benchpost.basics.estimate import Estimate
@@ -13,6 +13,7 @@ from benchpost.engines.fitting import Analysis, analyse
 from benchpost.engines.sampler import Sampler
 from benchpost.measuring.board import Board
 from benchpost.measuring.contrasts import contrast_gaps
+from benchpost.measuring.settings import Evaluation, unlike_caveat
 from benchpost.measuring.training import with_training
 from benchpost.model.declaration import Declaration, needs_of
 from benchpost.model.resolve import resolve
@@ -29,6 +30,7 @@ class Gains:
 
     declaration: Declaration
     board: Board
+    evaluation: Evaluation
     run_noise: float | str | None
     engine: str
     sampler: Sampler
@@ -48,7 +50,9 @@ class Gains:
             )
         assert weights is not None
         shares = zip(board.pair.scores.methods, weights.tolist(), strict=True)
-        gaps = with_training(gaps, {name: share for name, share in shares if share}, [])
+        settings = self.evaluation.aliases(weights)
+        gaps = replace(gaps, caveats=tuple(unlike_caveat(one, "the methods") for one in settings))
+        gaps = with_training(gaps, {name: share for name, share in shares if share}, settings)
         resolved = resolve(self.declaration, gaps)
         sampled = kind != "conditional" or resolved.problem.no_closed_form
         analysis = analyse(resolved, self.engine if sampled else "analytic", self.sampler)

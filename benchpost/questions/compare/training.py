@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy import special
 
 from benchpost.basics.estimate import FullEstimate
 from benchpost.basics.wording import listing
@@ -58,7 +59,7 @@ def with_models(
         local_new=None,
         elsewhere=None,
         levels=as_is.levels,
-        extrapolated=found.extrapolated + (apart(budgets) if gap else []),
+        extrapolated=found.extrapolated + (contrast.apart if contrast and gap else []),
         caveats=[*found.caveats, *caveats],
         training=Trained(*facts, gap, verdict, explained, doubling),
         multiplier=multiplier,
@@ -69,7 +70,7 @@ def _widest(found: Comparison) -> tuple[FullEstimate | None, str]:
     if found.design.claim_name != "headline":
         claim = found.claim
         return FullEstimate(claim.mean, claim.sd, claim.lower, claim.upper), found.claim_verdict
-    known = found.headline.sd is not None
+    known = found.headline.sd is not None and found.cells == 1
     return FullEstimate(**vars(found.headline)) if known else None, found.headline_verdict
 
 
@@ -86,15 +87,6 @@ def budgets_of(contrast: Contrast) -> list[Budget]:
             Budget(name, spans[0], spans[1], float(np.exp(means @ logs)), int(outside.sum()))
         )
     return found
-
-
-def apart(budgets: list[Budget]) -> list[str]:
-    """Name the budgets of which the two sides share no value."""
-    ends = (
-        (b.column, min(b.baseline[1], b.candidate[1]), max(b.baseline[0], b.candidate[0]))
-        for b in budgets
-    )
-    return [name for name, high, low in ends if high * 1.05 < low]
 
 
 def _caveats(gaps: TrainedGaps, aliased: list[str]) -> list[Caveat]:
@@ -128,13 +120,46 @@ def _caveats(gaps: TrainedGaps, aliased: list[str]) -> list[Caveat]:
     elif not contrast.trend.whole.dof:
         message = "No method was trained twice, so a run's luck rests on the declared scale alone."
         caveats.append(Caveat(BORROWED, message))
-    if names := apart(budgets_of(contrast)):
+    if names := contrast.apart:
         message = (
             f"The two sides share no value of {listing(names)}, so the answer is an "
             "extrapolation. Train one method at a budget that the other has."
         )
         caveats.append(Caveat("budget-extrapolated", message))
-    return caveats + _flat(gaps, contrast)
+    return caveats + _tilted(gaps, contrast) + _flat(gaps, contrast)
+
+
+def _tilted(gaps: TrainedGaps, contrast: Contrast) -> list[Caveat]:
+    """Notice sides whose trends differ by more than the gap itself, over the budgets they share."""
+    own = contrast.shares != 0
+    if not contrast.budgets or contrast.apart:
+        return []
+    logs, sides = contrast.trend.logs[own], np.sign(contrast.shares[own])
+    low, high = (
+        pick(end(logs[sides == side, 0]) for side in (-1, 1))
+        for pick, end in ((max, np.min), (min, np.max))
+    )
+    x = logs[:, 0] - (low + high) / 2
+    # A shared bend gives sides of unlike budgets unlike slopes, so it is taken out first.
+    rest = np.column_stack([np.eye(own.size)[contrast.trend.families[own]], logs, x**2])
+    tilt, scores = (
+        one - rest @ np.linalg.lstsq(rest, one, 1e-8)[0]
+        for one in (x * sides / 2, contrast.trend.means()[own])
+    )
+    dof = own.sum() - np.linalg.matrix_rank(rest, 1e-8) - 1
+    if dof < 1 or tilt @ tilt < 1e-4:
+        return []
+    slope = tilt @ scores / (tilt @ tilt)
+    error = np.linalg.norm(scores - slope * tilt) / np.sqrt(dof * tilt @ tilt)
+    if (abs(slope) - special.stdtrit(dof, 0.975) * error) * (high - low) <= abs(gaps.values.mean()):
+        return []
+    name, change = contrast.budgets[0], abs(slope) * (high - low)
+    message = (
+        f"The gap depends on {name}: over the values that both sides have, it "
+        f"{'rises' if slope > 0 else 'falls'} by about {change:.2g}, which is more than its mean. "
+        f"Compare the runs near the {name} that you care about, with --where."
+    )
+    return [Caveat("gap-follows-budget", message)]
 
 
 def _flat(gaps: TrainedGaps, contrast: Contrast) -> list[Caveat]:

@@ -1,5 +1,6 @@
 """Rank methods at equal budget: take the trend out of their runs' scores, and keep its error."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -46,7 +47,7 @@ class Levelled:
 
     `weights` are those of the `trend`'s runs in each method's mean, and `method` numbers the runs.
     The errors that all of a method's scores share are `root` times normals, with `dof` degrees of
-    freedom.
+    freedom. The pairs of methods that are `aliased` differ in a budget whose trend no family shows.
     """
 
     board: Board
@@ -58,6 +59,7 @@ class Levelled:
     weights: Floats
     root: Floats
     dof: float
+    aliased: Mask
 
     def climb(self, baseline: int, candidate: int) -> Climb:
         gaps = self.board.scores[candidate] - self.board.scores[baseline]
@@ -77,10 +79,16 @@ def levelled(board: Board, runs: Runs) -> Levelled:
     members = (np.arange(len(names))[:, None] == method) * 1.0
     means = members / members.sum(axis=1, keepdims=True).clip(min=1)
     centre = (means @ logs)[members.any(axis=1)].mean(axis=0)
-    trend = Trend(logs, pd.factorize(runs.families[used])[0], scores[used])
-    within = bool(trend.whole.dof) and not any(map(trend.whole.aliases, logs - centre))
+    trend = own = Trend(logs, pd.factorize(runs.families[used])[0], scores[used])
+    scattered = bool(own.whole.dof)
+    within = scattered and (
+        own.whole.directions.size > 0 or not own.whole.unseen(logs - centre).any()
+    )
     if not within:
         trend = Trend(logs, np.zeros(len(logs), dtype=np.int64), scores[used])
+    seen = (logs - centre) @ trend.whole.directions.T @ trend.whole.directions
+    ranked, places = members.any(axis=1), means @ logs
+    unseen = trend.whole.unseen(places[:, None] - places) & np.outer(ranked, ranked)[..., None]
     if len(set(method)) < 2 or not trend.whole.dof:
         raise InputError(
             f"{source_name(board.pair.scores)}: {count_of(len(logs), 'training run')} cannot show "
@@ -90,23 +98,31 @@ def levelled(board: Board, runs: Runs) -> Levelled:
     values, noise = np.full((2, *board.scores.shape), np.nan)
     for at, smoother in enumerate(trend.smoothers):
         cells = pattern == at
-        own = members * np.isfinite(trend.scores[:, cells.argmax()])
-        counts = own.sum(axis=1, keepdims=True)
-        if any(map(withins[at].aliases, (logs - centre)[own.any(axis=0)])):
+        present = members * np.isfinite(trend.scores[:, cells.argmax()])
+        counts = present.sum(axis=1, keepdims=True)
+        if withins[at].unseen(seen[present.any(axis=0)]).any():
             continue  # too few runs have a score here to show its trend
-        weights = trend.adjusted(own / counts.clip(min=1), target, smoother)
+        weights = trend.adjusted(present / counts.clip(min=1), target, smoother)
         absent = np.where(counts > 0, 0, np.nan)
         values[:, cells] = weights @ np.nan_to_num(trend.scores[:, cells]) + absent
-        noise[:, cells] = within * trend.own_share * trend.scatter[0][cells] / counts.clip(min=1)
+        noise[:, cells] = scattered * own.own_share * own.scatter[0][cells] / counts.clip(min=1)
     kept = np.isfinite(values).sum(axis=0) > 1
-    weights, (variance, dof) = trend.adjusted(means, target, trend.mean_smoother), trend.luck
+    weights = trend.adjusted(means, target, trend.mean_smoother)
+    variance, dof = (own if scattered else trend).luck
     # The cells' own noise is in the fit. Without families, the runs' luck is what is ranked.
-    luck = within * max(variance - trend.own_share * trend.scatter[0].sum() / len(kept) ** 2, 0)
-    parts = np.sqrt(luck) * means, np.sqrt(variance) * (weights - means)
+    apart = own.own_share * own.scatter[0].sum() / len(kept) ** 2 if scattered else variance
+    parts = np.sqrt(max(variance - apart, 0)) * means, np.sqrt(trend.luck[0]) * (weights - means)
     root = qr_upper(np.hstack([*parts, trend.error_root(weights, target)]).T).T
     single = members.sum(axis=1).max() < 2
     status = "not-identified" if not within else "weakly-identified" if single else "identified"
     caveats = _caveats(runs, scored & ~used, status, budgets)
+    if unseen.any():
+        message = (
+            f"No family shows how scores follow {listing(runs.budgets.columns[unseen.any((0, 1))])}"
+            f", which differs between {name_pairs(names, unseen.any(axis=2))}. Those pairs cannot "
+            "be told apart. Train one method with two values of it."
+        )
+        caveats.append(Caveat("aliased-budget", message))
     labels, frame = (one[kept].reset_index(drop=True) for one in (board.labels, board.frame))
     board = replace(
         board,
@@ -117,10 +133,18 @@ def levelled(board: Board, runs: Runs) -> Levelled:
         scores=values[:, kept],
         noise=np.nan_to_num(noise[:, kept]),
         repeats=board.repeats[:, kept],
-        dof=np.full(len(names), np.inf) if within else None,
+        dof=np.full(len(names), np.inf) if scattered else None,
     )
     reference = dict(zip(runs.budgets, np.exp(centre).tolist(), strict=True))
-    return Levelled(board, reference, status, trend, method, kept, weights, root, dof)
+    return Levelled(
+        board, reference, status, trend, method, kept, weights, root, dof, unseen.any(2)
+    )
+
+
+def name_pairs(names: Sequence[str], marked: Mask) -> str:
+    first, second = np.nonzero(np.triu(marked))
+    more = f", and in {count_of(len(first) - 1, 'other pair')}" * (len(first) > 1)
+    return f"{names[first[0]]} and {names[second[0]]}{more}"
 
 
 def _caveats(runs: Runs, blank: Mask, status: str, budgets: str) -> list[Caveat]:
@@ -140,8 +164,8 @@ def _caveats(runs: Runs, blank: Mask, status: str, budgets: str) -> list[Caveat]
     if status == "not-identified":
         message = (
             f"No family shows how scores follow {budgets}, so the trend runs across methods, and "
-            "may hold what the larger ones do better. Nor can a method be told from the luck of "
-            "its run. Add a column `family`, or more runs of each method."
+            "may hold what the larger ones do better. A method that was trained once cannot be "
+            "told from its luck either. Add a column `family`, or train at more budgets."
         )
         caveats.append(Caveat("trend-across-methods", message))
     return caveats

@@ -16,10 +16,12 @@ def put_in_order(
     pairs: Pairs,
     statuses: np.ndarray,
     closed: str | None,
+    aliased: Mask | bool,
     limit: float,
 ) -> Order:
     """`closed` is the verdict on every pair, if none may be settled. No gap can pass ±`limit`."""
-    beats = pairs.beats & (closed is None)
+    blind = np.broadcast_to(aliased, pairs.beats.shape)
+    beats = pairs.beats & (closed is None) & ~blind
     orders = [
         part[np.argsort(-pairs.sign * pairs.mean[0, part].round(12), kind="stable")]
         for part in pairs.components
@@ -37,7 +39,8 @@ def put_in_order(
         return Standing(names[m], number, *ranks, pairs.p_best[m], behind, cells[m])
 
     def pair(i: int, j: int) -> RankedPair:
-        verdict = closed or ("better" if beats[i, j] else "inconclusive")
+        verdict = "better" if beats[i, j] else "not-identified" if blind[i, j] else "inconclusive"
+        verdict = closed or verdict
         return RankedPair(names[i], names[j], gap(i, j), verdict, statuses[i, j])
 
     groups = [

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from benchpost.basics.arrays import Floats, Ints
+from benchpost.basics.arrays import Floats, Ints, Mask
 from benchpost.basics.estimate import FullEstimate
 from benchpost.caveats import Caveat
 from benchpost.engines.cross_check import disagreement
@@ -13,6 +13,7 @@ from benchpost.engines.fitting import Analysis
 from benchpost.engines.mixture import Mixture
 from benchpost.measuring.cells import Measured
 from benchpost.measuring.gaps import Gaps
+from benchpost.measuring.settings import Evaluation, unlike_caveat
 from benchpost.measuring.training import TrainedGaps, contrast_of
 from benchpost.model.estimands import Estimand
 from benchpost.model.joint import Joint
@@ -22,7 +23,7 @@ from benchpost.questions.compare.observed import Headline
 from benchpost.questions.compare.result import Comparison, FitDiagnostics
 from benchpost.questions.describe import NamedPrior
 from benchpost.questions.design import name_claim
-from benchpost.questions.rank.budgets import Levelled
+from benchpost.questions.rank.budgets import Levelled, name_pairs
 from benchpost.questions.rank.doubts import doubts_of
 from benchpost.questions.rank.order import put_in_order
 from benchpost.questions.rank.pairs import Contest, Pairs
@@ -36,7 +37,7 @@ ESTIMANDS = {"algorithm": Estimand.algorithm, "local": Estimand.local, "headline
 class Grounds:
     """What a table allows: the `claim`, its `status`, and the verdict if all pairs are `closed`.
 
-    `cells` counts those of each method.
+    `cells` counts those of each method. The pairs that are `aliased` differ in more than method.
     """
 
     table: Measured
@@ -46,6 +47,7 @@ class Grounds:
     levels: dict[str, int]
     cells: Ints
     caveats: list[Caveat]
+    aliased: Mask | bool = False
 
     @classmethod
     def of_pair(cls, found: Comparison, gaps: Measured) -> "Grounds":
@@ -64,7 +66,7 @@ class Grounds:
         return cls(gaps, claim, found.status, closed, levels, np.full(2, cells), caveats)
 
     @classmethod
-    def of_many(cls, joint: Joint, levelled: Levelled | None) -> "Grounds":
+    def of_many(cls, joint: Joint, levelled: Levelled | None, evaluation: Evaluation) -> "Grounds":
         board, declared = joint.board, joint.declared
         local = board.scope == "this-hardware" and not Estimand.local(declared).aliases
         claim = name_claim(bool(Estimand.algorithm(declared).aliases), local)
@@ -74,7 +76,14 @@ class Grounds:
         status = "identified" if claim == "algorithm" else "not-identified"
         status = levelled.status if levelled and claim == "algorithm" else status
         cells = board.present.sum(axis=1)
-        return cls(board, claim, status, closed, board.levels, cells, [*doubts, *joint.caveats])
+        caveats, names = [*doubts, *joint.caveats], board.pair.scores.methods
+        aliased = levelled.aliased if levelled else np.zeros((len(names),) * 2, dtype=bool)
+        for name in evaluation.values:
+            if (apart := evaluation.apart(name)).any():
+                caveats.append(unlike_caveat(name, name_pairs(names, apart)))
+                # Models that are ranked as they are may differ in anything.
+                aliased = aliased | (apart & bool(levelled))
+        return cls(board, claim, status, closed, board.levels, cells, caveats, aliased)
 
 
 def contest_of_pair(analysis: Analysis, claim: str) -> Contest:
@@ -122,11 +131,12 @@ def leaderboard(
     pairs = Pairs.of(contest, 1 if field.better == "higher" else -1, interval)
     diagnostics = diagnose_engine(posterior, target)
     faults = disagreement(solution.check) + failures(diagnostics)
-    weak = pairs.weak & (grounds.closed is None)
+    weak = pairs.weak & (grounds.closed is None) & np.logical_not(grounds.aliased)
     statuses = np.where(weak & (grounds.status == "identified"), "weak", grounds.status)
+    statuses = np.where(grounds.aliased, "not-identified", statuses)
     passes = field.gap_scale == "difference" and np.isin(field.values, (0, 1)).all()
     closed, limit = "withheld" if faults else grounds.closed, 1.0 if passes else np.inf
-    order = put_in_order(names, grounds.cells, pairs, statuses, closed, limit)
+    order = put_in_order(names, grounds.cells, pairs, statuses, closed, grounds.aliased, limit)
     if (own := relative_scales(contest)) is not None:
         means = dict(zip(names, (posterior.weights @ own).tolist(), strict=True))
         order.methods[:] = [replace(one, relative_scale=means[one.name]) for one in order.methods]
@@ -175,8 +185,8 @@ def _with_multipliers(order: Order, grounds: Grounds, contest: Contest, sign: in
         return budgets
     names = table.pair.scores.methods if levelled else table.pair.names
     for at, one in enumerate(order.methods):
-        if one.gap:
-            behind, ahead = map(names.index, (one.name, order.components[one.component][0]))
+        behind, ahead = map(names.index, (one.name, order.components[one.component][0]))
+        if one.gap and not np.broadcast_to(grounds.aliased, (len(names),) * 2)[behind, ahead]:
             if levelled:
                 climb = levelled.climb(behind, ahead)
             else:

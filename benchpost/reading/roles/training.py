@@ -170,6 +170,16 @@ def _values(scores: Scores, name: str) -> Floats:
             f"{source_name(scores)}: {quote(name)} holds no positive number, so it is no budget.\n"
             "Give --at-equal a column such as the parameters, tokens or FLOPs of each model."
         )
+    # Only a lost suffix puts a bare number a thousand times below all that have one.
+    texts = to_labels(column_of(scores, name))
+    suffixed = np.r_[texts.categories.str.contains(r"\d\s*[^\W\d_]$"), False][texts.codes]
+    bare = ~suffixed & (1000 * values < np.nanmin(values[suffixed], initial=np.inf))
+    if suffixed.any() and bare.any():
+        at = int(bare.argmax())
+        raise InputError(
+            f"{place(scores, at)}: {name} is {texts[at]}, where others are written as "
+            f"{texts[int(suffixed.argmax())]}.\nAdd its suffix, or write the whole number."
+        )
     return values
 
 
@@ -209,8 +219,16 @@ def _identified(scores: Scores, labels: list[str], budgets: dict[str, Floats], t
     found = replace(scores, frame=frame, columns=scores.columns | columns)
     if "item" not in frame:
         found = with_reading(found, Reading("item", "none", "certain"))
+    if named and len(labels) > 1 and len(member) > _count(*method, _labels(scores, labels[0])):
+        found = with_reading(found, _seeds_as_runs(*labels))
     budget_table = pd.DataFrame(table, index=range(len(member)))
     return Runs(found, shown, methods, _families(scores, member, methods), budget_table, told)
+
+
+def _seeds_as_runs(model: str, seed: str) -> Reading:
+    claim = f"Took each {seed} of a {model} for a training run of its own, and not for a rescoring."
+    confirm, rival = {RUN: seed}, {RUN: model}
+    return Reading(RUN, seed, "guessed", claim, "runs-assumed", confirm, (rival,))
 
 
 def _check_budget(scores: Scores, name: str, values: Floats, run: Ints, named: bool) -> None:

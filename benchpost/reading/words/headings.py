@@ -17,12 +17,14 @@ from benchpost.reading.words.training import is_plain_budget
 _SIZES = set(
     """n size params param parameters count samples items examples questions rank year date batch
     bs threads cores workers gpus devices nodes layers heads depth width dim length len context
-    ctx tokens steps epochs iterations iters runs trials seeds repeats reps rounds shots shot id
+    ctx tokens res steps epochs iterations iters runs trials seeds repeats reps rounds shots shot id
     index flops gflops macs gmacs resolution bits lr temperature votes candidates relevant rows
     cols features classes instances solved attempted m k unnamed column score value result
     gap""".split()
 )
-_FILLERS = set("num number of no total model active input output train training seq max b".split())
+_FILLERS = set(
+    "num number of no total model active input output train training seq max b img image".split()
+)
 _DERIVED = set(
     "speedup slowdown ratio delta δ diff difference change improvement gain pvalue vs".split()
 )

@@ -8,21 +8,22 @@ import pandas as pd
 
 from benchpost.basics.arrays import Floats
 from benchpost.reading.words.metric import words_of
+from benchpost.reading.words.notation import Notation
 from benchpost.reading.words.values import to_labels, to_numbers
 
 # Of several budgets, the multiplier is in the first of these kinds.
 _BUDGETS = (
-    "flops flop compute gflops tflops pflops eflops zflops macs gmacs",
-    "params param parameters parameter nparams",
+    "flops flop compute mflops gflops tflops pflops eflops zflops macs gmacs madds",
+    "params param parameters parameter nparams mparams",
     "tokens",
     "size",
     "steps epochs updates",
     "cost hours days",
 )
 _FILLERS = set(
-    """n num number of no total count model active non embedding train training trained pretrain
-    pretraining pre data dataset gpu tpu seen in k m b t million millions billion billions trillion
-    trillions usd""".split()
+    """n num number of no total count model active activated non embedding train training trained
+    pretrain pretraining pre data dataset gpu tpu seen in k m b g t million millions billion
+    billions trillion trillions usd""".split()
 )
 _OF_TRAINING = set("model train training trained pretrain pretraining gpu tpu".split())
 _MODEL = set("model checkpoint ckpt training trained".split())
@@ -30,6 +31,7 @@ _SETTINGS = set(
     """shot shots fewshot nshot nshots prompt prompting template system cot temperature decoding
     generation beams""".split()
 )
+_DECODING = "top p", "top k", "max tokens", "max new tokens", "max gen toks"
 _SUFFIXES = {"k": 1e3, "m": 1e6, "b": 1e9, "g": 1e9, "t": 1e12}
 _SUFFIXED = re.compile(r"[~≈]?\s*([\d.,]+)\s*([kmbgt])", re.IGNORECASE)
 
@@ -37,7 +39,8 @@ _SUFFIXED = re.compile(r"[~≈]?\s*([\d.,]+)\s*([kmbgt])", re.IGNORECASE)
 @lru_cache(4096)
 def budget_kind(name: str) -> int | None:
     """Return the place among `_BUDGETS` of a heading such as `params` or `FLOPs (1E21)`."""
-    words = [w for w in words_of(name) if w not in _FILLERS and not re.fullmatch(r"[\de]+", w)]
+    words = words_of(re.sub(r"/ ?[KMBGT]$", "", name))
+    words = [w for w in words if w not in _FILLERS and not re.fullmatch(r"[\de]+", w)]
     return next((at for at, kind in enumerate(_BUDGETS) if [*words] in _each(kind)), None)
 
 
@@ -74,7 +77,7 @@ def names_setting(name: str) -> bool:
     """Tell whether a heading names a way of evaluating a model, such as its shots or prompt."""
     words = words_of(name)
     counted = {"tokens", "length", "len", "id", "hash"}.intersection(words)
-    return words in (["top", "p"], ["top", "k"]) or bool(_SETTINGS & {*words} and not counted)
+    return " ".join(words) in _DECODING or bool(_SETTINGS & {*words} and not counted)
 
 
 def budget_values(column: pd.Series) -> Floats:
@@ -82,6 +85,9 @@ def budget_values(column: pd.Series) -> Floats:
     labels = to_labels(column)
     found = [_SUFFIXED.fullmatch(label) for label in labels.categories]
     texts = [one[1] if one else label for one, label in zip(found, labels.categories, strict=True)]
-    numbers = to_numbers(pd.Series([*texts, None], dtype=object))
+    cells = pd.Series([*texts, None], dtype=object)
+    numbers = to_numbers(cells)
+    # If every comma could be either mark, the wrong one would only scale all budgets alike.
+    numbers = numbers if numbers.unclear is None else to_numbers(cells, (), Notation("."))
     values = numbers.values * [*(_SUFFIXES[one[2].lower()] if one else 1 for one in found), 1]
     return np.where(values > 0, values, np.nan)[labels.codes]

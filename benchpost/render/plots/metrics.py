@@ -13,6 +13,7 @@ from benchpost.render.figures import level
 from benchpost.render.plots.canvas import Canvas, pair_name
 from benchpost.render.plots.colours import BLUE, GREY, RED
 from benchpost.render.plots.scales import worded_axis
+from benchpost.render.training import at_equal
 
 _ACROSS = 3
 
@@ -36,11 +37,14 @@ def trade_off(data: Comparisons, ax: Axes | None) -> Figure:
 
 def _panel(axes: Axes, data: Comparisons, x: int, y: int, keyed: bool) -> None:
     first, second, hidden = data.metrics[x], data.metrics[y], "_" * (not keyed)
+    trained = [one.training for one in (first, second) if one.training and one.training.gap]
+    held = f" {at_equal([one.column for one in trained[0].budgets])}" if trained else ""
     for column in ("workload", "hardware"):
         heights = {one.name: one.mean for one in second.by.get(column, [])}
         points = [(a.mean, heights[a.name]) for a in first.by.get(column, []) if a.name in heights]
         if points[1:]:
             name = f"{hidden}each {'machine' if column == 'hardware' else column}"
+            name += ", for the models as they are" * bool(held)
             axes.plot(*np.transpose(points), "o", c=GREY, ms=4, alpha=0.55, mew=0, label=name)
             break
     a, b = data.claims[x], data.claims[y]
@@ -48,7 +52,7 @@ def _panel(axes: Axes, data: Comparisons, x: int, y: int, keyed: bool) -> None:
         name = f"{hidden}mean as measured"
         axes.plot(first.headline.mean, second.headline.mean, "kX", label=name)
     else:
-        name = f"{hidden}overall, {level(data.interval)} intervals"
+        name = f"{hidden}overall{held}, {level(data.interval)} intervals"
         axes.plot(
             [a.lower, a.upper, np.nan, a.mean, a.mean],
             [b.mean, b.mean, np.nan, b.lower, b.upper],

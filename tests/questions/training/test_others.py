@@ -187,3 +187,55 @@ def test_a_blank_cell_hides_no_budget_and_a_slip_is_named():
     assert ends(report(blank)["algorithm"]) == pytest.approx(ends(report(table)["algorithm"]))
     with pytest.raises(bp.InputError, match="params differs"):
         report(blank.fillna(5))
+
+
+def verdicts(found):
+    return {"".join(sorted((p["baseline"], p["candidate"]))): p["verdict"] for p in found["pairs"]}
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "code"),
+    [("shots", (0, 5, 0), "setting-differs"), ("tokens", (1e11, 1e12, 1e11), "aliased-budget")],
+)
+def test_a_ranking_leaves_open_the_pairs_that_differ_in_more_than_method(column, values, code):
+    table = results(THREE, {"B": 9, "C": 3})
+    table[column] = table["family"].map(dict(zip("ABC", values, strict=True)))
+    found = rank(table)
+    assert verdicts(found) == {"AB": "not-identified", "BC": "not-identified", "AC": "better"}
+    assert column in caveat(found, code)
+    assert (found["status"], found["methods"][1]["multiplier"]) == ("not-identified", None)
+    # The pair that is alike keeps the luck of its runs, as when it is compared by itself.
+    pair = next(one["gap"] for one in found["pairs"] if one["verdict"] == "better")
+    direct = report(table[table["family"] != "B"], candidate="C")["algorithm"]
+    assert 0.5 < pair["sd"] / direct["sd"] < 2
+
+
+def test_a_setting_is_the_method_of_a_ranking_if_the_user_says_so():
+    table = results(THREE, {"B": 9, "C": 3})
+    table["shots"] = 5 * (table["family"] == "B")
+    assert set(verdicts(rank(table, allow="setting-differs")).values()) == {"better"}
+    as_they_are = rank(table, at_equal="")
+    assert "not-identified" not in verdicts(as_they_are).values()
+    assert "shots differs between A and B" in caveat(as_they_are, "setting-differs")
+
+
+def test_seeds_keep_their_luck_where_the_trend_runs_across_methods():
+    sizes = {name: [size] * 3 for name, size in zip("ABCD", [1, 1, 4, 16], strict=True)}
+    table = results(sizes, luck=0.02, noise=0.0005)
+    found = rank(table, at_equal="params")
+    gap = next(p["gap"] for p in found["pairs"] if {p["baseline"], p["candidate"]} == {*"AB"})
+    assert "trend-across-methods" in codes(found)
+    assert gap["sd"] == pytest.approx(0.02 * np.sqrt(2 / 3), rel=0.5)
+
+
+def test_an_ingredient_that_changes_with_a_setting_is_not_identified():
+    table = results({name: [1, 3, 10] for name in "ABCD"}, {"B": 3, "D": 3})
+    table["moe"] = table["family"].isin([*"CD"]).map({True: "yes", False: "no"})
+    table["rope"] = table["family"].isin([*"BD"]).map({True: "yes", False: "no"})
+    table["shots"] = 5 * (table["moe"] == "yes")
+    table["accuracy"] += 0.02 * table["shots"]
+    found = bp.ablate(table, method="family", ingredient=["moe", "rope"], engine="analytic")
+    assert [(one["verdict"], one["aliased_with"]) for one in found["effects"]] == [
+        ("not-identified", ["shots"]),
+        ("better", []),
+    ]
