@@ -94,7 +94,9 @@ class Fits(Mapping[str, Fit], Fitted):
     def _groups(self) -> dict[str, Any]:
         from benchpost.store.netcdf import groups_of, side_by_side
 
-        return side_by_side({name: groups_of(fit.idata) for name, fit in self.items()}, "metric")
+        each = {name: groups_of(fit.idata) for name, fit in self.items()}
+        # ArviZ 0.23's summary keeps the dimension `metric` for itself.
+        return side_by_side(each, "metric_name")
 
     def _packed(self) -> dict[str, Any]:
         from benchpost.store.reports import heading, member

@@ -13,7 +13,7 @@ from benchpost.basics.wording import count_of, listing
 from benchpost.caveats import Caveat
 from benchpost.measuring.cells import Cells, Measured, Needs, cell_frame, lay_out
 from benchpost.measuring.measurement import duplicate_caveats, process_means
-from benchpost.measuring.noise import common_level, moderate, overlap, room_for_three
+from benchpost.measuring.noise import beyond_errors, common_level, moderate, overlap, room_for_three
 from benchpost.measuring.pair import Pair
 from benchpost.measuring.runs import assumed_shift, measured_luck
 from benchpost.measuring.settings import setting_caveats
@@ -154,15 +154,14 @@ def _of_runs(
     if "process" in field.scores.frame:
         slot, values, single = process_means(slot, values, field.codes("process"))
     runs = Repeats.of(slot, values, size)
-    if field.se is not None and "process" not in field.scores.frame:
-        noise = group_means(rows, field.se**2, size) / np.maximum(runs.count, 1)
-        return (
-            runs.mean,
-            np.maximum(noise, noise[noise > 0].min(initial=noise[rows].max())),
-            runs.count,
-            np.full(size, np.inf),
-            False,
-        )
+    if field.se is not None and field.se.any() and "process" not in field.scores.frame:
+        stated = group_means(rows, field.se**2, size)
+        stated = np.maximum(stated, stated[stated > 0].min(initial=stated[rows].max()))
+        excess, dof = beyond_errors(runs, stated)
+        # A method's dof are summed over its cells, so one cell's must not stand for all.
+        if np.isfinite(dof[rows]).any():
+            dof = (runs.count > 0) / (1 / dof[rows]).mean()
+        return runs.mean, (stated + excess) / np.maximum(runs.count, 1), runs.count, dof, False
     if field.se is not None:
         runs = runs.with_errors(group_means(rows, field.se, size))
     known = runs.count > 1

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
 
 from benchpost.basics.arrays import Floats, Ints, group_means, group_rows
 from benchpost.basics.errors import InputError
@@ -12,7 +11,7 @@ from benchpost.caveats import Caveat
 from benchpost.measuring.cells import Cells
 from benchpost.measuring.drift import drift_variance
 from benchpost.measuring.judge import Judged
-from benchpost.measuring.noise import overlap, satterthwaite
+from benchpost.measuring.noise import beyond_errors, overlap, satterthwaite
 from benchpost.measuring.pair import Pair
 from benchpost.reading.repeats import Repeats
 from benchpost.reading.scores import places
@@ -178,21 +177,25 @@ def _from_standard_errors(
             "table's smallest other standard error in its place."
         )
         caveats.append(Caveat("zero-spread", message))
-    weights = se**-2.0
-    means = group_means(slot, pair.values, sides * count, weights)
-    spare = len(slot) - int(np.isfinite(means).sum())
-    if spare and special.chdtrc(spare, (weights * (pair.values - means[slot]) ** 2).sum()) < 1e-3:
+    runs, stated = (
+        Repeats.of(slot, pair.values, sides * count),
+        group_means(slot, se**2, sides * count),
+    )
+    excess, dof = beyond_errors(runs, stated)
+    if np.nansum(excess) > np.nansum(stated):
         message = (
-            "Rows of one cell differ by more than their standard errors allow, so the noise is "
-            'understated. Keep one kind with --where, or ignore the column with --se "".'
+            "Rows of one cell differ by more than their standard errors allow, so their scatter "
+            "was counted as noise too. If they are unlike things, keep one kind with --where."
         )
         caveats.append(Caveat("se-too-small", message))
-    means = means.reshape(sides, count)
+    weights = 1 / (se**2 + excess[slot])
+    means = group_means(slot, pair.values, sides * count, weights).reshape(sides, count)
     paired = np.flatnonzero(np.isfinite(means).all(axis=0))
-    precision = np.bincount(slot, weights, sides * count).reshape(sides, count)[:, paired]
-    rows = np.bincount(slot, minlength=sides * count).reshape(sides, count)[:, paired]
+    each = np.array([np.bincount(slot, weights, sides * count), runs.count, dof])
+    precision, rows, dof = each.reshape(3, sides, count)[..., paired]
     gap, levels = _difference(means[:, paired])
-    variance, dof = (1 / precision).sum(axis=0), np.full(len(gap), np.inf)
+    variance = (1 / precision).sum(axis=0)
+    dof = satterthwaite(1 / precision, dof, axis=0).clip(min=1)
     return Measurement(paired, gap, variance, dof, 1 / (1 / rows).mean(axis=0), "se", levels)
 
 

@@ -5,6 +5,7 @@ from scipy import special
 
 from benchpost.basics.arrays import Floats, Ints
 from benchpost.caveats import Caveat
+from benchpost.reading.repeats import Repeats
 
 _CHANCE = 0.25
 
@@ -68,6 +69,24 @@ def room_for_three(step: float, items: float, caveats: list[Caveat]) -> float:
 def widening(dof: float) -> float:
     """Return the factor on a variance that makes its normal 95% interval Student's."""
     return float(special.stdtrit(dof, 0.975) / special.ndtri(0.975)) ** 2
+
+
+def beyond_errors(runs: Repeats, stated: Floats) -> tuple[Floats, Floats]:
+    """Return the variance of each cell's rows beyond the `stated` one, and the dof of their sum.
+
+    A standard error knows of one run's items or iterations, and nothing of what differs between
+    runs. It is only a floor, which the rows confirm as far as they scatter less.
+    """
+    known, dof = runs.count > 1, np.maximum(runs.count - 1, 0)
+    if not known.any():
+        return np.zeros(len(dof)), np.full(len(dof), np.inf)
+    seen = np.where(known, runs.variance, runs.variance[known].mean())
+    # Some cells exceed their errors by chance, as far as others fall short of theirs.
+    over = (dof * (seen / stated - 1))[known]
+    excess = np.maximum(seen - stated, 0) * max(over.sum(), 0) / (over.clip(min=0).sum() or 1)
+    with np.errstate(divide="ignore"):
+        surety = np.maximum((stated + excess) / seen, 1) ** 2
+    return excess, np.maximum(dof, 0.5) * surety
 
 
 def excess_weight(ratio: Floats, dof: Floats, other_dof: Floats | float = 1e9) -> Floats:

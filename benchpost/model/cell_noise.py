@@ -1,6 +1,6 @@
 """Each cell's noise variance, and how well it is known."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -36,7 +36,8 @@ def cell_noise(gaps: Gaps, declared: Scale, caveats: list[Caveat]) -> CellNoise:
         return CellNoise(np.zeros(cells), None)
     check_unmeasured(declared, measured.source)
     if measured.source == "se":
-        return known_noise(measured.variance, "se")
+        dof = float(satterthwaite(measured.variance, measured.dof))
+        return replace(known_noise(measured.variance, "se"), mean_dof=dof)
     if measured.source == "items":
         return _of_items(gaps, caveats)
     if (flat := measured.variance == 0).all():

@@ -51,6 +51,7 @@ def resolve_joint(declaration: Declaration, board: Board) -> Joint:
     if isinstance(known, float):
         noise, source = known**2 / np.maximum(board.repeats, 1), "the model"
     centred = scores - np.nanmean(scores, axis=0)
+    centred[np.abs(centred) < 1e-14 * np.abs(scores)] = 0  # a mean of equal scores is rounded
     size = root_mean_square(centred[present]) * np.sqrt(len(scores) / (len(scores) - 1))
     step = np.sqrt(2) * resolution(board.scores[present])
     spread = max(_spread(centred, size), np.sqrt(noise[present].mean())) or size or step
@@ -105,7 +106,9 @@ def _variation(problem: Problem, board: Board, dof: Floats | None, floor: float)
         counts[counts == 0] = np.nan
         variances = (np.where(board.present, problem.noise, 0) @ members) / counts**2
         own = np.nansum(variances, axis=1) / np.isfinite(counts).sum(axis=1).clip(min=1)
-        return own_scales((residuals @ members) / counts, own, rng, places)
+        return own_scales(
+            (residuals @ members) / counts, own, floor / np.nanmax(counts), rng, places
+        )
 
     minor, major = sorted(["hardware", "workload"], key=lambda role: board.codes(role).max())
     main = across(major)

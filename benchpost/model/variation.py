@@ -23,6 +23,8 @@ _OFFSETS = np.linspace(-12, 12, 1201)
 # With more degrees of freedom than this, a scale would fall between two offsets.
 _MOST_DOF = 1000
 _ROUNDS = 40
+# A pair's variance is at least this share of the mean pair's, however many digits agree.
+_LEAST = 1e-4
 _SHARES = (np.arange(16 * VARIANTS) + 0.5) / (16 * VARIANTS)
 
 
@@ -74,14 +76,18 @@ def noise_multiples(dof: Floats, rng: np.random.Generator, places: Ints) -> Floa
     return _variants(np.sqrt(dof / special.chdtri(dof, _SHARES[:, None])), rng, places)
 
 
-def own_scales(means: Floats, noise: Floats, rng: np.random.Generator, places: Ints) -> OwnScales:
+def own_scales(
+    means: Floats, noise: Floats, floor: float, rng: np.random.Generator, places: Ints
+) -> OwnScales:
     """`means` are the methods' residuals on each level, or NaN, and `noise` is their variance.
 
+    No method varies by less than the `floor`, though some tie exactly.
     `places` orders the methods, so that their names and the rows' order change nothing.
     """
     methods, (scatter, dof) = len(means), _pair_scatter(means)
     if not scatter.sum() > 1e-20 * np.nansum(means**2):
         return OwnScales.equal(methods)
+    scatter = np.maximum(scatter, dof * max(2 * floor, _LEAST * scatter.sum() / dof.sum()))
     unit = scatter.sum() / dof.sum() / 2
     pairs, noise = scatter / np.maximum(dof, 1) / unit, noise / unit
     centre, chances = _posterior(pairs, dof, noise)

@@ -69,7 +69,8 @@ def _answer(data: Ablated) -> list[Paragraph]:
     if data.withheld_by:
         text = "The computation failed its own checks, so do not rely on the figures below."
         return [Paragraph(text, WITHHELD, "bad")]
-    found = [*_on_a_lower_rung(data), *_mattering(data), *_budgets(data), *_depending(data)]
+    rungs = [*_on_a_lower_rung(data), *_mattering(data)][:: -1 if data.trained else 1]
+    found = [*rungs, *_budgets(data), *_depending(data)]
     if data.design.runs:
         clear = any(one.verdict in _CLEAR for one in data.effects)
         found.insert(len(found) if clear else 0, _aliased(data))
@@ -164,6 +165,9 @@ def _on_a_lower_rung(data: Ablated) -> list[Paragraph]:
                 f"{top.reference} ({level(data.interval)} interval: {voice.span(gap)}). As "
                 f"measured, it is {_won(top)}."
             )
+            if data.trained:
+                # Their size or their luck may be the cause, so no ingredient gets the credit.
+                return [Paragraph(text, f"{where}: they differ by {listing(names)}.", "unsure")]
             return [Paragraph(text, f"{where}: {_matter(names)}.", "good")]
     return []
 

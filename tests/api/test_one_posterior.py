@@ -3,6 +3,7 @@
 All tables are constructed.
 """
 
+import arviz as az
 import numpy as np
 import pandas as pd
 import pytest
@@ -150,8 +151,9 @@ def test_several_metrics_open_whole_and_are_their_draws(tmp_path):
     again, draws = reopened(fits, tmp_path)
     assert (type(again), str(again)) == (bp.Fits, str(fits))
     assert "not joint" in draws.attrs["note"]
+    assert len(az.summary(again.idata, var_names=["algorithm"])) == 2
     for name, fit in again.items():
-        check(fit.report()["algorithm"], draws["algorithm"].sel(metric=name))
+        check(fit.report()["algorithm"], draws["algorithm"].sel(metric_name=name))
         assert fit.report(interval=0.8).to_dict() == fits[name].report(interval=0.8).to_dict() | {
             "readings": fit.report()["readings"]
         }

@@ -102,3 +102,11 @@ def test_few_items_tell_the_methods_apart(raised):
     old = [0] * 30 + [1] * 30
     new = [1] * moved + old[moved:-moved] + [0] * moved
     assert ("few-outcomes" in codes(analytic(two(old, new, "item", "correct")))) == raised
+
+
+@both
+def test_a_prior_that_gives_the_verdict_by_itself(raised):
+    prior = bp.Prior("Normal", mu=0.3, sigma=0.1 if raised else 0.2)
+    found = analytic(grid(8, 3, gap=0.5, scales=(0.02, 0.01, 0.01)), prior=prior)
+    assert found["verdict"] == "worse"
+    assert ("prior-decides" in codes(found), found["status"] == "weak") == (raised, raised)

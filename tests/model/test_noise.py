@@ -171,3 +171,29 @@ def test_a_noisy_workloads_lucky_seed_does_not_blur_the_quiet_ones():
         frame = pd.DataFrame({"method": side, "seed": seed, "workload": at, "return": returns})
         verdicts = bp.compare(frame, engine="analytic").by("workload")["verdict"]
         assert set(verdicts) == {"better"}
+
+
+SEEDS = [0.741, 0.762, 0.780], [0.790, 0.750, 0.771]
+
+
+@pytest.mark.parametrize("errors", [{"n_items": 50_000}, {"se": 0.001}])
+def test_small_standard_errors_do_not_hide_how_seeds_differ(errors):
+    table = two(*SEEDS, by="seed", score="accuracy", **errors)
+    found, welch = analytic(table), stats.ttest_ind(*SEEDS[::-1], equal_var=False)
+    assert found["verdict"] == "inconclusive"
+    ends = [found["headline"][end] for end in ("lower", "upper")]
+    assert ends == pytest.approx(list(welch.confidence_interval()), abs=3e-4)
+    third = table[table["method"] == "A"].assign(method="C", accuracy=[0.77, 0.73, 0.755])
+    pairs = bp.rank(pd.concat([table, third]), engine="analytic")["pairs"]
+    assert {pair["verdict"] for pair in pairs} == {"inconclusive"}
+
+
+def test_runs_that_agree_keep_their_standard_errors():
+    found = analytic(two([0.7, 0.7], [0.8, 0.8], score="accuracy", se=0.02))["headline"]
+    assert found["upper"] - found["mean"] == pytest.approx(stats.norm.ppf(0.975) * 0.02)
+
+
+def test_random_state_is_a_seed():
+    table = grid(5, 1, 3).drop(columns="hardware")
+    renamed = table.rename(columns={"replicate": "random_state"})
+    assert analytic(renamed)["algorithm"] == analytic(table)["algorithm"]

@@ -56,6 +56,20 @@ def conflicts(analysis: Analysis, scales: Floats) -> list[Caveat]:
     return [Caveat("prior-conflict", message)] if far else []
 
 
+def foregone(problem: Problem, verdict: str, question: Question) -> list[Caveat]:
+    """Return a caveat if the algorithm's prior gives the `verdict` without any data."""
+    prior, tail = problem.coefficients[0].prior, (1 - question.interval) / 2
+    if not isinstance(prior, Prior) or verdict not in ("better", "worse"):
+        return []
+    middle, lower, upper = density(prior).ppf([0.5, tail, 1 - tail])
+    message = (
+        f"The algorithm's prior, {prior}, gives the verdict {verdict} without any data. To ask "
+        "the data, use a prior that allows a gap in either direction."
+    )
+    same = question.verdict(Estimate(middle, None, lower, upper)) == verdict
+    return [Caveat("prior-decides", message)] * same
+
+
 def _stretched(analysis: Analysis, stretch: float) -> Posterior:
     # The analytic answer has no Monte Carlo noise to flip a verdict, so both engines use it.
     if integral := analysis.integral:

@@ -35,7 +35,7 @@ from benchpost.questions.compare.estimates import (
 )
 from benchpost.questions.compare.influence import influence
 from benchpost.questions.compare.observed import Headline, assumed_noise
-from benchpost.questions.compare.sensitivity import Outcome, conflicts, sensitivity
+from benchpost.questions.compare.sensitivity import Outcome, conflicts, foregone, sensitivity
 from benchpost.questions.compare.training import with_models
 from benchpost.questions.compare.verdict import Question
 from benchpost.questions.describe import FittedLatent, NamedPrior, describe_gaps, equation
@@ -72,6 +72,7 @@ def _summarise(
     claimed = design.local_estimable or not design.aliased_with
     outcomes = sensitivity(analysis, claim, question) if claimed else {}
     doubts = _doubts(design, contractions["algorithm"], outcomes)
+    doubts += foregone(problem, outcomes["declared"].verdict, question) if outcomes else []
     caveats = [*faults, *design.caveats, *doubts, *conflicts(analysis, scales)]
     pulling = influence(analysis, claim, question, caveats) if claimed else []
 

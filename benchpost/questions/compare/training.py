@@ -130,7 +130,10 @@ def _caveats(gaps: TrainedGaps, aliased: list[str]) -> list[Caveat]:
 
 
 def _tilted(gaps: TrainedGaps, contrast: Contrast) -> list[Caveat]:
-    """Notice sides whose trends differ by more than the gap itself, over the budgets they share."""
+    """Notice a gap that changes along the shared budgets by more than its mean.
+
+    A change that is worth less than half as much budget again is too small to mention.
+    """
     own = contrast.shares != 0
     if not contrast.budgets or contrast.apart:
         return []
@@ -151,7 +154,8 @@ def _tilted(gaps: TrainedGaps, contrast: Contrast) -> list[Caveat]:
         return []
     slope = tilt @ scores / (tilt @ tilt)
     error = np.linalg.norm(scores - slope * tilt) / np.sqrt(dof * tilt @ tilt)
-    if (abs(slope) - special.stdtrit(dof, 0.975) * error) * (high - low) <= abs(gaps.values.mean()):
+    least = max(abs(gaps.values.mean()), abs(Climb.of(contrast).gain(np.log(1.5)) or 0))
+    if (abs(slope) - special.stdtrit(dof, 0.975) * error) * (high - low) <= least:
         return []
     name, change = contrast.budgets[0], abs(slope) * (high - low)
     message = (

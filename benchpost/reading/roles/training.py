@@ -44,7 +44,8 @@ def with_runs(
     free = _unpaired(scores, [run or "", *(budgets or ())])
     names = [name for name in free._others if name not in reserved and not _in_role(free, name)]
     # Timings say nothing of training, and methods that share a model were not trained apart.
-    guess = not (free._metric.is_multiplicative or free._tool or _share_a_model(free, names))
+    silent = free._tool and not any(map(words.is_plain_budget, names))
+    guess = not (free._metric.is_multiplicative or silent or _share_a_model(free, names))
     labels = [run] if run else _run_columns(free, names) if guess and run is None else []
     told = [
         str(column_of(free, name).name) if name not in names else name for name in budgets or ()

@@ -28,7 +28,7 @@ _SYNONYMS = {
     "hardware": ["machine host device gpu cpu platform accelerator hw"],
     "item": ["query query_id qid question question_id topic item_id example example_id doc_id"],
     "process": ["fork pid process_id"],
-    "replicate": ["run run_id rep repeat repetition trial seed iteration iter fold"],
+    "replicate": ["run run_id rep repeat repetition trial seed random_state iteration iter fold"],
     "unit": ["units"],
     "metric": ["measure"],
     "se": ["stderr std_err sem standard_error std_error"],

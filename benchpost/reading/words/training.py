@@ -65,7 +65,8 @@ def names_model(name: str) -> bool:
 
 def names_seed(name: str) -> bool:
     words = set(words_of(name))
-    return "seed" in words and words <= _MODEL | {"seed", "random", "train", "init", "id"}
+    plain = "seed" in words and words <= _MODEL | {"seed", "random", "train", "init", "id"}
+    return plain or words == {"random", "state"}
 
 
 def names_family(name: str) -> bool:

@@ -102,3 +102,20 @@ def test_one_pair_that_looks_clear_among_many_is_not_settled():
     doubt = np.where(np.eye(8, dtype=bool), 1, np.where(np.triu(np.ones((8, 8))), 0.4, 0.6))
     doubt[0, 7], doubt[7, 0] = 0.005, 0.995
     assert most_doubt(doubt, np.arange(8.0)[None], 0.95) < 0.005
+
+
+@pytest.mark.parametrize("twins", [3, 6])
+@pytest.mark.parametrize("digits", [0, 1e-9])
+def test_methods_that_tie_exactly_leave_another_its_spread(twins, digits):
+    scores = np.array([0.91, 0.85, 0.77, 0.64, 0.99, 0.72]) + digits * np.arange(6)
+    gains = np.array([0.04, 0.03, 0.06, 0.05, 0.01, 0.03])
+    rows = {f"twin{n}": scores for n in range(twins)}
+    tied = pd.DataFrame(rows).rename_axis("workload").reset_index()
+    found, same = (
+        bp.rank(one.melt("workload", None, "method", "accuracy"), engine="analytic")
+        for one in (tied.assign(best=scores + gains), tied)
+    )
+    assert (found["withheld_by"], same["withheld_by"]) == ([], [])
+    assert {pair["verdict"] for pair in same["pairs"]} == {"inconclusive"}
+    error = gains.std(ddof=1) / np.sqrt(6)
+    assert 0.8 * error < found["pairs"][0]["gap"]["sd"] < 2 * error

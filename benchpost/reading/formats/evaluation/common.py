@@ -42,6 +42,7 @@ class Evaluation(Table):
     label: str = ""
     argument: int = 0
     model: str | None = None
+    params: float | None = None
     build: Mapping[str, str] = field(default_factory=dict)
     settings: Mapping[str, Settings] = field(default_factory=dict)
     questions: Mapping[str, Fingerprint] = field(default_factory=dict)

@@ -20,6 +20,7 @@ from benchpost.reading.formats.evaluation.lm_eval_settings import (
     limit_setting,
     model_build,
     model_name,
+    model_size,
     task_settings,
 )
 from benchpost.reading.formats.files import File
@@ -77,6 +78,7 @@ def read_lm_eval_results(file: File, request: Request) -> Evaluation | None:
         run=run_name(file, time[1] if time else ""),
         model=model_name(results),
         build=model_build(results),
+        params=model_size(results),
         settings=settings,
         stated=_group_scores(results, groups, to_frame(rows), request),
     )

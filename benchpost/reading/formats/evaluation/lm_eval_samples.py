@@ -34,6 +34,7 @@ from benchpost.reading.formats.evaluation.lm_eval import (
 from benchpost.reading.formats.evaluation.lm_eval_settings import (
     model_build,
     model_name,
+    model_size,
     task_settings,
 )
 from benchpost.reading.formats.files import File
@@ -77,6 +78,7 @@ def read_lm_eval_samples(file: File, request: Request) -> Evaluation | None:
         bundle=str(file.path.with_name(time)) if file.path and named else None,
         model=model,
         build=model_build(results),
+        params=model_size(results),
         settings={task: task_settings(results, task, chosen)},
         questions=questions,
     )

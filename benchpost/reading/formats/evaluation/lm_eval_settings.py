@@ -42,6 +42,12 @@ def model_build(results: Results) -> dict[str, str]:
     return {name: text_of(value) for name, value in found.items() if value}
 
 
+def model_size(results: Results) -> float | None:
+    """The harness writes -1 where it could not count the parameters."""
+    count = section(results, "config").get("model_num_parameters")
+    return float(count) if isinstance(count, int | float) and count > 0 else None
+
+
 def task_settings(results: Results, task: str, metric: str | None) -> Settings:
     config, described = section(results, "config"), section(results, "configs", task)
     shots = section(results, "n-shot").get(task, described.get("num_fewshot"))

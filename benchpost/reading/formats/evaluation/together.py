@@ -27,8 +27,22 @@ def settle(tables: Tables, options: Mapping[str, Any], caveats: list[Caveat]) ->
     metric = str(options.get("metric") or _common_metric(tables))
     kept = _one_level_of_detail(_narrowed(tables, metric, caveats), caveats)
     kept = paired(kept, options.get("item"), caveats)
-    kept = with_clusters(with_setting_columns(kept), caveats)
+    kept = with_clusters(_with_sizes(with_setting_columns(kept)), caveats)
     return _errors_on_all_or_none(kept, metric, caveats)
+
+
+def _with_sizes(tables: Tables) -> Tables:
+    """Give models of unlike sizes their budget. One model's count may change with its precision."""
+    sizes = [one.params for one in tables.values() if one.params]
+    if (
+        len({one.model for one in tables.values()}) < 2
+        or not sizes
+        or max(sizes) < 1.05 * min(sizes)
+    ):
+        return tables
+    return {
+        at: replace(one, frame=one.frame.assign(params=one.params)) for at, one in tables.items()
+    }
 
 
 def _with_scores(tables: Tables, caveats: list[Caveat]) -> Tables:

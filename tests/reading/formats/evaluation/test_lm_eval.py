@@ -127,3 +127,16 @@ def test_real_files(shared):
     assert (len(both), both.methods) == (10, results.methods)
     assert "5,000" in notes(both)["samples-incomplete"]
     assert "math_rephrased_full" in notes(both)["samples-absent"]
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "aliases"), [("b", 7e9, ["params"]), ("b", 1e8, []), ("a", 7e9, [])]
+)
+def test_models_of_unlike_sizes_cannot_be_told_from_their_size(write, name, size, aliases):
+    def file(model, count, path):
+        results = load(RESULTS)
+        results["config"]["model_num_parameters"] = count
+        return write(json.dumps(results | {"model_name": model}), path)
+
+    files = {"A": file("a", 1e8, "a.json"), "B": file(name, size, "b.json")}
+    assert analytic(files, metric="acc")["design"]["aliased_with"] == aliases
