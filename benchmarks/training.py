@@ -111,6 +111,22 @@ def saturating(task: tuple[float, int]) -> dict[str, float]:
     return dict(zip(["2× covered", "2× found"], np.mean(rows, axis=0), strict=True))
 
 
+def lucky(task: tuple[float, int]) -> dict[str, float]:
+    """Constructed families with no gap, whose runs' luck is this multiple of a cell's noise."""
+    luck, repeats = task
+    rows = []
+    for n in range(repeats):
+        rng = study.generator("lucky", luck, n)
+        logs = np.sort(rng.uniform(-2, 2, (2, rng.integers(3, 6)))) + np.array([[-0.7], [0.7]])
+        scores = 0.5 + rng.uniform(0.015, 0.04, 7) * logs[..., None]
+        scores += rng.normal(0, 0.002 * luck, (*logs.shape, 1)) + rng.normal(0, 0.002, scores.shape)
+        side, run, benchmark = np.indices(scores.shape).reshape(3, -1)
+        table = pd.DataFrame({"family": np.array([*"AB"])[side], "benchmark": benchmark})
+        table = table.assign(flops=np.exp(logs[side, run]), accuracy=scores.ravel())
+        rows.append(planted(table, 1)["verdict"] in ("better", "worse"))
+    return {"verdict": float(np.mean(rows))}
+
+
 def seed_splits(task: tuple[int, int]) -> dict[str, float]:
     seeds, repeats = task
     table, rows = pd.read_csv(study.shared("data/models/bert_seeds.csv")), []
@@ -142,13 +158,14 @@ def real_gaps(task: tuple[str, int]) -> dict[str, float]:
 
 
 def main() -> None:
-    options = study.arguments(__doc__, repeats=200)
+    options = study.arguments(__doc__, repeats=150)
     pairs = ["pythia bloom pythia", "pythia bloom opt", "overtraining rpj rw_original"]
     with study.executor(options) as executor:
         for title, function, tasks in (
             ("False families", false_families, list(RECIPES)),
             ("Verdicts on splits of BERT's seeds, by seeds a side", seed_splits, [1, 2, 3]),
             ("Curves that saturate, by a run's luck in log compute", saturating, [0.05, 0.3]),
+            ("False verdicts, by a run's luck over a cell's noise", lucky, [1, 3]),
             ("Real gaps", real_gaps, pairs),
         ):
             found = executor.map(function, [(task, options.repeats) for task in tasks])

@@ -158,7 +158,10 @@ class Trend:
             return 0.0, 0.0
         chances, luck, _ = self._posterior
         spread = chances @ (np.log(luck) - chances @ np.log(luck)) ** 2
-        return float(1 / (chances @ (1 / luck))), min(float(2 / spread + 1), self.whole.dof)
+        dof = min(float(2 / spread + 1), self.whole.dof)
+        # Matching the mean log keeps the chance that luck, and no bend, explains the scatter.
+        centre = chances @ np.log(luck) + special.digamma(dof / 2) - np.log(dof / 2)
+        return float(np.exp(centre)), dof
 
     def bend_sd(self, weights: Floats, target: Floats) -> tuple[float, float]:
         """Return the mean and sd of the log of what bends could add to a weighted sum's error."""
@@ -220,15 +223,20 @@ class Trend:
         return means - (means @ self._features - target) @ smoother
 
     @cached_property
-    def scatter(self) -> tuple[Floats, Floats]:
-        """Return each cell's variance of a run's score about the trend, and its dof."""
+    def _residuals(self) -> tuple[Floats, Floats]:
+        """Return what the trend leaves of each score, and each one's share of a dof."""
         pattern, withins = self.patterns
         makers = [
             one.centring - one.centring @ self._features @ smoother
             for one, smoother in zip(withins, self.smoothers, strict=True)
         ]
-        dof = np.array([(one**2).sum() for one in makers])[pattern]
-        squares = (self._by_cell(makers, self._known) ** 2).sum(axis=0)
+        dof = np.array([(one**2).sum(axis=1) for one in makers]).T[:, pattern]
+        return self._by_cell(makers, self._known), dof
+
+    @cached_property
+    def scatter(self) -> tuple[Floats, Floats]:
+        """Return each cell's variance of a run's score about the trend, and its dof."""
+        squares, dof = (self._residuals[0] ** 2).sum(axis=0), self._residuals[1].sum(axis=0)
         known = dof > 1e-6
         variance = np.where(known, squares, squares.sum()) / np.where(known, dof, dof.sum() or 1)
         return variance, dof.clip(min=1)
@@ -236,7 +244,10 @@ class Trend:
     @cached_property
     def own_share(self) -> float:
         """The share of a cell's scatter that is not the luck of the whole run."""
-        cells, mean = self.scores.shape[1], self.scatter[0].mean()
-        if cells < 2 or not mean:
+        residuals, dof = self._residuals
+        squares, others = (residuals**2).sum(axis=1), (dof > 1e-9).sum(axis=1) - 1
+        if not (most := squares @ others):
             return 1.0
-        return float(np.clip((1 - self.luck[0] / mean) * cells / (cells - 1), 1e-3, 1))
+        # Luck is what a run's residuals on different cells have in common.
+        shared = (residuals.sum(axis=1) ** 2 - squares).sum() / most
+        return float(np.clip(1 - shared, 1e-3, 1))

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import benchpost as bp
 from tests.questions.training.models import SLOPES, TILTED, ends, fit, holds, report, results
@@ -95,3 +96,17 @@ def test_epochs_that_may_be_checkpoints_are_offered_as_a_budget():
     table["epochs"] = (table["epochs"] / 1e8).round()
     assert "at_equal" in caveat(report(table), "setting-differs").replace("-", "_")
     assert report(table, at_equal="epochs")["verdict"] == "inconclusive"
+
+
+def test_luck_that_all_workloads_share_is_not_taken_for_a_bend():
+    """Least squares on the runs' means is exact here, so the intervals should be about as wide."""
+    ratios = []
+    for seed in range(12):
+        table = results({"A": [1, 2, 4], "B": [4, 8, 16]}, luck=0.006, seed=seed)
+        runs = table.groupby(["family", "params"], as_index=False)["accuracy"].mean()
+        design = np.column_stack([np.ones(6), runs["family"] == "B", np.log(runs["params"])])
+        squares = np.linalg.lstsq(design, runs["accuracy"])[1][0]
+        error = np.sqrt(squares / 3 * np.linalg.inv(design.T @ design)[1, 1])
+        _, lower, upper = ends(report(table)["algorithm"])
+        ratios.append((upper - lower) / (2 * stats.t.ppf(0.975, 3) * error))
+    assert 0.75 < np.median(ratios) < 1.25
