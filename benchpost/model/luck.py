@@ -17,8 +17,8 @@ from benchpost.model.tabulated import Tabulated
 # Beforehand, a shift's sd has a density that falls with these powers of it. It falls steeply up to
 # the noise, since most runs share nothing, and gently beyond, since a few runs often agree by luck.
 _BELOW, _ABOVE = 1.7, 0.5
-# A lucky training run is usually lucky on every workload, so its scatter is taken as it stands.
-_OF_TRAINING = 0.5, 1.0
+# A lucky training run is usually lucky on every workload, so there it falls less steeply.
+_BELOW_IN_TRAINING = 1.0
 # This share of the noise is as good as none, and so many times the scatter is the most.
 _NONE, _MOST = 0.01, 30
 
@@ -33,11 +33,11 @@ def ratio_prior(dof: float) -> CustomPrior:
     return CustomPrior(f"what {dof:.3g} degrees of freedom leave open", table)
 
 
-def shift_prior(scatter: Scatter, below: float = _BELOW, above: float = _ABOVE) -> CustomPrior:
+def shift_prior(scatter: Scatter, below: float = _BELOW) -> CustomPrior:
     least = _NONE * np.sqrt(scatter.explains)
 
     def before(sds: Floats) -> Floats:
-        logs = (below - above) * np.log(sds + np.sqrt(scatter.explains))
+        logs = (below - _ABOVE) * np.log(sds + np.sqrt(scatter.explains))
         return logs - below * np.log(sds + least)
 
     return _given(scatter, before)
@@ -47,7 +47,7 @@ def training_prior(scatter: Scatter | None, declared: Prior | None, times: float
     """Return the distribution of `times` the sd of a run's luck, which may be `declared`."""
     if declared is None:
         assert scatter
-        return shift_prior(scatter, *_OF_TRAINING)
+        return shift_prior(scatter, _BELOW_IN_TRAINING)
     own = density(declared)
     points = times * own.ppf(special.expit(np.linspace(-12, 12, 200)))
     return _given(scatter, lambda sds: own.logpdf(sds / times), points)
