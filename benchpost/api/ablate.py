@@ -17,7 +17,7 @@ from benchpost.engines.fitting import Analysis
 from benchpost.engines.sampler import Sampler
 from benchpost.measuring.board import board_of
 from benchpost.measuring.pair import all_methods
-from benchpost.measuring.settings import Evaluation
+from benchpost.measuring.settings import EvaluationSettings
 from benchpost.model.declaration import likelihood_of, needs_of, reserved_columns
 from benchpost.model.resolve import folded, with_runs_of
 from benchpost.options.checks import checked
@@ -147,7 +147,7 @@ def ablate(
     recipes = recipes_of(field, names, baseline)
     board = board_of(field, needs_of(declared), run_noise)
     sampler = Sampler(seed, draws, tune, chains, target_accept, progress)
-    evaluation = Evaluation.of(field, reserved)
+    evaluation = EvaluationSettings.of(field, reserved)
     gains = Gains(declared, board, evaluation, run_noise, engine, sampler, interval, equivalence)
     listed = [*dict.fromkeys(_key(name, list(board.labels), scores.columns) for name in by)]
     return Ablation(summarise_ablation(recipes, gains, listed), partial(_draws, gains.fits))

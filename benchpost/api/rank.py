@@ -17,7 +17,7 @@ from benchpost.engines.fitting import analyse, solve
 from benchpost.engines.sampler import Sampler
 from benchpost.measuring.board import board_of
 from benchpost.measuring.pair import all_methods
-from benchpost.measuring.settings import Evaluation
+from benchpost.measuring.settings import EvaluationSettings
 from benchpost.measuring.training import TrainedGaps
 from benchpost.model.declaration import needs_of, reserved_columns
 from benchpost.model.joint import resolve_joint
@@ -130,7 +130,9 @@ def rank(
         equal = levelled(board, runs) if runs else None
         board = equal.board if equal else board
         joint, names = resolve_joint(declared, board), field.scores.methods
-        grounds = Grounds.of_many(joint, equal, Evaluation.of(field, reserved_columns(declared)))
+        grounds = Grounds.of_many(
+            joint, equal, EvaluationSettings.of(field, reserved_columns(declared))
+        )
         claim = ESTIMANDS[grounds.claim](joint.problem)
         target, *others = targets_of(joint, claim)
         solution = solve(joint.problem, [target], engine, sampler, checked=others)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from benchpost.basics.arrays import Floats, Ints, group_rows
+from benchpost.basics.arrays import Floats, Ints, Mask, group_rows
 from benchpost.basics.errors import InputError
 from benchpost.basics.wording import listing
 from benchpost.caveats import Caveat
@@ -69,6 +69,10 @@ class Measured:
         items = "workload" not in self.pair.scores.frame
         counts = self.labels.nunique().items()
         return {"item" if items and role == "workload" else role: count for role, count in counts}
+
+    def name_cells(self, marked: Mask) -> str:
+        names = [" on ".join(row) for row in self.labels[marked].iloc[:3].to_numpy()]
+        return listing(names, 3, int(marked.sum()))
 
     @property
     def scope(self) -> str:

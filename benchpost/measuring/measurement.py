@@ -177,10 +177,8 @@ def _from_standard_errors(
             "table's smallest other standard error in its place."
         )
         caveats.append(Caveat("zero-spread", message))
-    runs, stated = (
-        Repeats.of(slot, pair.values, sides * count),
-        group_means(slot, se**2, sides * count),
-    )
+    runs = Repeats.of(slot, pair.values, sides * count)
+    stated = group_means(slot, se**2, sides * count)
     excess, dof = beyond_errors(runs, stated)
     if np.nansum(excess) > np.nansum(stated):
         message = (

@@ -57,18 +57,18 @@ def setting_caveats(pair: Pair, cells: Cells, used: Sequence[str] | None = None)
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluation:
+class EvaluationSettings:
     """How each method was evaluated: for each setting, its `values` as (methods, units) codes.
 
     A code is -1 where it is unknown. Methods of one `stem` differ by name in that setting alone, so
-    it is their method. That is so too if all their names hold their values, and the stem is blank.
+    it is their method. That is so too if all their names hold their values.
     """
 
     values: dict[str, Ints]
     stems: dict[str, np.ndarray]
 
     @classmethod
-    def of(cls, pair: Pair, used: Sequence[str] = ()) -> "Evaluation":
+    def of(cls, pair: Pair, used: Sequence[str] = ()) -> "EvaluationSettings":
         """Nothing differs where one model was evaluated in several ways, or the user allows it."""
         scores, found = pair.scores, cls({}, {})
         models = (_levels(scores._others[name]) for name in filter(names_model, scores._others))

@@ -58,28 +58,29 @@ class Contrast:
         return [self.budgets[at] for at in np.flatnonzero(beyond > np.log(1.05))]
 
     @cached_property
+    def present_means(self) -> list[Floats]:
+        """The `means` of the runs that have a score, for each of the trend's patterns."""
+        firsts = np.unique(self.trend.patterns[0], return_index=True)[1]
+        return [self.means(np.isfinite(self.trend.scores[:, at])) for at in firsts]
+
+    @cached_property
     def usable(self) -> Mask:
         """Mark the cells on which every method has a run, and the trend is known well enough."""
         trend, (pattern, withins) = self.trend, self.trend.patterns
-        means = [self.means(np.isfinite(trend.scores[:, at])) for at in self.firsts]
         found = [
             np.isclose(np.abs(own).sum(), np.abs(self.means()).sum())
             and not within.aliases(own @ trend.logs)
-            for own, within in zip(means, withins, strict=True)
+            for own, within in zip(self.present_means, withins, strict=True)
         ]
         return np.array(found)[pattern]
-
-    @property
-    def firsts(self) -> Ints:
-        return np.unique(self.trend.patterns[0], return_index=True)[1]
 
     @cached_property
     def weights(self) -> Floats:
         """Each run's weight in each cell's gap at equal budget: (runs, cells)."""
         trend, none = self.trend, np.zeros(1)
         each = [
-            trend.adjusted(self.means(np.isfinite(trend.scores[:, at])), none, smoother)
-            for at, smoother in zip(self.firsts, trend.smoothers, strict=True)
+            trend.adjusted(means, none, smoother)
+            for means, smoother in zip(self.present_means, trend.smoothers, strict=True)
         ]
         return np.array(each).T[:, trend.patterns[0]]
 
@@ -203,10 +204,7 @@ def _filled_in(contrast: Contrast) -> tuple[Floats, Floats]:
     trend, methods = contrast.trend, pd.Series(contrast.runs.methods)
     used = methods.index.isin(contrast.used)
     share = pd.Series(used).groupby(methods).transform("mean").to_numpy()[contrast.used]
-    lacks = [
-        share * (contrast.means(np.isfinite(trend.scores[:, at])) - contrast.means())
-        for at in contrast.firsts
-    ]
+    lacks = share * (np.array(contrast.present_means) - contrast.means())
     errors = np.array(
         [
             trend.adjusted(one, np.zeros(1), by)
@@ -220,15 +218,10 @@ def _filled_in(contrast: Contrast) -> tuple[Floats, Floats]:
 
 def _incomplete(gaps: Gaps, lacking: Mask) -> Caveat:
     message = (
-        f"Only some of the models have a score on {_name_cells(gaps, lacking)}. For the models as "
+        f"Only some of the models have a score on {gaps.name_cells(lacking)}. For the models as "
         "they are, the trend fills in the others' scores, as far as the runs there show it."
     )
     return Caveat("scores-filled-in", message)
-
-
-def _name_cells(gaps: Gaps, marked: Mask) -> str:
-    names = [" on ".join(row) for row in gaps.labels[marked].iloc[:3].to_numpy()]
-    return listing(names, 3, int(marked.sum()))
 
 
 def _contrast(
@@ -294,7 +287,7 @@ def _blank(
 
 def _unusable(gaps: Gaps, contrast: Contrast) -> Caveat:
     message = (
-        f"The answer at equal budget leaves out {_name_cells(gaps, ~contrast.usable)}"
+        f"The answer at equal budget leaves out {gaps.name_cells(~contrast.usable)}"
         ", where too few runs have a score. Score more of the runs there."
     )
     return Caveat("unpaired-cells", message)

@@ -6,7 +6,6 @@ import numpy as np
 
 from benchpost.basics.arrays import Floats, root_mean_square
 from benchpost.basics.errors import InputError
-from benchpost.basics.wording import listing
 from benchpost.caveats import Caveat
 from benchpost.measuring.gaps import Gaps
 from benchpost.measuring.noise import moderate, room_for_three, satterthwaite
@@ -44,9 +43,8 @@ def cell_noise(gaps: Gaps, declared: Scale, caveats: list[Caveat]) -> CellNoise:
         caveats.append(no_spread(f"The {measured.source} of every cell agree exactly"))
         return known_noise(rounding_floor(gaps), "rounding")
     if flat.any():
-        names = [" on ".join(row) for row in gaps.labels[flat].iloc[:3].to_numpy()]
         message = (
-            f"The {measured.source} of {listing(names, 3, int(flat.sum()))} show no spread, which "
+            f"The {measured.source} of {gaps.name_cells(flat)} show no spread, which "
             "is not certainty, so the other cells' noise stands in. Record more digits or more "
             f"{measured.source}."
         )

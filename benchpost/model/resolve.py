@@ -14,7 +14,7 @@ from benchpost.caveats import Caveat
 from benchpost.measuring.gaps import Gaps, cell_gaps
 from benchpost.measuring.noise import widening
 from benchpost.measuring.pair import Pair
-from benchpost.measuring.settings import Evaluation, as_aliases
+from benchpost.measuring.settings import EvaluationSettings, as_aliases
 from benchpost.measuring.training import TrainedGaps, with_training
 from benchpost.model.advice import families, few_outcomes, twins
 from benchpost.model.cell_noise import CellNoise, cell_noise, known_noise, no_spread, rounding_floor
@@ -91,7 +91,7 @@ def gaps_for(declaration: Declaration, pair: Pair, run_noise: float | str | None
     """Return the gaps, at equal budget if the pair's scores have training runs."""
     gaps = cell_gaps(folded(declaration, pair), needs_of(declaration), run_noise)
     used = reserved_columns(declaration)
-    settings = Evaluation.of(gaps.pair, used).aliases(np.array([-1.0, 1.0]))
+    settings = EvaluationSettings.of(gaps.pair, used).aliases(np.array([-1.0, 1.0]))
     caveats = as_aliases(gaps.caveats, settings)
     weights = {pair.baseline: -1.0, pair.candidate: 1.0}
     return with_training(replace(gaps, caveats=caveats), weights, settings)

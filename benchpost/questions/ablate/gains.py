@@ -13,7 +13,7 @@ from benchpost.engines.fitting import Analysis, analyse
 from benchpost.engines.sampler import Sampler
 from benchpost.measuring.board import Board
 from benchpost.measuring.contrasts import contrast_gaps
-from benchpost.measuring.settings import Evaluation, unlike_caveat
+from benchpost.measuring.settings import EvaluationSettings, unlike_caveat
 from benchpost.measuring.training import with_training
 from benchpost.model.declaration import Declaration, needs_of
 from benchpost.model.resolve import resolve
@@ -30,7 +30,7 @@ class Gains:
 
     declaration: Declaration
     board: Board
-    evaluation: Evaluation
+    evaluation: EvaluationSettings
     run_noise: float | str | None
     engine: str
     sampler: Sampler

@@ -13,7 +13,7 @@ from benchpost.engines.fitting import Analysis
 from benchpost.engines.mixture import Mixture
 from benchpost.measuring.cells import Measured
 from benchpost.measuring.gaps import Gaps
-from benchpost.measuring.settings import Evaluation, unlike_caveat
+from benchpost.measuring.settings import EvaluationSettings, unlike_caveat
 from benchpost.measuring.training import TrainedGaps, contrast_of
 from benchpost.model.estimands import Estimand
 from benchpost.model.joint import Joint
@@ -66,7 +66,9 @@ class Grounds:
         return cls(gaps, claim, found.status, closed, levels, np.full(2, cells), caveats)
 
     @classmethod
-    def of_many(cls, joint: Joint, levelled: Levelled | None, evaluation: Evaluation) -> "Grounds":
+    def of_many(
+        cls, joint: Joint, levelled: Levelled | None, evaluation: EvaluationSettings
+    ) -> "Grounds":
         board, declared = joint.board, joint.declared
         local = board.scope == "this-hardware" and not Estimand.local(declared).aliases
         claim = name_claim(bool(Estimand.algorithm(declared).aliases), local)
